@@ -1,0 +1,1 @@
+"""Fast, accurate naive Bayes for tables, text and images, with exact explanations."""

@@ -1,0 +1,1 @@
+"""Turning what users pass into typed columns, blocks and labels."""

@@ -1,0 +1,9 @@
+"""Errors that a user can mend. The command line prints them without a traceback."""
+
+
+class InputError(ValueError):
+    """Data or settings that cannot be used. The message gives the cause and the remedy."""
+
+
+class ModelFileError(InputError):
+    """A file that is not a whole model of a version that this release reads."""
