@@ -1,1 +1,61 @@
 """Fast, accurate naive Bayes for tables, text and images, with exact explanations."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from naivete.errors import InputError, ModelFileError
+    from naivete.estimators.base import load
+    from naivete.estimators.drop_ins import (
+        BernoulliNB,
+        CategoricalNB,
+        ComplementNB,
+        GaussianNB,
+        MultinomialNB,
+    )
+    from naivete.estimators.naive_bayes import NaiveBayes
+
+# Names are imported on first use, because scikit-learn alone takes a second to load.
+_HOMES = {
+    "BernoulliNB": "estimators.drop_ins",
+    "CategoricalNB": "estimators.drop_ins",
+    "ComplementNB": "estimators.drop_ins",
+    "GaussianNB": "estimators.drop_ins",
+    "ImageNB": "estimators.image",
+    "InputError": "errors",
+    "ModelFileError": "errors",
+    "MultinomialNB": "estimators.drop_ins",
+    "NaiveBayes": "estimators.naive_bayes",
+    "PValueClassifier": "estimators.pvalue",
+    "evaluate": "evaluation",
+    "load": "estimators.base",
+    "read_ascii_images": "readers.ascii_images",
+    "read_table": "readers.table",
+}
+_SUBMODULES = ("distributed", "plot")
+
+__all__ = [
+    "BernoulliNB",
+    "CategoricalNB",
+    "ComplementNB",
+    "GaussianNB",
+    "InputError",
+    "ModelFileError",
+    "MultinomialNB",
+    "NaiveBayes",
+    "load",
+]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return importlib.import_module(f"naivete.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'naivete' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(f"naivete.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*_HOMES, *_SUBMODULES, "__version__"})

@@ -7,3 +7,7 @@ class InputError(ValueError):
 
 class ModelFileError(InputError):
     """A file that is not a whole model of a version that this release reads."""
+
+
+class NegativeValueError(InputError):
+    """A negative number where a count or a category code belongs."""

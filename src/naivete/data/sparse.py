@@ -1,0 +1,70 @@
+"""SciPy's sparse matrices as blocks."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array
+from naivete.data.blocks import Block, Name, Sparse, kernel_ready
+from naivete.errors import InputError
+from naivete.kernels.sparse import has_repeats
+
+DAMAGED = "The sparse matrix is damaged: its indices point outside it."
+
+
+def is_sparse(value: object) -> bool:
+    # A sparse matrix cannot exist before SciPy is loaded, and loading it takes a while.
+    module = sys.modules.get("scipy.sparse")
+    return module is not None and bool(module.issparse(value))
+
+
+def _check_pointers(matrix: Any, n_lines: int) -> None:
+    pointers, n_entries = matrix.indptr, min(len(matrix.indices), len(matrix.data))
+    if (
+        len(pointers) != n_lines + 1
+        or pointers[0] < 0
+        or pointers[-1] > n_entries
+        or (pointers[1:] < pointers[:-1]).any()
+    ):
+        raise InputError(DAMAGED)
+
+
+def _check_indices(indices: Array, length: int) -> None:
+    # Read as unsigned, a negative index is too large as well.
+    if indices.size and indices.view(f"u{indices.itemsize}").max() >= length:
+        raise InputError(DAMAGED)
+
+
+def to_rows(matrix: Any) -> Any:
+    """Return the matrix in CSR format. Its column indices are checked as they are read."""
+    if matrix.format == "csc":
+        _check_pointers(matrix, matrix.shape[1])
+        _check_indices(matrix.indices, matrix.shape[0])
+    matrix = matrix.tocsr()
+    _check_pointers(matrix, matrix.shape[0])
+    return matrix
+
+
+def sparse_block(matrix: Any, names: Sequence[Name] | None, *, additive: bool = False) -> Block:
+    """Return a block for a sparse matrix.
+
+    SciPy lets several entries stand for one cell, their sum. They are added up first unless the
+    model is `additive`, and so gives the same answer either way.
+    """
+    matrix = to_rows(matrix)
+    n_columns = matrix.shape[1]
+    if not additive:
+        seen = np.empty(n_columns if matrix.nnz > n_columns // 8 else 0, np.int64)
+        if has_repeats(kernel_ready(matrix.indices), kernel_ready(matrix.indptr), seen):
+            matrix = matrix.copy()
+            matrix.sum_duplicates()
+    return Sparse(matrix.data, matrix.indices, matrix.indptr, n_columns, names)
+
+
+def checked_entries(tile: Sparse) -> tuple[Array, Array, Array]:
+    """Return a tile's values, their columns, and where each row's entries begin and end."""
+    values, columns = tile.entries()
+    _check_indices(columns, tile.n_columns)
+    return values, columns, tile.bounds()

@@ -1,0 +1,135 @@
+"""What every estimator offers once it holds a trained model."""
+
+import copy
+import os
+import warnings
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+import naivete
+from naivete.arrays import Array, Floats
+from naivete.modelfile import read_model, write_model
+from naivete.models.base import Model
+from naivete.models.decision import Costs, Priors
+from naivete.models.explanation import Explanation
+
+Held = TypeVar("Held", bound=Model)
+
+
+class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
+    """All that is learned lies in the immutable `model_`, so a failed call changes nothing."""
+
+    model_: Held
+
+    @classmethod
+    def from_model(cls, model: Held) -> Self:
+        estimator = cls(**model.parameters())
+        estimator.model_ = model
+        return estimator
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "model_" in self.__dict__
+
+    @property
+    def _fitted(self) -> Held:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
+                "appropriate arguments before using this estimator."
+            ) from None
+
+    def _holding(self, model: Held, **parameters: Any) -> Self:
+        """Return a copy with another model, and with those of `parameters` that it has."""
+        estimator = copy.copy(self)
+        estimator.model_ = model
+        for name, value in parameters.items():
+            if name in self._decision_parameters:
+                setattr(estimator, name, value)
+        return estimator
+
+    # Which of "priors" and "costs" are constructor arguments, so that a refit keeps them.
+    _decision_parameters: tuple[str, ...] = ("priors", "costs")
+
+    @property
+    def classes_(self) -> Array:
+        return self._fitted.classes
+
+    @property
+    def class_count_(self) -> Floats:
+        return read_only(self._fitted.class_weights)
+
+    def predict(self, X: Any) -> Array:
+        """Return the likeliest label for each row or, with costs, the one that risks least."""
+        return self._fitted.predict(X)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return probabilities with a row for each row and a column for each of `classes_`."""
+        return self._fitted.probabilities(X)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the logs of the probabilities, which stay finite where those round to 0."""
+        return self._fitted.log_probabilities(X)
+
+    def predict_one(self, row: Any) -> Any:
+        """Return the label for one row, in microseconds."""
+        return self._fitted.predict_one(row)
+
+    def predict_proba_one(self, row: Any) -> dict[Any, float]:
+        """Return each label's probability for one row."""
+        return self._fitted.probabilities_one(row)
+
+    def explain(self, X: Any) -> Explanation:
+        """Return each term's evidence for each row and class. It sums exactly to the score."""
+        return self._fitted.explain(X)
+
+    def with_priors(self, priors: Priors) -> Self:
+        """Return a copy for other base rates: "balanced", a mapping, or None to undo them."""
+        return self._holding(self._fitted.with_priors(priors), priors=priors)
+
+    def with_costs(self, costs: Costs) -> Self:
+        """Return a copy that predicts the least expected cost, given that of missing each class.
+
+        The probabilities stay as they are.
+        """
+        return self._holding(self._fitted.with_costs(costs), costs=costs)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to a file that `naivete.load` and the command line read."""
+        write_model(self._fitted, path)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read a model file, and return an estimator of the class that was saved."""
+    model = read_model(path)
+    return getattr(naivete, model.estimator_name).from_model(model)
+
+
+def read_only(array: Array) -> Array:
+    """Fitted attributes are derived from the model, so writing to one must fail aloud."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+def flat_labels(y: Any) -> Any:
+    """Accept labels as a table of one column, with scikit-learn's warning."""
+    is_nested = isinstance(y, list) and len(y) and isinstance(y[0], list | np.ndarray)
+    if not is_nested and (isinstance(y, list) or len(getattr(y, "shape", ())) == 1):
+        return y
+    if hasattr(y, "__arrow_c_array__") or type(y).__name__ == "ChunkedArray" or y is None:
+        return y
+    labels = np.asarray(y)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        warnings.warn(
+            "A column-vector y was passed when a 1d array was expected. Please change the shape "
+            "of y to (n_samples,), for example using ravel().",
+            DataConversionWarning,
+            stacklevel=3,
+        )
+        return labels[:, 0]
+    return labels

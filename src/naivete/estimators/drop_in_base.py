@@ -1,0 +1,172 @@
+"""What the five drop-in estimators share: scikit-learn's way with input, on our kernels."""
+
+import warnings
+from dataclasses import fields, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.utils.validation import check_array, validate_data
+
+from naivete.arrays import Array, Floats
+from naivete.data.blocks import Block, array_block, densified
+from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
+from naivete.data.sparse import is_sparse, sparse_block
+from naivete.data.table import Table, as_table
+from naivete.errors import InputError, NegativeValueError
+from naivete.estimators.base import Estimator, flat_labels
+from naivete.models.drop_in import DropInModel
+from naivete.models.drop_in_families import LEAST_ALPHA, Categorical, Discrete
+from naivete.models.explanation import Explanation
+from naivete.scorers.scorer import Scorer
+
+
+class DropIn(Estimator[DropInModel]):
+    _family: ClassVar[Any]
+    _decision_parameters = ()
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    @property
+    def n_features_in_(self) -> int:
+        return self._fitted.n_columns
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if self._fitted.names is None:
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(self._fitted.names, dtype=object)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from rows of numbers, dense or sparse. NaN is a missing cell."""
+        block, names = self._read(X)
+        labels = read_labels(flat_labels(y), sample_weight, block.n_rows)
+        self.model_ = self._summarize(block, names, labels).checked()
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more rows, as if they had been in one `fit`. The first call needs `classes`."""
+        earlier = self.model_ if self.__sklearn_is_fitted__() else None
+        declared = _declared_classes(classes, earlier)
+        block, names = self._read(X) if earlier is None else (self._block(X), earlier.names)
+        labels = read_labels(flat_labels(y), sample_weight, block.n_rows)
+        if len(unite_classes(declared, labels.classes)[0]) > len(declared):
+            raise InputError(
+                f"The target label(s) {np.setdiff1d(labels.classes, declared)} in y do not exist "
+                f"in the initial classes {declared}"
+            )
+        model = self._summarize(block, names, labels.among(declared))
+        if earlier is not None:
+            model = replace(model, decision=earlier.decision).merge(earlier)
+        self.model_ = model.checked()
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """Return a new estimator, as if fitted on the rows of both, with this one's parameters."""
+        if not isinstance(other, DropIn):
+            raise InputError(f"Cannot merge {type(self).__name__} with {type(other).__name__}.")
+        return self._holding(self._fitted.merge(other._fitted).checked())
+
+    def predict(self, X: Any) -> Array:
+        """Return the likeliest label for each row or, with costs, the one that risks least."""
+        model = self._fitted
+        return model.classes.take(self._score(model.scorer, Scorer.best, X, model.log_costs))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return probabilities with a row for each row and a column for each of `classes_`."""
+        return self._score(self._fitted.scorer, Scorer.probabilities, X)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return the logs of the probabilities, which stay finite where those round to 0."""
+        return self._score(self._fitted.scorer, Scorer.log_probabilities, X)
+
+    def predict_joint_log_proba(self, X: Any) -> Floats:
+        """Return log P(row, class) for each row and class."""
+        return self._score(self._fitted.joint_scorer, Scorer.scores, X)
+
+    def explain(self, X: Any) -> Explanation:
+        """Return each term's evidence for each row and class. It sums exactly to the score."""
+        self._block(X)
+        return self._fitted.explain(as_table(X).renamed(self._fitted.schema.names))
+
+    def _score(self, scorer: Scorer, method: Any, X: Any, *options: Any) -> Array:
+        block = self._block(X)
+        try:
+            result: Array = method(scorer, (block,), block.n_rows, *options)
+        except NegativeValueError as error:
+            raise self._negative(error) from None
+        return result
+
+    def _summarize(
+        self, block: Block, names: tuple[str, ...] | None, labels: Labels
+    ) -> DropInModel:
+        family = self._family(*(_frozen(getattr(self, f.name)) for f in fields(self._family)))
+        if isinstance(family, Discrete) and family.raises_alpha:
+            warnings.warn(
+                f"alpha too small will result in numeric errors, setting alpha = {LEAST_ALPHA:.1e}."
+                " Use `force_alpha=True` to keep alpha unchanged.",
+                stacklevel=3,
+            )
+        try:
+            statistics = family.summarize(block, labels)
+        except NegativeValueError as error:
+            raise self._negative(error) from None
+        return DropInModel(labels.classes, labels.class_weights, family, statistics, names)
+
+    def _negative(self, error: NegativeValueError) -> NegativeValueError:
+        name = type(self).__name__
+        return NegativeValueError(f"Negative values in data passed to {name} (input X). {error}")
+
+    def _block(self, X: Any) -> Block:
+        """Read X for the fitted model. scikit-learn words any mismatch of columns."""
+        block, names = self._read(X)
+        model = self.model_
+        if names != model.names or block.n_columns != model.n_columns:
+            shaped = X if hasattr(X, "shape") else np.empty((0, block.n_columns))
+            validate_data(self, shaped, reset=False, skip_check_array=True)
+            if block.n_columns != model.n_columns:
+                raise InputError(f"X has {block.n_columns} columns, not {model.n_columns}.")
+        return block
+
+    def _read(self, X: Any) -> tuple[Block, tuple[str, ...] | None]:
+        """Return X as a block, with its column names. Kernels check the cells as they go."""
+        if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
+            return array_block(X), None
+        if hasattr(X, "columns") and not isinstance(X, np.ndarray) and all(X.shape):
+            table = as_table(X)
+            return table.numbers(table.names), _string_names(table)
+        if not (is_sparse(X) and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf"):
+            X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
+        if not is_sparse(X):
+            return array_block(np.asarray(X, None if X.dtype.kind in "biuf" else float)), None
+        block = sparse_block(X, None, additive=self._family.additive)
+        return (densified(block) if self._family is Categorical else block), None
+
+
+def _string_names(table: Table) -> Any:
+    return table.names if all(type(name) is str for name in table.names) else None
+
+
+def _frozen(parameter: Any) -> Any:
+    """The model is finished lazily, so it must not share an array that the user may change."""
+    if isinstance(parameter, list):
+        return list(parameter)
+    return (
+        np.array(parameter) if hasattr(parameter, "__array__") and np.ndim(parameter) else parameter
+    )
+
+
+def _declared_classes(classes: Any, earlier: DropInModel | None) -> Array:
+    if classes is None:
+        if earlier is None:
+            raise InputError("classes must be passed on the first call to partial_fit.")
+        return earlier.classes
+    declared = encode_labels(classes)[0]
+    if earlier is not None and not np.array_equal(declared, earlier.classes):
+        raise InputError(
+            f"`classes={classes!r}` is not the same as on last call to partial_fit, was: "
+            f"{earlier.classes!r}"
+        )
+    return declared

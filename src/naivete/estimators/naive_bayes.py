@@ -1,0 +1,147 @@
+"""The estimator for tables and text."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+
+from naivete.arrays import Array
+from naivete.data.blocks import Name
+from naivete.data.labels import encode_labels, unite_classes
+from naivete.data.schema import ChosenKinds
+from naivete.errors import InputError
+from naivete.estimators.base import Estimator, flat_labels
+from naivete.models.decision import Costs, Decision, Priors
+from naivete.models.plain import PlainModel
+from naivete.models.table_model import NaiveBayesModel, TableSettings, make_batch
+from naivete.models.training import train
+
+NOT_PLAIN = (
+    "The default model is tuned on all of its rows at once, so it cannot learn more, forget or "
+    "merge. Use NaiveBayes(plain=True), or fit on files with `naivete train`, which streams them."
+)
+
+
+class PlainOnlyError(InputError, AttributeError):
+    """Also an AttributeError, because scikit-learn asks `hasattr(model, "partial_fit")`."""
+
+
+class NaiveBayes(Estimator[NaiveBayesModel]):
+    """Naive Bayes for a table of mixed columns, or for a list of texts.
+
+    Parameters
+    ----------
+    plain : bool, default=False
+        The textbook model exactly, which has `partial_fit`, `forget` and `merge`. By default the
+        model is tuned on the training rows instead, which is far more accurate.
+    alpha : float, default=1.0
+        Smoothing: what is added to each count.
+    columns : mapping or str, optional
+        The kind of some columns, or one kind for all: "gaussian", "binned", "bernoulli",
+        "poisson", "counts", "categorical", "text" or "ignore". The others are inferred.
+    interactions : int, optional
+        The most terms of several columns that the default model may add. 0 adds none.
+    priors : "balanced" or mapping, optional
+        Each label's share in the rows to be predicted, if not that in the training rows.
+    costs : mapping, optional
+        The cost of missing each label, 1 if not given. It moves decisions, not probabilities.
+
+    Attributes
+    ----------
+    classes_, class_count_ : the sorted labels, and the weight of each in training.
+    column_kinds_ : what each column was taken to be.
+    notes_ : sentences on what training left out or guessed.
+    """
+
+    def __init__(
+        self,
+        *,
+        plain: bool = False,
+        alpha: float = 1.0,
+        columns: ChosenKinds = None,
+        interactions: int | None = None,
+        priors: Priors = None,
+        costs: Costs = None,
+    ) -> None:
+        self.plain = plain
+        self.alpha = alpha
+        self.columns = columns
+        self.interactions = interactions
+        self.priors = priors
+        self.costs = costs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    def settings(self) -> tuple[TableSettings, Decision]:
+        """Return the checked arguments."""
+        settings = TableSettings(self.plain, self.alpha, self.columns, self.interactions)
+        return settings, Decision(self.priors, self.costs)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from a pandas, polars or Arrow frame, a 2-D array, or a list of texts."""
+        settings, decision = self.settings()
+        batch = make_batch(X, flat_labels(y), sample_weight)
+        self.model_ = train(lambda: [batch], settings, decision)
+        return self
+
+    @available_if(lambda self: self.plain)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more rows. New classes and categories are added, so `classes` is optional."""
+        settings, decision = self.settings()
+        batch = make_batch(X, flat_labels(y), sample_weight)
+        if self.__sklearn_is_fitted__():
+            model = replace(self._plain_model(), settings=settings).update(batch)
+        else:
+            model = PlainModel.of(batch, settings)
+        if classes is not None:
+            every, places, _ = unite_classes(model.classes, encode_labels(classes)[0])
+            model = model.with_classes(every, places)
+        self.model_ = replace(model, decision=decision).checked()
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        # Reached when the normal look-up fails, and here to give the cause of that.
+        if name == "partial_fit":
+            raise PlainOnlyError(NOT_PLAIN)
+        return object.__getattribute__(self, name)
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Take back rows that a plain model learned by mistake."""
+        self.model_ = (
+            self._plain_model().forget(make_batch(X, flat_labels(y), sample_weight)).checked()
+        )
+        return self
+
+    def merge(self, other: "NaiveBayes") -> Self:
+        """Return a plain model as if fitted on the rows of both, with this one's settings."""
+        if not isinstance(other, NaiveBayes):
+            raise InputError(f"Cannot merge NaiveBayes with {type(other).__name__}.")
+        return self._holding(self._plain_model().merge(other._plain_model()).checked())
+
+    def _plain_model(self) -> PlainModel:
+        if not self.plain or not isinstance(self._fitted, PlainModel):
+            raise PlainOnlyError(NOT_PLAIN)
+        return self._fitted
+
+    @property
+    def column_kinds_(self) -> dict[Name, str]:
+        return self._fitted.column_kinds
+
+    @property
+    def notes_(self) -> list[str]:
+        return list(self._fitted.notes)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted.schema.names)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        schema = self._fitted.schema
+        if schema.positional or not all(isinstance(name, str) for name in schema.names):
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(schema.names, dtype=object)

@@ -1,0 +1,1 @@
+"""Likelihood families: each turns statistics into a scorer form. Smoothing lives here."""

@@ -1,0 +1,1 @@
+"""Trained models: immutable, free of scikit-learn, and what a model file holds."""

@@ -1,0 +1,213 @@
+"""What every trained model can do, given its parts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.data.blocks import Block, Name
+from naivete.data.schema import absent_columns
+from naivete.errors import InputError
+from naivete.models.decision import Costs, Decision, Priors
+from naivete.models.explanation import Explanation
+from naivete.models.part import Part, TermTable
+from naivete.records import record, require, require_array
+from naivete.scorers.scorer import Scorer
+from naivete.statistics.fold import MAX_CELLS
+
+
+@record("model")
+class Model(ABC):
+    """A row's score for a class is its log prior, plus its offset, plus the parts' evidence.
+
+    `target` is the name of the label column, if training knew it.
+    """
+
+    classes: Array
+    class_weights: Floats
+    decision: Decision = field(default=Decision(), kw_only=True)
+    target: Name | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        require(
+            isinstance(self.classes, np.ndarray) and self.classes.ndim == 1, "it has no classes"
+        )
+        require_array(self.class_weights, self.classes.shape)
+        require(isinstance(self.decision, Decision), "it has no decision rule")
+
+    @property
+    @abstractmethod
+    def estimator_name(self) -> str:
+        """The public class that holds such a model."""
+
+    @abstractmethod
+    def parameters(self) -> dict[str, Any]:
+        """The arguments of that class that would train this model again."""
+
+    @abstractmethod
+    def make_parts(self) -> Sequence[Part]: ...
+
+    @abstractmethod
+    def prepare(self, data: Any) -> Any:
+        """Check what a user passed, and return it as the parts take it, with a `len`."""
+
+    @abstractmethod
+    def prepare_one(self, row: Any) -> Any: ...
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        return self.make_parts()
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What training left out or guessed, in sentences for the user."""
+        return ()
+
+    @property
+    def offsets(self) -> Floats | float:
+        return 0.0
+
+    @property
+    def fitted_priors(self) -> Floats:
+        return np.asarray(self.class_weights / self.class_weights.sum())
+
+    @cached_property
+    def priors(self) -> Floats:
+        if not self.class_weights.any():
+            raise InputError("Nothing was learned: the sample weights are all zero.")
+        chosen = self.decision.shares(self.classes, self.class_weights > 0)
+        return self.fitted_priors if chosen is None else chosen
+
+    @cached_property
+    def base(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.priors) + self.offsets)
+
+    @cached_property
+    def log_costs(self) -> Floats | None:
+        """The least expected cost lies with the class whose score plus this is highest."""
+        costs = self.decision.class_costs(self.classes)
+        return None if costs is None else np.log(np.maximum(costs, 1e-300))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.base, [part.form.relative() for part in self.parts])
+
+    @cached_property
+    def joint_scorer(self) -> Scorer:
+        """Keeps what is the same for all classes, so plain models give log P(row, class)."""
+        return Scorer(self.base, [part.form for part in self.parts])
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The classes as Python values."""
+        return list(self.classes.tolist())
+
+    def checked(self) -> Self:
+        """Return the model if it can score, so that a fault shows when it is made."""
+        _ = self.priors
+        return self
+
+    def with_decision(self, decision: Decision) -> Self:
+        decision.check_labels(self.classes)
+        return replace(self, decision=decision).checked()
+
+    def with_priors(self, priors: Priors) -> Self:
+        return self.with_decision(replace(self.decision, priors=priors))
+
+    def with_costs(self, costs: Costs) -> Self:
+        return self.with_decision(replace(self.decision, costs=costs))
+
+    def blocks(self, data: Any) -> tuple[list[Block], int]:
+        prepared = self.prepare(data)
+        return [part.block(prepared) for part in self.parts], len(prepared)
+
+    def probabilities(self, data: Any) -> Floats:
+        return self.scorer.probabilities(*self.blocks(data))
+
+    def log_probabilities(self, data: Any) -> Floats:
+        return self.scorer.log_probabilities(*self.blocks(data))
+
+    def joint_scores(self, data: Any) -> Floats:
+        return self.joint_scorer.scores(*self.blocks(data))
+
+    def decide(self, data: Any) -> Array:
+        """Return the position in `classes` of each row's prediction."""
+        return self.scorer.best(*self.blocks(data), self.log_costs)
+
+    def decide_from(self, probabilities: Floats) -> Array:
+        """Do the same from probabilities already at hand."""
+        costs = 1.0 if self.log_costs is None else np.exp(self.log_costs)
+        return np.asarray((probabilities * costs).argmax(axis=1))
+
+    def predict(self, data: Any) -> Array:
+        return self.classes.take(self.decide(data))
+
+    def _blocks_one(self, row: Any) -> list[Block]:
+        prepared = self.prepare_one(row)
+        try:
+            return [part.block_one(prepared) for part in self.parts]
+        except KeyError as error:
+            raise absent_columns(error.args[:1], list(prepared)) from None
+
+    def probabilities_one(self, row: Any) -> dict[Any, float]:
+        probabilities = self.scorer.probabilities(self._blocks_one(row), 1)
+        return dict(zip(self.labels, probabilities.tolist()[0], strict=True))
+
+    def predict_one(self, row: Any) -> Any:
+        return self.labels[self.scorer.best(self._blocks_one(row), 1, self.log_costs)[0]]
+
+    @cached_property
+    def _sources(self) -> list[tuple[Part, int]]:
+        return [(part, place) for part in self.parts for place in range(len(part.terms))]
+
+    @cached_property
+    def _term_order(self) -> list[int]:
+        ranks = [self.term_rank(part.terms[place]) for part, place in self._sources]
+        return sorted(range(len(ranks)), key=ranks.__getitem__)
+
+    def term_rank(self, term: Name) -> int:
+        """Terms are listed by this rank, and then in the order of the parts."""
+        return 0
+
+    @property
+    def terms(self) -> list[Name]:
+        return [
+            part.terms[place] for part, place in map(self._sources.__getitem__, self._term_order)
+        ]
+
+    def term_scores(self, data: Any, *, relative: bool = False) -> Floats:
+        """Return scores indexed [row, term, class]: for a plain model, log-likelihoods."""
+        prepared = self.prepare(data)
+        shape = (len(prepared), len(self._sources), len(self.classes))
+        if np.prod(shape, dtype=float) > MAX_CELLS:
+            raise InputError(
+                f"Explaining {shape[0]:,} rows by {shape[1]:,} terms and {shape[2]:,} classes "
+                "takes more than 4 GB. Explain fewer rows at a time."
+            )
+        scores, places, done = np.empty(shape), np.argsort(self._term_order), 0
+        for part in self.parts:
+            own = places[done : done + len(part.terms)]
+            scores[:, own] = part.evidence(prepared, relative=relative)
+            done += len(own)
+        return scores
+
+    def explain(self, data: Any) -> Explanation:
+        prepared = self.prepare(data)
+        predicted = self.decide(prepared)
+        evidence = self.term_scores(prepared, relative=True)
+        # A mean would let one far-off class wash out the digits of the others.
+        is_pair = len(self.classes) <= 2
+        evidence -= (np.mean if is_pair else np.median)(evidence, axis=2, keepdims=True)
+        sources = [self._sources[place] for place in self._term_order]
+        base = self.base.copy()
+        return Explanation(self.classes, self.terms, base, evidence, predicted, prepared, sources)
+
+    def tables(self) -> list[TermTable]:
+        """Return what was learned about each term, the most important first."""
+        tables = [table for part in self.parts for table in part.tables()]
+        return sorted(tables, key=lambda table: -table.importance)

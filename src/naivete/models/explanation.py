@@ -1,0 +1,122 @@
+"""Why a model gave its answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.data.blocks import Name
+from naivete.errors import InputError
+from naivete.models.part import Part
+
+
+@dataclass(frozen=True)
+class Reason:
+    """`evidence` is the log of how much likelier the value is in `toward` than in the rest."""
+
+    row: int
+    term: Name
+    value: str
+    evidence: float
+    toward: Any
+
+    def __str__(self) -> str:
+        return f"{self.term} {self.value}: {self.evidence:+.1f} toward {self.toward}"
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    """`softmax(base + evidence.sum(axis=1))` is the model's `predict_proba`.
+
+    `base` is indexed [class] and `evidence` [row, term, class]. Only differences between classes
+    matter, so each term's evidence is centred on its median class.
+    """
+
+    classes: Array
+    terms: list[Name]
+    base: Floats
+    evidence: Floats = field(repr=False)
+    _predicted: Array = field(repr=False)
+    _data: Any = field(repr=False)
+    # Each term's part, and its position among that part's terms.
+    _sources: Sequence[tuple[Part, int]] = field(repr=False)
+
+    def top(self, n: int = 3, toward: Any = None) -> Any:
+        """Return a pandas frame of each row's `n` strongest reasons for a class.
+
+        Its columns are row, term, value, evidence and toward. The class is the predicted one
+        unless `toward` names another. Words and counted columns are named one by one.
+        """
+        import pandas as pd
+
+        columns = ["row", "term", "value", "evidence", "toward"]
+        return pd.DataFrame([vars(reason) for reason in self.reasons(n, toward)], columns=columns)
+
+    def reasons(self, n: int = 3, toward: Any = None) -> list[Reason]:
+        """Return what `top` does as a list, in which each reason prints as a sentence."""
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"The number of reasons must be a whole number from 1, not {n!r}.")
+        targets = self._targets(toward)
+        items = {term: part.items(self._data) for term, (part, _) in enumerate(self._sources)}
+        whole = np.array([term for term, found in items.items() if found is None], np.intp)
+        # Candidates are (row, term, item, strength), with each row's best whole terms among them.
+        strengths = self._strength(self.evidence[:, whole], targets[:, np.newaxis])
+        best = np.argsort(-strengths, axis=1, kind="stable")[:, :n]
+        rows = np.repeat(np.arange(len(best)), best.shape[1])
+        candidates = [(rows, whole[best.ravel()], rows, strengths[rows, best.ravel()])]
+        for term, found in items.items():
+            if found is not None:
+                places = np.arange(len(found.rows))
+                strength = self._strength(found.evidence, targets[found.rows])
+                candidates.append((found.rows, np.full(len(places), term), places, strength))
+        rows, terms, places, strength = _best_of_each_row(candidates, n)
+
+        values = np.empty(len(rows), object)
+        for term in np.unique(terms).tolist():
+            chosen, (part, position), found = terms == term, self._sources[term], items[term]
+            values[chosen] = (
+                part.values(self._data, position, places[chosen])
+                if found is None
+                else found.describe(places[chosen])
+            )
+        names, labels = (
+            [self.terms[t] for t in terms.tolist()],
+            self.classes[targets[rows]].tolist(),
+        )
+        return list(map(Reason, rows.tolist(), names, values, strength.tolist(), labels))
+
+    def _targets(self, toward: Any) -> Array:
+        if toward is None:
+            return self._predicted
+        labels = self.classes.tolist()
+        if toward not in labels:
+            raise InputError(f"{toward!r} is not one of the classes: {labels[:20]}.")
+        return np.full(len(self.evidence), labels.index(toward))
+
+    def _strength(self, evidence: Floats, targets: Array) -> Floats:
+        """Return the evidence for the target class against the others, mixed by their priors."""
+        is_target = np.arange(len(self.classes)) == targets[..., np.newaxis]
+        own = np.where(is_target, evidence, 0.0).sum(axis=-1)
+        if len(self.classes) == 2:
+            return np.asarray(2 * own - evidence.sum(axis=-1))
+        rivals = np.where(is_target, -np.inf, np.maximum(self.base, -1e4))
+        with np.errstate(invalid="ignore"):
+            against = _log_sum_exp(evidence + rivals) - _log_sum_exp(rivals)
+        return np.asarray(own - np.nan_to_num(against))
+
+
+def _log_sum_exp(scores: Floats) -> Floats:
+    peak = scores.max(axis=-1, keepdims=True)
+    return np.asarray(peak[..., 0] + np.log(np.exp(scores - peak).sum(axis=-1)))
+
+
+def _best_of_each_row(candidates: Sequence[tuple[Array, ...]], n: int) -> list[Array]:
+    columns = [np.concatenate(column) for column in zip(*candidates, strict=True)]
+    if len(candidates) == 1:
+        return columns
+    order = np.lexsort((-columns[-1], columns[0]))
+    rows = columns[0][order]
+    rank = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    return [column[order[rank < n]] for column in columns]

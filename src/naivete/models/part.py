@@ -1,0 +1,100 @@
+"""Parts: a form, with the way to feed it and the words to describe it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.data.blocks import Block, Name, tile_rows_for
+from naivete.parallel import map_ranges, tiles
+from naivete.scorers.form import Form
+from naivete.scorers.scorer import Scorer
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """What a model has learned about one term. Every array has the class as its last axis.
+
+    `counts`, `likelihoods` and `evidence` have a line for each of `values`, if they apply.
+    `parameters` holds figures such as each class's mean. See `importance` for the ranking.
+    """
+
+    term: Name
+    kind: str
+    importance: float
+    values: Sequence[str] = ()
+    counts: Floats | None = None
+    likelihoods: Floats | None = None
+    evidence: Floats | None = None
+    parameters: Mapping[str, Floats] = field(default_factory=dict)
+
+
+def importance(evidence: Floats, frequencies: Floats, class_weights: Floats) -> float:
+    """Return how far a term moves the log-odds in a typical training row.
+
+    It is twice the mean absolute deviation of `evidence[value, class]` over the classes, averaged
+    over values that occur with these `frequencies`.
+    """
+    priors = class_weights / class_weights.sum()
+    spread = np.abs(evidence - (evidence @ priors)[:, np.newaxis]) @ priors
+    return float(2 * spread @ frequencies / frequencies.sum()) if frequencies.any() else 0.0
+
+
+@dataclass(frozen=True)
+class Items:
+    """The words or counted things inside one term, each with its row and `evidence[item, class]`.
+
+    `describe` names the items at the given positions.
+    """
+
+    rows: Array
+    evidence: Floats
+    describe: Callable[[Array], Sequence[str]]
+
+
+class Part(ABC):
+    """`data` is what the model's `prepare` returns, and `row` what its `prepare_one` returns."""
+
+    form: Form
+    terms: Sequence[Name]
+
+    @abstractmethod
+    def block(self, data: Any) -> Block: ...
+
+    @abstractmethod
+    def block_one(self, row: Any) -> Block: ...
+
+    @abstractmethod
+    def tables(self) -> list[TermTable]: ...
+
+    def values(self, data: Any, term: int, rows: Array) -> Sequence[str]:
+        """Describe what these rows hold in `terms[term]`. A part with `items` needs none."""
+        raise NotImplementedError
+
+    def items(self, data: Any) -> Items | None:
+        """Split the evidence of a part that is one term into what `top` should name."""
+        return None
+
+    def evidence(self, data: Any, *, relative: bool) -> Floats:
+        """Return scores indexed [row, term, class]. If `relative`, only their differences count.
+
+        A part has one term, or else one for each column of its block.
+        """
+        block, n_classes = self.block(data), self.form.n_classes
+        form: Any = self.form.relative() if relative else self.form
+        if len(self.terms) == 1:
+            scorer = Scorer(np.zeros(n_classes), [form])
+            return scorer.scores([block], block.n_rows)[:, np.newaxis]
+        evidence = np.zeros((block.n_rows, len(self.terms), n_classes))
+        size = min(block.tile_rows, tile_rows_for(len(self.terms) * n_classes))
+
+        def fill(start: int, stop: int) -> None:
+            for first, last in tiles(start, stop, size):
+                scores = form.evidence(block.tile(first, last))
+                evidence[first:last, :, n_classes - form.n_classes :] = scores
+
+        map_ranges(fill, block.n_rows, evidence.size)
+        return evidence

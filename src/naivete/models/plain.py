@@ -1,0 +1,122 @@
+"""The textbook model on a table of mixed columns. Its statistics merge exactly."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from naivete.arrays import Array
+from naivete.data.blocks import Name
+from naivete.data.labels import unite_classes
+from naivete.data.schema import NUMBER, Schema, infer_schema
+from naivete.errors import InputError
+from naivete.models.category_summary import CategorySummary
+from naivete.models.number_summaries import CountSummary, NumberSummary
+from naivete.models.part import Part
+from naivete.models.summary import Summary
+from naivete.models.table_model import Batch, NaiveBayesModel, TableSettings
+from naivete.records import record
+from naivete.statistics.fold import difference, never_learned, placed
+
+SUMMARIES: dict[str, Any] = {
+    NUMBER: NumberSummary,
+    "gaussian": NumberSummary,
+    "bernoulli": NumberSummary,
+    "poisson": CountSummary,
+    "counts": CountSummary,
+    "categorical": CategorySummary,
+}
+
+
+@record("plain-model")
+class PlainModel(NaiveBayesModel):
+    summaries: tuple[Summary, ...]
+
+    @classmethod
+    def of(
+        cls, batch: Batch, settings: TableSettings, earlier: Schema | None = None
+    ) -> "PlainModel":
+        """Learn one batch. With the schema of `earlier` batches, it will merge with them."""
+        table = batch.table if earlier is None else earlier.align(batch.table)
+        schema, labels = infer_schema(table, settings.columns, earlier), batch.labels
+        if binned := schema.of_kind("binned"):
+            raise InputError(
+                f"Column {binned[0]!r} has the kind 'binned', which the plain model lacks: bins "
+                "cannot be merged. Use 'gaussian', 'categorical' or the default model."
+            )
+        summaries: list[Summary] = [
+            summary.of(table, kind, names, labels)
+            for kind, summary in SUMMARIES.items()
+            if (names := schema.of_kind(kind))
+        ]
+        for name in schema.of_kind("text"):
+            from naivete.text.plain import summarize_words
+
+            summaries.append(summarize_words(table, name, labels))
+        return cls(labels.classes, labels.class_weights, settings, schema, tuple(summaries))
+
+    def make_parts(self) -> Sequence[Part]:
+        arguments = (self.settings.alpha, self.class_weights)
+        return [part for summary in self.summaries for part in summary.parts(*arguments)]
+
+    @property
+    def column_kinds(self) -> dict[Name, str]:
+        kinds = dict(zip(self.schema.names, self.schema.kinds, strict=True))
+        for summary in self.summaries:
+            if isinstance(summary, NumberSummary):
+                kinds |= summary.kinds()
+        return kinds
+
+    @property
+    def notes(self) -> Sequence[str]:
+        columns = zip(self.schema.names, self.schema.types, strict=True)
+        return [f"Column {name!r} has no values." for name, held in columns if held == "empty"]
+
+    def known_values(self, name: Name) -> tuple[Any, ...]:
+        for summary in self.summaries:
+            if isinstance(summary, CategorySummary) and name in summary.columns:
+                return summary.columns[name].categories.values
+        return ()
+
+    def with_classes(self, classes: Array, places: Array) -> "PlainModel":
+        """Return the model with its classes at `places` among `classes`."""
+        if len(classes) == len(self.classes):
+            return self
+        return replace(
+            self,
+            classes=classes,
+            class_weights=placed(self.class_weights, places, len(classes), axis=0),
+            summaries=tuple(s.with_classes(places, len(classes)) for s in self.summaries),
+        )
+
+    def _paired(self, other: "PlainModel") -> tuple["PlainModel", "PlainModel"]:
+        classes, my_places, their_places = unite_classes(self.classes, other.classes)
+        return self.with_classes(classes, my_places), other.with_classes(classes, their_places)
+
+    def merge(self, other: "PlainModel") -> "PlainModel":
+        """Return the model of the rows of both, with this one's settings, priors and costs."""
+        schema = self.schema.unite(other.schema)
+        mine, theirs = self._paired(other)
+        summaries = {summary.group: summary for summary in mine.summaries}
+        for summary in theirs.summaries:
+            own = summaries.get(summary.group)
+            summaries[summary.group] = summary if own is None else own.merge(summary)
+        weights = mine.class_weights + theirs.class_weights
+        return replace(
+            mine, class_weights=weights, schema=schema, summaries=tuple(summaries.values())
+        )
+
+    def update(self, batch: Batch) -> "PlainModel":
+        return self.merge(self.of(batch, self.settings, self.schema))
+
+    def forget(self, batch: Batch) -> "PlainModel":
+        """Return the model as if it had never learned these rows."""
+        mine, theirs = self._paired(self.of(batch, self.settings, self.schema))
+        weights = difference(mine.class_weights, theirs.class_weights)
+        if not weights.any():
+            raise InputError("Cannot forget these rows: the model would have none left.")
+        summaries = {summary.group: summary for summary in mine.summaries}
+        for summary in theirs.summaries:
+            if summary.group not in summaries:
+                raise never_learned()
+            summaries[summary.group] = summaries[summary.group].subtract(summary)
+        return replace(mine, class_weights=weights, summaries=tuple(summaries.values()))

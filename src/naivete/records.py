@@ -1,0 +1,62 @@
+"""Records: the frozen dataclasses that a model file may hold.
+
+A record's name and its field names are part of the file format.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar, dataclass_transform
+
+import numpy as np
+
+from naivete.errors import InputError
+
+Class = TypeVar("Class", bound=type)
+
+RECORD_CLASSES: dict[str, type] = {}
+RECORD_NAMES: dict[type, str] = {}
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def record(name: str) -> Callable[[Class], Class]:
+    """Make a class a frozen dataclass that is saved under `name`."""
+
+    def register(cls: Any) -> Any:
+        cls.__reduce__ = _reduce  # Keeps cached properties out of pickles and copies.
+        RECORD_CLASSES[name] = dataclass(frozen=True, eq=False)(cls)
+        RECORD_NAMES[cls] = name
+        return cls
+
+    return register
+
+
+def field_values(instance: Any) -> dict[str, Any]:
+    """Return the arguments that rebuild a record. Its own `to_fields` method takes precedence."""
+    if hasattr(instance, "to_fields"):
+        return dict(instance.to_fields())
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+
+
+def _reduce(instance: Any) -> tuple[Any, ...]:
+    return _rebuild, (type(instance), field_values(instance))
+
+
+def _rebuild(cls: type, values: dict[str, Any]) -> Any:
+    return cls(**values)
+
+
+def require(condition: object, what: str) -> None:
+    """Refuse a record whose parts do not fit together, before a kernel can see it."""
+    if not condition:
+        raise InputError(f"The model is inconsistent: {what}.")
+
+
+def require_array(array: object, shape: tuple[int | None, ...], dtype: type = np.float64) -> None:
+    """Require an array of this type and shape, where None stands for any length."""
+    require(
+        isinstance(array, np.ndarray)
+        and array.dtype == dtype
+        and array.ndim == len(shape)
+        and all(wanted in (None, got) for wanted, got in zip(shape, array.shape, strict=True)),
+        "an array has the wrong type or shape",
+    )

@@ -1,0 +1,83 @@
+"""Evidence that grows in proportion to a cell: counts, words, and yes or no."""
+
+from functools import cached_property
+
+import numpy as np
+
+from naivete.arrays import Floats
+from naivete.data.blocks import Dense, Sparse, Tile
+from naivete.data.readings import NUMBERS, Reading
+from naivete.kernels.linear import dot_by_column, dot_by_row
+from naivete.kernels.sparse import gather_entries
+from naivete.records import record, require_array
+from naivete.scorers.form import check_shapes
+
+NO_OFFSETS = np.empty((0, 0))
+
+
+@record("linear")
+class Linear:
+    """A cell that reads as x scores `offsets + x * weights`, and a missing cell nothing.
+
+    Both arrays are indexed [column, class].
+    """
+
+    weights: Floats
+    offsets: Floats | None = None
+    reading: Reading = NUMBERS
+
+    def __post_init__(self) -> None:
+        require_array(self.weights, (None, None))
+        if self.offsets is not None:
+            require_array(self.offsets, self.weights.shape)
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.weights.shape[1])
+
+    @cached_property
+    def constant(self) -> Floats | float:
+        return 0.0 if self.offsets is None else np.asarray(self.offsets.sum(axis=0))
+
+    @cached_property
+    def _by_column(self) -> Floats:
+        return np.ascontiguousarray(self.weights)
+
+    @cached_property
+    def _by_class(self) -> Floats:
+        return np.ascontiguousarray(self.weights.T)
+
+    @cached_property
+    def _offsets(self) -> Floats:
+        return NO_OFFSETS if self.offsets is None else np.ascontiguousarray(self.offsets)
+
+    def relative(self) -> "Linear":
+        offsets = None if self.offsets is None else self.offsets[:, 1:] - self.offsets[:, :1]
+        return Linear(self.weights[:, 1:] - self.weights[:, :1], offsets, self.reading)
+
+    def add(self, tile: Tile, scores: Floats) -> None:
+        check_shapes(tile, len(self.weights), scores, self.n_classes)
+        if isinstance(tile, Sparse):
+            self._add_entries(tile, scores)
+        else:
+            self._add_dense(tile, scores)
+
+    def _add_dense(self, tile: Dense, scores: Floats) -> None:
+        rule, offsets = self.reading.rule(tile.values), self._offsets
+        if (rows := tile.by_row()) is not None:
+            fault = dot_by_row(rows, rule, self._by_class, offsets, scores)
+        else:
+            fault = dot_by_column(tile.values, tile.start, rule, self._by_column, offsets, scores)
+        self.reading.refuse(tile, fault)
+
+    def _add_entries(self, tile: Sparse, scores: Floats) -> None:
+        entries = self.reading.entries(tile)
+        gather_entries(entries.values, entries.columns, entries.bounds, self._by_column, scores)
+        if entries.missing is not None and self.offsets is not None:
+            gather_entries(-entries.missing, entries.columns, entries.bounds, self._offsets, scores)
+
+    def evidence(self, tile: Tile) -> Floats:
+        """Return each cell's scores, indexed [row, column, class]."""
+        values = self.reading.values(tile.dense().window().T)[:, :, np.newaxis]
+        scores = values * self.weights + (0.0 if self.offsets is None else self.offsets)
+        return np.where(np.isnan(values), 0.0, scores)

@@ -1,0 +1,59 @@
+"""Evidence that is read from a table: categories, bins, pairs and pixel patterns."""
+
+from functools import cached_property
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.data.blocks import Tile, bad_code
+from naivete.kernels.levels import look_up
+from naivete.records import record, require_array
+from naivete.scorers.form import check_shapes
+from naivete.statistics.levels import require_starts
+
+
+@record("lookup")
+class Lookup:
+    """A code scores `table[starts[column] + code]`, and one outside its column's levels nothing.
+
+    If `strict`, the codes come from the user, and a negative or fractional one is an error.
+    """
+
+    table: Floats
+    starts: Array
+    strict: bool = False
+
+    def __post_init__(self) -> None:
+        require_array(self.table, (None, None))
+        require_starts(self.starts, len(self.table))
+
+    @property
+    def n_classes(self) -> int:
+        return int(self.table.shape[1])
+
+    @property
+    def constant(self) -> float:
+        return 0.0
+
+    @cached_property
+    def _by_class(self) -> Floats:
+        """The table indexed [class, place], with a last place that scores zero."""
+        padded = np.zeros((self.n_classes, len(self.table) + 1))
+        padded[:, :-1] = self.table.T
+        return padded
+
+    def relative(self) -> "Lookup":
+        return Lookup(self.table[:, 1:] - self.table[:, :1], self.starts, self.strict)
+
+    def add(self, tile: Tile, scores: Floats) -> None:
+        check_shapes(tile, len(self.starts) - 1, scores, self.n_classes)
+        dense = tile.dense()
+        if look_up(dense.values, dense.start, self.starts, self._by_class, self.strict, scores):
+            raise bad_code(dense)
+
+    def evidence(self, tile: Tile) -> Floats:
+        """Return each cell's scores, indexed [row, column, class]."""
+        codes = tile.dense().window().T
+        known = (codes >= 0) & (codes < np.diff(self.starts))
+        places = np.where(known, codes + self.starts[:-1], len(self.table)).astype(np.intp)
+        return self._by_class.T[places]
