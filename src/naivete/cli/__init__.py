@@ -1,0 +1,79 @@
+"""The command line. Each command is a module that exposes `command`, loaded only when it runs."""
+
+import importlib
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from naivete.cli.terminal import printable
+from naivete.errors import InputError
+
+# The summaries stand here so that `naivete --help` imports no command.
+COMMANDS = {
+    "train": "Learn a model from labelled data, and save it.",
+    "predict": "Write each row's predicted class and probabilities as CSV.",
+    "evaluate": "Measure accuracy on rows that the model has not seen.",
+    "show": "Print a model's priors and tables, or work one row out by hand.",
+    "update": "Teach a plain model more rows, or make it forget some.",
+    "merge": "Join plain models into one, as if trained on all their rows.",
+    "export": "Write a model as SQL.",
+    "flatten": "Write images as CSV, with one row of pixels for each.",
+    "scan": "Find what an image model knows, such as faces, in pictures.",
+    "demo": "Train and evaluate on built-in data, and write a report.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"naivete.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            result = super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # Python flushes once more as it exits, which would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(141)
+        except KeyboardInterrupt:
+            ctx.exit(130)
+        except InputError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except OSError as error:
+            where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+            raise click.ClickException(printable(f"{where}{error.strerror or error}")) from None
+        return result
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="naivete")
+def cli() -> None:
+    """Naive Bayes for tables, text and images.
+
+    \b
+      naivete train customers.csv --target churn -o churn.nb
+      naivete predict churn.nb new.csv -o scored.csv
+    """
+
+
+def main() -> None:
+    """Run the program."""
+    # Unwind on a polite kill too, so that temporary files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    cli(prog_name="naivete")

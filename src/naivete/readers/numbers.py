@@ -1,0 +1,51 @@
+"""Numbers as people and spreadsheets write them."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from naivete.readers.options import Decimal
+
+_CURRENCY = "[$€£¥₹]"
+
+
+def _pattern(decimal: str, groups: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{2,3}})*[{groups}]\d{{3}})"
+    digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
+    amount = rf"({_CURRENCY} ?-?)?{digits}( ?({_CURRENCY}|%))?"
+    return rf"^([-+]?{amount}|\({amount}\)|{digits}-|[-+]?(?i:inf|infinity|nan))$"
+
+
+# Without a known decimal mark, 1,234 could mean two things, and so means neither.
+_PATTERNS = {".": _pattern(".", ", '"), ",": _pattern(",", ". '"), None: _pattern(".", " '")}
+
+
+def parse_numbers(cells: pa.Array, decimal: Decimal | None) -> pa.Array:
+    """Return trimmed strings as float64, with null for each that is not a number."""
+    if decimal != ",":
+        try:
+            return cells.cast(pa.float64())
+        except pa.ArrowInvalid:
+            pass
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[−–]", "-")
+        cells = pc.replace_substring(cells, "’", "'")
+    cells = pc.if_else(pc.match_substring_regex(cells, _PATTERNS[decimal]), cells, None)
+    if pc.all(cells.is_null()).as_py():
+        return cells.cast(pa.float64())
+    marks = "[. ']" if decimal == "," else "[, ']"
+    bare = pc.replace_substring_regex(cells, rf"{marks}|{_CURRENCY}", "")
+    negative = pc.match_substring_regex(bare, r"^[-(]|-$")
+    values = pc.replace_substring(pc.utf8_trim(bare, "-+()%"), ",", ".").cast(pa.float64())
+    values = pc.if_else(pc.ends_with(bare, "%"), pc.divide(values, 100.0), values)
+    return pc.if_else(negative, pc.negate(values), values)
+
+
+def look_like_codes(cells: pa.Array) -> bool:
+    """Return whether strings of digits would lose something as numbers, as 007 would."""
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+        return False
+    lengths = pc.binary_length(cells)
+    shortest, longest = (length.as_py() for length in pc.min_max(lengths).values())
+    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)).true_count
+    # float64 holds 15 digits exactly. One padded cell among many is a slip of the pen.
+    return bool(longest > 15 or padded > (0 if shortest == longest else len(cells) // 20))

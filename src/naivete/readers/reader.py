@@ -1,0 +1,136 @@
+"""The one reader: any files, as record batches of one schema, in flat memory."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import chain, islice
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from naivete.errors import InputError
+from naivete.parallel import thread_count
+from naivete.readers import words
+from naivete.readers.columns import ARROW_TYPES, Column, Spelling, StrayCellError, convert
+from naivete.readers.files import Files
+from naivete.readers.plan import Plan, make_plans, unusable
+from naivete.readers.source import Piece
+from naivete.readers.tally import Tally
+
+Result = TypeVar("Result")
+
+# Each thread holds a block and its parsed columns, so more would only add memory.
+_MAX_THREADS = 8
+
+
+class Reader:
+    """Iterate over it, any number of times, for batches with the given columns (default: all).
+
+    With `keep_empty_rows`, a row of bare separators amid the data is a row of missing cells.
+    """
+
+    def __init__(
+        self, files: Files, columns: Sequence[Column] | None = None, keep_empty_rows: bool = False
+    ) -> None:
+        self.files, self._keep_empty_rows = files, keep_empty_rows
+        self._columns = [Column(name) for name in files.names] if columns is None else columns
+        self._plans, self._notes = make_plans(files.sources, self._columns, files.options)
+        self.types = [spelling.type for spelling in self._plans[0].spellings]
+        pairs = zip(self._columns, self.types, strict=True)
+        self.schema = pa.schema([(column.name, ARROW_TYPES[type_]) for column, type_ in pairs])
+        self._vocabularies = [
+            None if column.known is None else words.Vocabulary(column.known)
+            for column in self._columns
+        ]
+        # Of the pass under way, or else of the last one.
+        self.tally = Tally()
+        self.progress = 0.0
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about the files and the last pass over them."""
+        of_files = [note for source in self.files.sources for note in source.notes]
+        return list(dict.fromkeys([*of_files, *self._notes, *self.tally.notes()]))
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        return self.batches()
+
+    def batches(self, share: float = 1.0) -> Iterator[pa.RecordBatch]:
+        """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
+        self.tally, self.progress = Tally(), 0.0
+        for batch, tally, progress in _in_order(self._tasks(share)):
+            self.progress = progress
+            self.tally.add(tally)
+            if batch.num_rows:
+                yield batch
+
+    def _tasks(self, share: float) -> Iterator[Callable[[], tuple[pa.RecordBatch, Tally, float]]]:
+        done, total = 0, max(1, sum(self.files.sizes))
+        for plan, size in zip(self._plans, self.files.sizes, strict=True):
+            request = replace(plan.request(), keep_empty_rows=self._keep_empty_rows, share=share)
+            for piece in plan.source.pieces(request):
+                yield partial(self._read, plan, piece, share, (done / total, size / total))
+            done += size
+
+    def _read(
+        self, plan: Plan, piece: Piece, share: float, span: tuple[float, float]
+    ) -> tuple[pa.RecordBatch, Tally, float]:
+        cells = piece().draw(share)
+        tally, lines = Tally(file_notes=list(cells.notes)), cells.lines
+        arrays = [cells.columns[place] for place in plan.places]
+        # Required columns come first, so that nothing else in a skipped row can be at fault.
+        for index in sorted(range(len(arrays)), key=lambda i: not self._columns[i].required):
+            column, spelling = self._columns[index], plan.spellings[index]
+            try:
+                arrays[index] = self._convert(index, arrays[index], spelling, tally)
+            except StrayCellError as stray:
+                place = f"{plan.source.name}, {plan.source.unit} {lines[stray.row]}"
+                cause = stray.explain(column.name, spelling, forced=column.type is not None)
+                raise InputError(f"{place}: {cause}") from None
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+                raise unusable(plan.source, column.name, arrays[index]) from None
+            if column.required and arrays[index].null_count:
+                tally.left_out[column.name] = arrays[index].null_count
+                present = arrays[index].is_valid()
+                lines = np.asarray(lines)[present.to_numpy(zero_copy_only=False)].tolist()
+                arrays = [array.filter(present) for array in arrays]
+        tally.rows = len(lines)
+        batch = pa.RecordBatch.from_arrays(arrays, schema=self.schema)
+        return batch, tally, span[0] + span[1] * cells.progress
+
+    def _convert(self, index: int, cells: pa.Array, spelling: Spelling, tally: Tally) -> pa.Array:
+        if spelling.type != "words":
+            return convert(cells, spelling, self.files.options)
+        encoded, name = words.encode(cells), self._columns[index].name
+        written = encoded.dictionary
+        meant = words.clean(written, self.files.options.missing_words)
+        if vocabulary := self._vocabularies[index]:
+            meant, respelled, new = vocabulary.match(written, meant)
+            count, entry = words.count_rows(encoded, respelled)
+            if count:
+                tally.respelled[name] = count
+                tally.respelled_example[name] = written[entry].as_py(), meant[entry].as_py()
+            count, entry = words.count_rows(encoded, new)
+            if count:
+                tally.new[name], tally.new_example[name] = count, meant[entry].as_py()
+        return words.respell(encoded, meant)
+
+
+def _in_order(tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
+    """Yield each task's result, working a few tasks ahead on other threads."""
+    threads = min(thread_count(1e9), _MAX_THREADS)
+    first = list(islice(tasks, 2))
+    if threads == 1 or len(first) < 2:
+        yield from (task() for task in chain(first, tasks))
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        ahead: deque[Future[Result]] = deque()
+        for task in chain(first, tasks):
+            ahead.append(pool.submit(task))
+            if len(ahead) > threads + 1:
+                yield ahead.popleft().result()
+        while ahead:
+            yield ahead.popleft().result()

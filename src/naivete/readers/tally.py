@@ -1,0 +1,60 @@
+"""What happened to the rows of one pass, for the user to be told."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from naivete.readers.source import quote
+
+# Some new values are normal. From this share of the rows on, the data is probably not the model's.
+MANY_NEW = 0.05
+_MAX_NOTES = 20
+
+
+@dataclass
+class Tally:
+    """Counts by column name, with one example of each."""
+
+    rows: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    respelled: Counter[str] = field(default_factory=Counter)
+    new: Counter[str] = field(default_factory=Counter)
+    respelled_example: dict[str, tuple[str, str]] = field(default_factory=dict)
+    new_example: dict[str, str] = field(default_factory=dict)
+    file_notes: list[str] = field(default_factory=list)
+    untold: int = 0
+
+    def add(self, other: "Tally") -> None:
+        """Count in a later piece."""
+        self.rows += other.rows
+        self.left_out += other.left_out
+        self.respelled += other.respelled
+        self.new += other.new
+        self.respelled_example = other.respelled_example | self.respelled_example
+        self.new_example = other.new_example | self.new_example
+        notes = list(dict.fromkeys(self.file_notes + other.file_notes))
+        self.file_notes = notes[:_MAX_NOTES]
+        self.untold += len(notes[_MAX_NOTES:])
+
+    def notes(self) -> list[str]:
+        """Return a sentence for each thing counted."""
+        notes = self.file_notes + [f"{self.untold:,} more like these."] * bool(self.untold)
+        for name, count in self.left_out.items():
+            notes.append(f"Skipped {counted(count, 'row')} with no value for {quote(name)}.")
+        for name, count in self.respelled.items():
+            written, meant = map(quote, self.respelled_example[name])
+            notes.append(
+                f"Column {quote(name)}: matched {counted(count, 'cell')} to the model's spelling, "
+                f"such as {written} to {meant}."
+            )
+        for name, count in self.new.items():
+            if count >= MANY_NEW * self.rows:
+                notes.append(
+                    f"Column {quote(name)}: {count:,} of {counted(self.rows, 'row')} had a value "
+                    f"that is new to the model, such as {quote(self.new_example[name])}."
+                )
+        return notes
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
