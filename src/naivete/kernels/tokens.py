@@ -1,0 +1,118 @@
+"""Cut UTF-8 text into folded tokens.
+
+The result is a *stream*: UTF-8 in which one separator byte follows each token. An n-gram is then
+a stretch of the stream, and that stretch is its name.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array
+from naivete.kernels.jit import kernel
+
+# The character table has an entry for each code point: its folded code point, its kind and its
+# combining class. One that folds to none or several gives their place and number in the table.
+CODE_POINTS = 0x110000
+KIND_SHIFT = 21
+EXTRA_SHIFT = 24
+CODE_MASK = (1 << KIND_SHIFT) - 1
+SPACE, LETTER, SYMBOL, UNSPACED, MARK, SEVERAL = range(6)
+
+GAP = 0x20
+JOINT = 0x1F  # Separates touching characters of a script without spaces.
+
+# No character's tokens take more than this many times its own bytes.
+MAX_GROWTH = 12
+# Unicode's stream-safe limit. It keeps the sorting of marks linear.
+MAX_SORTED_MARKS = 30
+
+_at = np.uint64  # Unsigned indices skip the test for negative ones.
+
+
+@kernel
+def _decode(data: Array, start: int, stop: int) -> tuple[int, int]:
+    """Return the code point at `start` and its size. Broken UTF-8 stays within bounds."""
+    lead = int(data[_at(start)])
+    size = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
+    if size == 1 or start + size > stop:
+        return (lead if lead < 0x80 else 0xFFFD), 1
+    code = lead & (0x7F >> size)
+    for position in range(start + 1, start + size):
+        code = code << 6 | (data[_at(position)] & 0x3F)
+    return (code if code < CODE_POINTS else 0xFFFD), size
+
+
+@kernel
+def _place_mark(table: Array, stream: Array, end: int, order: int, size: int) -> int:
+    """Open `size` bytes for a mark, before the marks of a higher combining class."""
+    place = end
+    for _ in range(MAX_SORTED_MARKS):
+        if place == 0:
+            break
+        before = place - 1
+        while stream[_at(before)] & 0xC0 == 0x80:
+            before -= 1
+        if table[_at(_decode(stream, before, place)[0])] >> EXTRA_SHIFT <= order:
+            break
+        place = before
+    for position in range(end - 1, place - 1, -1):
+        stream[_at(position + size)] = stream[_at(position)]
+    return place
+
+
+@kernel
+def tokenize(table: Array, data: Array, offsets: Array, stream: Array, bounds: Array) -> int:
+    """Write the texts' tokens to `stream`, count them up in `bounds`, and return their bytes."""
+    end: Any = 0
+    count: Any = 0
+    bounds[0] = 0
+    for row in range(len(offsets) - 1):
+        position, stop = offsets[row], offsets[row + 1]
+        last: Any = SPACE
+        last_order = 0
+        while position < stop:
+            if data[_at(position)] < 0x80:
+                # Word lengths cannot be predicted, so this path has no branches.
+                entry = table[data[_at(position)]]
+                kind = entry >> KIND_SHIFT
+                closes = (last != SPACE) & ((last != LETTER) | (kind != LETTER))
+                stream[_at(end)] = GAP
+                end += closes
+                count += closes
+                stream[_at(end)] = entry & 0x7F
+                end += kind != SPACE
+                last, last_order = kind, 0
+                position += 1
+                continue
+            first, size = _decode(data, position, stop)
+            position += size
+            number = 1
+            if table[_at(first)] >> KIND_SHIFT & 7 == SEVERAL:
+                first, number = table[_at(first)] & CODE_MASK, table[_at(first)] >> EXTRA_SHIFT
+            for index in range(first, first + number):
+                entry = table[_at(index)]
+                code, kind, order = entry & CODE_MASK, entry >> KIND_SHIFT & 7, entry >> EXTRA_SHIFT
+                if kind == MARK:
+                    kind = LETTER if last == SPACE else last
+                elif last != SPACE and (last != LETTER or kind != LETTER):
+                    stream[_at(end)] = JOINT if last == UNSPACED and kind == UNSPACED else GAP
+                    end += 1
+                    count += 1
+                if kind != SPACE:
+                    size = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+                    place = end
+                    if 0 < order < last_order:
+                        place, order = _place_mark(table, stream, end, order, size), last_order
+                    for tail in range(place + size - 1, place, -1):
+                        stream[_at(tail)] = 0x80 | code & 0x3F
+                        code >>= 6
+                    stream[_at(place)] = code if size == 1 else (0xF00 >> size & 0xFF) | code
+                    end += size
+                last, last_order = kind, order
+        if last != SPACE:
+            stream[_at(end)] = GAP
+            end += 1
+            count += 1
+        bounds[row + 1] = count
+    return int(end)

@@ -1,0 +1,153 @@
+"""A text column as a term of the plain model or of the default model."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.data.arrow import as_text, is_missing
+from naivete.data.blocks import Block, Lazy, Name
+from naivete.data.labels import Labels
+from naivete.data.table import Table
+from naivete.models.part import Items, Part, TermTable, importance
+from naivete.records import record, require
+from naivete.statistics.fold import placed
+from naivete.text.counts import WordCounts, count_words
+from naivete.text.multinomial import Multinomial
+from naivete.text.scoring import TextForm
+from naivete.text.tokenizer import BYTE_COST, cut_tiles
+from naivete.text.training import fit_text
+from naivete.text.weights import NgramWeights
+
+# A table lists about this many words, and at least a few for each class.
+LISTED_WORDS = 200
+LISTED_PER_CLASS = 3
+
+
+@dataclass
+class TextPart(Part):
+    form: TextForm
+    name: Name
+    make_table: Callable[[], TermTable]
+
+    def __post_init__(self) -> None:
+        self.terms = [self.name]
+
+    def block(self, data: Table) -> Block:
+        texts = data.strings(self.name)
+
+        def cut(start: int, stop: int) -> Any:
+            return cut_tiles(texts[start:stop])
+
+        return Lazy(cut, len(texts), 1, BYTE_COST * texts.nbytes / max(1, len(texts)), 1 << 16)
+
+    def block_one(self, row: Mapping[Name, Any]) -> Block:
+        text = row[self.name]
+        if type(text) is not str:
+            text = "" if is_missing(text) else as_text(text)
+        tiles: Any = cut_tiles(text)
+        return Lazy(lambda start, stop: tiles, 1, 1, 1, 1)
+
+    def items(self, data: Table) -> Items:
+        rows, words, evidence = self.form.word_evidence(data.strings(self.name))
+        return Items(rows, evidence, lambda items: [words[item] for item in items.tolist()])
+
+    def tables(self) -> list[TermTable]:
+        return [self.make_table()]
+
+
+def _telling(form: TextForm) -> Array:
+    """Return the named n-grams that most favour each class, taking the classes in turn."""
+    words, weights = form.word_table()
+    named = np.flatnonzero(np.diff(words.edges))
+    size = min(len(named), max(LISTED_PER_CLASS, LISTED_WORDS // form.n_classes))
+    means, lists = weights.mean(axis=1)[named], []
+    for column in weights.T:
+        shortfall = means - column[named]
+        best = np.argpartition(shortfall, size - 1)[:size]
+        lists.append(named[best[np.argsort(shortfall[best], kind="stable")]])
+    return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist())), np.intp)
+
+
+@record("word-summary")
+class WordSummary:
+    """The plain model's statistics for one text column."""
+
+    name: Name
+    counts: WordCounts
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.counts, WordCounts), "it lacks word counts")
+
+    @classmethod
+    def of(cls, table: Table, name: Name, labels: Labels) -> "WordSummary":
+        return cls(name, count_words(table.strings(name), labels))
+
+    @property
+    def group(self) -> tuple[Name, ...]:
+        return ("text", self.name)
+
+    def with_classes(self, places: Array, n_classes: int) -> "WordSummary":
+        return WordSummary(self.name, self.counts.with_classes(places, n_classes))
+
+    def merge(self, other: "WordSummary") -> "WordSummary":
+        return WordSummary(self.name, self.counts.merge(other.counts))
+
+    def subtract(self, other: "WordSummary") -> "WordSummary":
+        return WordSummary(self.name, self.counts.subtract(other.counts))
+
+    def parts(self, alpha: float, class_weights: Floats) -> list[Part]:
+        form = Multinomial(self.counts, alpha)
+
+        def table() -> TermTable:
+            (words, logs), counts, listed = form.word_table(), self.counts.counts, _telling(form)
+            per_row = counts.sum() / class_weights.sum()
+            rank = float(per_row * importance(logs, counts.sum(axis=1), class_weights))
+            logs, names = logs[listed], words.words(listed)
+            return TermTable(self.name, "text", rank, names, counts[listed], np.exp(logs), logs)
+
+        return [TextPart(form, self.name, table)]
+
+
+@record("text-term")
+class TextTerm:
+    """The default model's weights for one text column, with their `importance` in training."""
+
+    name: Name
+    form: NgramWeights
+    importance: float
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.form, NgramWeights), "it lacks n-gram weights")
+
+    @classmethod
+    def learn(
+        cls, table: Table, name: Name, labels: Labels, rows: Array, alpha: float
+    ) -> tuple["TextTerm", Floats]:
+        """Return the term, and its calibrated, held-out evidence (rows, k) for `rows`."""
+        form, evidence = fit_text(table.strings(name), labels, rows, alpha)
+        rank = importance(evidence, np.ones(len(rows)), labels.class_weights)
+        return cls(name, form, rank), evidence
+
+    def scaled(self, factors: Floats | float) -> "TextTerm":
+        """Return the term with its evidence multiplied by a factor, or by one for each class."""
+        form = replace(
+            self.form, weights=self.form.weights * factors, offset=self.form.offset * factors
+        )
+        return TextTerm(self.name, form, self.importance * float(np.mean(factors)))
+
+    def with_classes(self, places: Array, n_classes: int) -> "TextTerm":
+        """Return the term with class i at `places[i]`, and no evidence for the other classes."""
+        weights = placed(self.form.weights, places, n_classes, axis=1)
+        offset = placed(self.form.offset, places, n_classes, axis=0)
+        return replace(self, form=replace(self.form, weights=weights, offset=offset))
+
+    def part(self) -> Part:
+        def table() -> TermTable:
+            listed = _telling(self.form)
+            names, evidence = self.form.ngrams.words(listed), self.form.weights[listed]
+            return TermTable(self.name, "text", self.importance, names, evidence=evidence)
+
+        return TextPart(self.form, self.name, table)

@@ -1,0 +1,130 @@
+"""Candidate weights for one class against the rest, with their scores on rows they did not see.
+
+Two candidates are naive Bayes log-count ratios. Two more refine them: linear SVMs on n-grams
+scaled by those ratios (after Wang and Manning 2012). Each is trained on every fold and on all rows
+at once, in the lanes of one table.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from naivete.arrays import Array
+from naivete.data.labels import Labels
+from naivete.kernels.lanes import LANES, descend, gather, new_table, spread
+from naivete.text.corpus import Corpus
+
+FOLDS = 3
+PASSES = 5
+# A cautious setting and a bold one. The blend of the candidates chooses between them.
+SMOOTHINGS = (4.0, 0.5)
+COSTS = (0.4, 3.0)
+N_CANDIDATES = 4
+
+# Lane l has setting l // 4 and leaves out fold l % 4. No row is in fold 3.
+_FIRST_LANES = np.array([0, FOLDS + 1])
+_WHOLE = slice(FOLDS, None, FOLDS + 1)
+_LANE_FOLDS = np.arange(LANES) % (FOLDS + 1)
+_LANE_SMOOTHINGS = np.repeat(np.float32(SMOOTHINGS), FOLDS + 1)
+_LANE_COSTS = np.repeat(np.float32(COSTS), FOLDS + 1)
+_TINY = np.float32(1e-6)
+
+
+class Candidates(NamedTuple):
+    """Weights (n-grams, 4), biases (4,) and held-out scores (checked rows, 4)."""
+
+    weights: Array
+    biases: Array
+    held_out: Array
+
+
+class Refiner:
+    """Holds what is the same for all classes."""
+
+    def __init__(
+        self, corpus: Corpus, labels: Labels, folds: Array, checked: Array, alpha: float
+    ) -> None:
+        self._smoothings = _LANE_SMOOTHINGS * np.float32(min(max(alpha, 1e-6), 1e6))
+        self._corpus, self._codes, self._checked = (
+            (corpus.ids, corpus.bounds),
+            labels.codes,
+            checked,
+        )
+        self._all = np.arange(len(folds))
+        filled = np.flatnonzero(np.diff(corpus.bounds))
+        random = np.random.default_rng(0)
+        self._orders = [random.permutation(filled) for _ in range(PASSES)]
+        self._members = (folds[:, np.newaxis] != _LANE_FOLDS).astype(np.float32)
+        if len(labels.weights):
+            self._members *= labels.weights[:, np.newaxis]
+        self._counts = self._spread(self._all, corpus.n_ngrams)
+        self._totals = _column_sums(self._counts)
+        lengths = self._gather(np.sign(self._counts), self._all)
+        self._values = (lengths > 0) / np.sqrt(np.maximum(lengths, 1))
+        self._members *= lengths > 0
+        self._ridges = 0.5 / (_LANE_COSTS * np.maximum(self._members, _TINY))
+        lanes = folds[checked, np.newaxis] + _FIRST_LANES
+        self._held_out = np.arange(len(checked))[:, np.newaxis], lanes
+        self._held_out_values = self._values[checked][self._held_out]
+
+    @property
+    def informed(self) -> Array:
+        """Which checked rows have an n-gram that the other folds have too."""
+        return np.asarray(self._held_out_values[:, 0] > 0)
+
+    def against_rest(self, code: int) -> Candidates:
+        ratios = self._log_ratios(code)
+        weights, biases = self._refine(code, np.abs(ratios))
+        plain, refined = (
+            self._gather(table, self._checked)[self._held_out] * self._held_out_values
+            for table in (ratios, weights)
+        )
+        refined += biases[self._held_out[1]] * (self._held_out_values > 0)
+        return Candidates(
+            np.hstack((ratios[:, _WHOLE], weights[:, _WHOLE])),
+            np.concatenate((np.zeros(2), biases[_WHOLE])),
+            np.hstack((plain, refined)),
+        )
+
+    def _log_ratios(self, code: int) -> Array:
+        """Return how much likelier each n-gram is in this class than in the others.
+
+        Smoothing is shared out by the size of the two sides. Equal amounts would make every rare
+        n-gram speak for the smaller side.
+        """
+        inside = self._spread(np.flatnonzero(self._codes == code), len(self._counts))
+        share = (_column_sums(inside) / np.maximum(self._totals, _TINY)).clip(_TINY, 1 - _TINY)
+        outside = np.maximum(self._counts - inside, 0)
+        for counts, part in ((inside, share), (outside, 1 - share)):
+            counts /= part * self._smoothings
+            counts += 1
+        inside /= outside
+        return np.log(inside, out=inside)
+
+    def _refine(self, code: int, scales: Array) -> tuple[Array, Array]:
+        squares = self._gather(scales, self._all) * self._values**2
+        # Rows get a mean length of 1, so that the costs mean the same for any data.
+        mean = _column_sums(squares * self._members) / np.maximum(_column_sums(self._members), 1)
+        scales /= np.maximum(mean, _TINY)
+        squares /= np.maximum(mean, _TINY)
+        duals, steps = np.zeros_like(squares), (self._members > 0) / (squares + 1 + self._ridges)
+        signs = np.where(self._codes == code, np.float32(1), np.float32(-1))
+        weights, biases = new_table(len(scales)), new_table(1)
+        state, model = (self._values, duals, self._ridges, steps), (weights, scales, biases)
+        for rows in self._orders:
+            descend(*self._corpus, rows, signs, state, (*model, new_table(1)))
+        return weights, biases[0]
+
+    def _spread(self, rows: Array, n_ngrams: int) -> Array:
+        table = new_table(n_ngrams)
+        spread(*self._corpus, rows, self._members, table)
+        return table
+
+    def _gather(self, table: Array, rows: Array) -> Array:
+        sums = new_table(len(rows))
+        gather(*self._corpus, rows, table, sums)
+        return sums
+
+
+def _column_sums(table: Array) -> Array:
+    return np.asarray(np.einsum("ij->j", table, dtype=np.float64), np.float32)

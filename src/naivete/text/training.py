@@ -1,0 +1,95 @@
+"""Train the default model of text."""
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.data.labels import Labels
+from naivete.parallel import map_items
+from naivete.text.blend import fit_blend
+from naivete.text.corpus import choose_ngrams, encode, ranks_in_class
+from naivete.text.refine import FOLDS, Candidates, Refiner
+from naivete.text.tokenizer import Texts, cut_tiles, text_bytes
+from naivete.text.weights import NgramWeights
+
+# More texts than this are sampled uniformly.
+MAX_ROWS = 2_000_000
+MAX_BYTES = 256_000_000
+# The blend is fitted on this many held-out rows, or fewer if they make too many scores.
+BLEND_ROWS = 30_000
+BLEND_SCORES = 1_000_000
+
+
+def fit_text(
+    texts: Texts, labels: Labels, rows: Array, alpha: float = 1.0
+) -> tuple[NgramWeights, Floats]:
+    """Return the weights, and the evidence (rows, k) for `rows` of models that did not see them."""
+    random = np.random.default_rng(0)
+    sample = _sample(text_bytes(texts), labels, random)
+    places = np.full(len(texts), -1)
+    places[sample] = np.arange(len(sample))
+    inside = places[rows] >= 0
+    class_weights = np.maximum(labels.class_weights, 1e-9 * labels.class_weights.sum())
+    evidence = np.zeros((len(rows), labels.n_classes))
+    form, evidence[inside] = _fit(
+        texts if len(sample) == len(texts) else texts.take(sample),
+        _normalised(labels.take(sample)),
+        places[rows[inside]],
+        np.log(class_weights / class_weights.sum()),
+        alpha,
+    )
+    if not inside.all():
+        scores = np.zeros((labels.n_classes, np.count_nonzero(~inside)))
+        form.add(cut_tiles(texts.take(rows[~inside])), scores)
+        evidence[~inside] = scores.T
+    return form, evidence
+
+
+def _sample(sizes: Array, labels: Labels, random: np.random.Generator) -> Array:
+    """Return the rows to learn from: those with text and weight, up to the limits."""
+    rows = np.flatnonzero((sizes > 0) & (labels.weights > 0 if len(labels.weights) else True))
+    if len(rows) > MAX_ROWS or sizes[rows].sum() > MAX_BYTES:
+        rows = random.choice(rows, min(len(rows), MAX_ROWS), replace=False)
+        rows = np.sort(rows[sizes[rows].cumsum() <= MAX_BYTES])
+    return rows
+
+
+def _normalised(labels: Labels) -> Labels:
+    weights = labels.weights
+    return (
+        Labels(labels.classes, labels.codes, weights / weights.mean()) if len(weights) else labels
+    )
+
+
+def _fit(
+    texts: Texts, labels: Labels, rows: Array, log_priors: Floats, alpha: float
+) -> tuple[NgramWeights, Floats]:
+    random, n_rows, n_classes = np.random.default_rng(0), len(labels.codes), labels.n_classes
+    ranks = ranks_in_class(labels.codes, random)
+    ngrams = choose_ngrams(texts, ranks, n_classes)
+    if not len(ngrams) or np.count_nonzero(labels.class_weights) < 2:
+        nothing = np.zeros((0, n_classes))
+        form = NgramWeights(ngrams.take(np.empty(0, np.intp)), nothing, np.zeros(n_classes))
+        return form, np.zeros((len(rows), n_classes))
+
+    n_blended = min(n_rows, BLEND_ROWS, BLEND_SCORES // n_classes)
+    blended = random.choice(n_rows, n_blended, replace=False)
+    checked, places = np.unique(np.concatenate((blended, rows)), return_inverse=True)
+    corpus = encode(texts, ngrams)
+    refiner = Refiner(corpus, labels, (ranks + labels.codes) % FOLDS, checked, alpha)
+    candidates = _candidates(refiner, n_classes, len(corpus.ids))
+    held_out = np.stack([candidate.held_out.T for candidate in candidates], axis=1)
+
+    useful = places[:n_blended][refiner.informed[places[:n_blended]]]
+    shares, offsets = fit_blend(held_out.take(useful, 2), labels.take(checked[useful]), log_priors)
+    evidence = np.tensordot(held_out, shares.astype(np.float32), (0, 0)).T + offsets
+    evidence *= refiner.informed[:, np.newaxis]
+    weights = np.stack([candidate.weights @ shares for candidate in candidates], axis=1)
+    offsets += [candidate.biases @ shares for candidate in candidates]
+    return NgramWeights(ngrams, weights, offsets), evidence[places[n_blended:]]
+
+
+def _candidates(refiner: Refiner, n_classes: int, n_entries: int) -> list[Candidates]:
+    if n_classes > 2:
+        return map_items(refiner.against_rest, range(n_classes), 10 * n_entries * n_classes)
+    second = refiner.against_rest(1)
+    return [Candidates(*(part * half for part in second)) for half in (-0.5, 0.5)]

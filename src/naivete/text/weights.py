@@ -1,0 +1,37 @@
+"""The default model of text: a weight for each n-gram and class."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from naivete.arrays import Floats
+from naivete.records import record, require, require_array
+from naivete.text.scoring import TextForm
+from naivete.text.vocabulary import Vocabulary
+
+
+@record("ngram-weights")
+class NgramWeights(TextForm):
+    """A text with n distinct known n-grams scores `offset` plus their `weights` over sqrt(n)."""
+
+    rich: ClassVar[bool] = True
+
+    ngrams: Vocabulary
+    weights: Floats
+    offset: Floats
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.ngrams, Vocabulary), "its n-grams are missing")
+        require_array(self.offset, (None,))
+        require_array(self.weights, (len(self.ngrams), len(self.offset)))
+        require(np.isfinite(self.weights.sum() + self.offset.sum()), "a weight is not finite")
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.offset)
+
+    def word_table(self) -> tuple[Vocabulary, Floats]:
+        return self.ngrams, self.weights
+
+    def _offset(self) -> Floats:
+        return self.offset
