@@ -11,7 +11,7 @@ import numpy as np
 
 from naivete.arrays import Array
 from naivete.data.labels import Labels
-from naivete.kernels.lanes import LANES, descend, gather, new_table, spread
+from naivete.kernels.text_svm import LANES, descend, gather, new_table, spread
 from naivete.text.corpus import Corpus
 
 FOLDS = 3
