@@ -1,29 +1,20 @@
 """The one reader: any files, as record batches of one schema, in flat memory."""
 
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from naivete.errors import InputError
-from naivete.parallel import thread_count
 from naivete.readers import words
+from naivete.readers.ahead import in_order
 from naivete.readers.columns import ARROW_TYPES, Column, Spelling, StrayCellError, convert
 from naivete.readers.files import Files
 from naivete.readers.plan import Plan, make_plans, unusable
 from naivete.readers.source import Piece
 from naivete.readers.tally import Tally
-
-Result = TypeVar("Result")
-
-# Each thread holds a block and its parsed columns, so more would only add memory.
-_MAX_THREADS = 8
 
 
 class Reader:
@@ -61,7 +52,7 @@ class Reader:
     def batches(self, share: float = 1.0) -> Iterator[pa.RecordBatch]:
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
         self.tally, self.progress = Tally(), 0.0
-        for batch, tally, progress in _in_order(self._tasks(share)):
+        for batch, tally, progress in in_order(self._tasks(share)):
             self.progress = progress
             self.tally.add(tally)
             if batch.num_rows:
@@ -117,20 +108,3 @@ class Reader:
             if count:
                 tally.new[name], tally.new_example[name] = count, meant[entry].as_py()
         return words.respell(encoded, meant)
-
-
-def _in_order(tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
-    """Yield each task's result, working a few tasks ahead on other threads."""
-    threads = min(thread_count(1e9), _MAX_THREADS)
-    first = list(islice(tasks, 2))
-    if threads == 1 or len(first) < 2:
-        yield from (task() for task in chain(first, tasks))
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        ahead: deque[Future[Result]] = deque()
-        for task in chain(first, tasks):
-            ahead.append(pool.submit(task))
-            if len(ahead) > threads + 1:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()

@@ -81,4 +81,6 @@ def count_rows(cells: pa.DictionaryArray, chosen: pa.Array) -> tuple[int, int]:
 
 
 def _fold(words: pa.Array) -> pa.Array:
-    return pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")))
+    words = pc.utf8_trim_whitespace(pc.utf8_lower(pc.utf8_normalize(words, "NFKC")))
+    # pandas writes 7 as 7.0 once a cell of its column is missing.
+    return pc.replace_substring_regex(words, r"^(-?\d+)\.0+$", r"\1")

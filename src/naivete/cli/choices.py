@@ -1,0 +1,90 @@
+"""What the user chose on the command line, in the user's own spelling."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from naivete.data.arrow import as_text
+from naivete.errors import InputError
+from naivete.models.base import Model
+from naivete.models.decision import Decision
+from naivete.models.table_model import TableSettings, check_amount
+from naivete.readers.names import Names
+
+AnyModel = TypeVar("AnyModel", bound=Model)
+
+
+@dataclass(frozen=True)
+class ColumnChoices:
+    """Where the labels are, and what to do with the other columns."""
+
+    target: str | None = None
+    labels: str | None = None
+    weight: str | None = None
+    columns: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ModelChoices:
+    """Which model to train. Only `evaluate` takes several `alphas`."""
+
+    plain: bool = False
+    alphas: Sequence[float] = (1.0,)
+    method: str = "bayes"
+    interactions: int | None = None
+
+    def __post_init__(self) -> None:
+        for alpha in self.alphas:
+            check_amount("alpha", alpha)
+
+    def settings(self, kinds: Mapping[Any, str]) -> TableSettings:
+        """Return the settings with the first alpha, for columns of these chosen kinds."""
+        return TableSettings(self.plain, self.alphas[0], dict(kinds) or None, self.interactions)
+
+
+@dataclass(frozen=True)
+class DecisionChoices:
+    """Priors and costs, which can be matched to classes only once those are known."""
+
+    priors: Mapping[str, float] | str = field(default_factory=dict)
+    costs: Mapping[str, float] = field(default_factory=dict)
+    threshold: float | None = None
+    positive: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.costs and self.threshold is not None:
+            raise InputError("--cost and --threshold set the same thing. Give one of them.")
+
+    def apply(self, model: AnyModel) -> AnyModel:
+        """Return the model with these choices in place of its own, where any were made."""
+        chosen, own = self.resolve(model.labels), model.decision
+        if chosen == Decision():
+            return model.checked()
+        return model.with_decision(Decision(chosen.priors or own.priors, chosen.costs or own.costs))
+
+    def resolve(self, classes: Sequence[Any]) -> Decision:
+        """Return the decision rule for these sorted classes."""
+        costs = {find_class(name, classes): cost for name, cost in self.costs.items()}
+        if self.threshold is not None:
+            if len(classes) != 2:
+                raise InputError(f"--threshold needs two classes, not {len(classes)}. Use --cost.")
+            positive = self.positive_class(classes)
+            costs = dict.fromkeys(classes, self.threshold) | {positive: 1 - self.threshold}
+        if isinstance(self.priors, str):
+            return Decision(self.priors, costs or None)
+        priors = {find_class(name, classes): share for name, share in self.priors.items()}
+        rest = [label for label in classes if label not in priors]
+        if priors and len(rest) == 1:
+            priors[rest[0]] = max(0.0, 1 - sum(priors.values()))
+        return Decision(priors or None, costs or None)
+
+    def positive_class(self, classes: Sequence[Any]) -> Any:
+        """Return the class that `--positive` names, or else the last."""
+        return classes[-1] if self.positive is None else find_class(self.positive, classes)
+
+
+def find_class(name: str, classes: Sequence[Any]) -> Any:
+    """Return the class that a user's spelling means."""
+    return classes[Names([as_text(label) for label in classes], "class", "The model").find(name)]

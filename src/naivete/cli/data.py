@@ -1,0 +1,59 @@
+"""The rows that a command works on, whatever kind of files they come from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from naivete.cli.terminal import with_progress
+from naivete.errors import InputError
+
+
+class Rows(NamedTuple):
+    """Some rows. `inputs` is what a model takes: a `Table`, or an array of images.
+
+    `kept` holds the columns that were asked for besides, as they were written.
+    """
+
+    inputs: Any
+    labels: Any = None
+    weights: Any = None
+    kept: Sequence[Any] = ()
+
+
+class Data(ABC):
+    """Files that can be read any number of times."""
+
+    # Every file that is read, so that none is written over.
+    paths: Sequence[Path]
+    # The name of the column of labels, the kinds chosen for the others, and the kept ones' names.
+    target: str | None = None
+    kinds: Mapping[str, str] = {}
+    kept_names: Sequence[str] = ()
+
+    @abstractmethod
+    def rows(self) -> Iterator[Rows]:
+        """Yield the rows in order, in batches of bounded size."""
+
+    @abstractmethod
+    def whole(self) -> Rows:
+        """Return all the rows at once."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the user should know about the last pass over the rows."""
+        return ()
+
+    @property
+    def progress(self) -> float:
+        """The share of the current pass that is done."""
+        return 1.0
+
+    def shown(self, title: str) -> Iterator[Rows]:
+        """Yield `rows`, with a progress bar on a terminal."""
+        return with_progress(self.rows(), title, lambda: self.progress)
+
+
+def no_rows(name: object, notes: Sequence[str]) -> InputError:
+    """Return the error for files that gave no row to learn from or to evaluate."""
+    return InputError(" ".join([f"{name} has no rows with a label.", *notes[-1:]]))

@@ -1,0 +1,64 @@
+"""Saving and describing models."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from naivete.cli.terminal import note
+from naivete.data.arrow import as_text
+from naivete.errors import InputError
+from naivete.modelfile import write_model
+from naivete.models.base import Model
+from naivete.models.table_model import TableModel
+from naivete.readers.names import fold
+from naivete.readers.source import listing, quote
+from naivete.readers.tally import counted
+
+_COMPARED_VALUES = 5000
+
+
+def save(model: Model, path: str) -> None:
+    """Write the model, and say what it holds."""
+    if path == "-":
+        raise InputError("A model is saved to a file. Give its name with -o.")
+    write_model(model, path)
+    note(f"Saved {path}: {summary(model)}.")
+
+
+def summary(model: Model) -> str:
+    """Return the size of a model in a few words."""
+    parts = [f"{amount(model.class_weights.sum())} rows", counted(len(model.labels), "class")]
+    if len(model.labels) <= 5:
+        parts[-1] += f" ({', '.join(map(as_text, model.labels))})"
+    if isinstance(model, TableModel):
+        kinds = Counter(model.column_kinds.values())
+        used = kinds.total() - kinds.pop("ignore", 0)
+        shares = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+        parts.append(counted(used, "column") + f" ({shares})" * bool(used))
+    return ", ".join(parts)
+
+
+def amount(value: float) -> str:
+    """Spell a count, which row weights may have made fractional."""
+    return f"{value:,.0f}" if value >= 1000 or value == round(value) else f"{value:.4g}"
+
+
+def near_duplicates(model: Model) -> Iterator[str]:
+    """Yield a note for the classes, and for each column, with values that may be typing slips."""
+    if similar := _similar(model.labels):
+        yield f"The labels {listing(similar)} look alike, but are separate classes."
+    if isinstance(model, TableModel):
+        for name in model.schema.of_kind("categorical"):
+            if similar := _similar(model.known_values(name)[:_COMPARED_VALUES]):
+                yield f"In column {quote(name)}, {listing(similar)} look alike, but are separate."
+
+
+def _similar(values: Sequence[Any]) -> list[str]:
+    seen: dict[str, str] = {}
+    for value in values:
+        # Single letters often differ by case on purpose.
+        if isinstance(value, str) and len(key := fold(value).rstrip(".")) > 1:
+            if key in seen:
+                return [seen[key], value]
+            seen[key] = value
+    return []

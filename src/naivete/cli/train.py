@@ -1,0 +1,54 @@
+"""naivete train"""
+
+from collections.abc import Sequence
+
+import click
+
+from naivete.cli import options
+from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices
+from naivete.cli.fitting import fit
+from naivete.cli.inputs import hide_pandas, training_data
+from naivete.cli.models import near_duplicates, save
+from naivete.cli.output import check_output
+from naivete.cli.terminal import note
+from naivete.errors import InputError
+from naivete.readers.options import ReadOptions
+from naivete.readers.source import quote
+
+
+@click.command("train", cls=options.Command)
+@click.argument("patterns", metavar="DATA...", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+@options.column_options
+@options.model_options
+@options.decision_options
+@options.reading_options
+def command(
+    patterns: Sequence[str],
+    output: str,
+    choices: ColumnChoices,
+    recipe: ModelChoices,
+    decision: DecisionChoices,
+    reading: ReadOptions,
+) -> None:
+    """Learn a model from labelled data, and save it.
+
+    DATA is CSV, TSV, Parquet, JSON Lines or Excel, of any size, or - for standard input. It may
+    also be a folder with one sub-folder of texts or pictures for each class, or a file of images
+    with --labels.
+
+    \b
+      naivete train customers.csv --target churn -o churn.nb
+      naivete train 'logs/*.parquet' --target status --ignore id -o status.nb
+      naivete train mail/ --plain -o spam.nb
+    """
+    hide_pandas()
+    if len(recipe.alphas) > 1:
+        raise InputError("train takes one --alpha. Compare several with naivete evaluate.")
+    data = training_data(patterns, choices, reading)
+    check_output(output, [*patterns, *data.paths])
+    model = fit(data, recipe, decision)
+    if len(model.labels) < 2:
+        note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
+    note(*data.notes, *model.notes, *near_duplicates(model))
+    save(model, output)

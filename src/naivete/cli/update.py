@@ -1,0 +1,61 @@
+"""naivete update"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from naivete.cli import options
+from naivete.cli.choices import ColumnChoices
+from naivete.cli.fitting import batches
+from naivete.cli.inputs import hide_pandas, model_data
+from naivete.cli.models import save
+from naivete.cli.output import check_output
+from naivete.cli.terminal import note
+from naivete.data.arrow import as_text
+from naivete.errors import InputError
+from naivete.modelfile import read_model
+from naivete.readers.options import ReadOptions
+from naivete.readers.source import listing
+
+
+@click.command("update", cls=options.Command)
+@click.argument("model_path", metavar="MODEL")
+@click.argument("patterns", metavar="DATA...", nargs=-1, required=True)
+@click.option("--forget", is_flag=True, help="Take back rows that were learned by mistake.")
+@click.option("-o", "--output", metavar="MODEL", help="Save here, and leave MODEL as it is.")
+@options.label_options
+@options.reading_options
+def command(
+    model_path: str,
+    patterns: Sequence[str],
+    forget: bool,
+    output: str | None,
+    choices: ColumnChoices,
+    reading: ReadOptions,
+) -> None:
+    """Teach a plain model more rows, or make it forget some.
+
+    The result is the model that training on all the rows would give. MODEL is replaced only if
+    every row succeeds. It remembers its target, so --target is seldom needed.
+
+    \b
+      naivete update spam.nb today.csv
+      naivete update spam.nb mislabelled.csv --forget
+    """
+    hide_pandas()
+    before: Any = read_model(model_path)
+    if not hasattr(before, "forget" if forget else "update"):
+        raise InputError(
+            f"{model_path} cannot {'forget' if forget else 'learn more'} rows: that takes a model "
+            "trained with --plain. Train this one again on all of its files instead."
+        )
+    data = model_data(patterns, before, choices, reading)
+    check_output(output or model_path, [*patterns, *data.paths])
+    model = before
+    for batch in batches(data.shown("Forgetting" if forget else "Learning")):
+        model = model.forget(batch) if forget else model.update(batch)
+    note(*data.notes)
+    if new := sorted(set(model.labels) - set(before.labels)):
+        note(f"New classes: {listing([as_text(label) for label in new])}.")
+    save(model.checked(), output or model_path)
