@@ -12,13 +12,15 @@ from naivete.errors import InputError
 class Rows(NamedTuple):
     """Some rows. `inputs` is what a model takes: a `Table`, or an array of images.
 
-    `kept` holds the columns that were asked for besides, as they were written.
+    `kept` holds the columns that were asked for besides, as they were written. `positions`
+    count from 0 through the files; they are None if no row can have been skipped.
     """
 
     inputs: Any
     labels: Any = None
     weights: Any = None
     kept: Sequence[Any] = ()
+    positions: Any = None
 
 
 class Data(ABC):

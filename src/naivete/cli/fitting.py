@@ -27,4 +27,8 @@ def batches(rows: Iterable[Rows]) -> Iterator[Batch]:
 
 def _fit_table(data: TableData, recipe: ModelChoices) -> Model:
     settings = recipe.settings(data.kinds)
+    if recipe.method == "pvalue":
+        from naivete.models.pvalue import train_pvalue
+
+        return train_pvalue(batches(data.shown("Training")), settings.columns, Decision())
     return train(lambda: batches(data.shown("Training")), settings, Decision())

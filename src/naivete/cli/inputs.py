@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Sequence
 
+import pyarrow as pa
+
 from naivete.cli import tables
 from naivete.cli.choices import ColumnChoices
 from naivete.cli.data import Data
@@ -34,13 +36,17 @@ def model_data(
     return tables.for_model(patterns, model, choices, reading, keep)
 
 
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
 def hide_pandas() -> None:
     """Spare a command 0.4 s: Arrow imports pandas once, only to learn whether it is there."""
-    import pyarrow as pa
-
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pa.array([0])
-        finally:
-            del sys.modules["pandas"]
+    sys.meta_path.insert(0, _NoPandas)
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(_NoPandas)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from naivete.cli import labels
@@ -62,17 +63,14 @@ class TableData(Data):
 
     def rows(self, share: float = 1.0) -> Iterator[Rows]:
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
-        for batch in self.reader.batches(share):
-            yield self._split(batch)
+        for batch, positions in self.reader.batches(share):
+            yield self._split(batch)._replace(positions=positions)
         if self.target and not self.reader.tally.rows:
             raise no_rows(self.reader.files.name, self.reader.tally.notes())
 
     def whole(self) -> Rows:
         parts = self.retrying(lambda: list(self.shown("Reading")))
-        first = (
-            parts[0] if parts else self._split(pa.RecordBatch.from_pylist([], self.reader.schema))
-        )
-        parts = parts or [first]
+        first = parts[0]
         columns = zip(*(part.inputs.columns for part in parts), strict=True)
         n_rows = sum(len(part.inputs) for part in parts)
         return Rows(
@@ -80,6 +78,7 @@ class TableData(Data):
             first.labels and pa.chunked_array([part.labels for part in parts]),
             first.weights and pa.chunked_array([part.weights for part in parts]),
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
+            np.concatenate([part.positions for part in parts]),
         )
 
     def retrying(self, work: Callable[[], Result]) -> Result:
@@ -165,8 +164,7 @@ def for_model(
     inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
     for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
         if kind != "ignore":
-            type_ = "text" if kind == "text" else _VALUE_TYPES.get(held, "number")
-            inputs[name] = Column(sources[name], type_, model.known_values(name) or None)
+            inputs[name] = Column(sources[name], column_type(kind, held), model.known_values(name))
         elif held == "empty" and choices is not None and files.has(str(name)):
             inputs[name] = Column(str(name))  # It may get its first values now.
     if not any(inputs.values()):
@@ -176,6 +174,11 @@ def for_model(
     else:
         selection = replace(selection, inputs=inputs)
     return TableData(files, replace(selection, notes=notes), model.labels)
+
+
+def column_type(kind: str, held: str) -> ColumnType:
+    """Return how to read a model's column of this kind and type of value."""
+    return "text" if kind == "text" else _VALUE_TYPES.get(held, "number")
 
 
 def _match_columns(

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -32,13 +32,13 @@ _TRUTHS = ["false", "true", "0", "1", "0.0", "1.0"]
 class Column:
     """A column to read. Without a `type`, its cells decide.
 
-    `known` are the words that a model has for it. Rows in which a `required` column is missing
+    `known` are the categories that a model has for it. Rows in which a `required` column is missing
     are left out and counted.
     """
 
     name: str
     type: ColumnType | None = None
-    known: Sequence[str] | None = None
+    known: Sequence[Any] = ()
     required: bool = False
 
 

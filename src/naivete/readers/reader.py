@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.readers import words
 from naivete.readers.ahead import in_order
@@ -15,6 +18,13 @@ from naivete.readers.files import Files
 from naivete.readers.plan import Plan, make_plans, unusable
 from naivete.readers.source import Piece
 from naivete.readers.tally import Tally
+
+
+class _Part(NamedTuple):
+    batch: pa.RecordBatch
+    positions: Array
+    tally: Tally
+    progress: float
 
 
 class Reader:
@@ -33,7 +43,7 @@ class Reader:
         pairs = zip(self._columns, self.types, strict=True)
         self.schema = pa.schema([(column.name, ARROW_TYPES[type_]) for column, type_ in pairs])
         self._vocabularies = [
-            None if column.known is None else words.Vocabulary(column.known)
+            words.Vocabulary(column.known) if column.known and column.type == "words" else None
             for column in self._columns
         ]
         # Of the pass under way, or else of the last one.
@@ -47,18 +57,22 @@ class Reader:
         return list(dict.fromkeys([*of_files, *self._notes, *self.tally.notes()]))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        return self.batches()
+        return (batch for batch, _ in self.batches())
 
-    def batches(self, share: float = 1.0) -> Iterator[pa.RecordBatch]:
-        """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
+    def batches(self, share: float = 1.0) -> Iterator[tuple[pa.RecordBatch, Array]]:
+        """Yield all the rows in order, or a uniform draw of about `share` of them.
+
+        With each batch come its rows' positions from 0, in which skipped rows count too.
+        """
         self.tally, self.progress = Tally(), 0.0
-        for batch, tally, progress in in_order(self._tasks(share)):
-            self.progress = progress
-            self.tally.add(tally)
-            if batch.num_rows:
-                yield batch
+        for part in in_order(self._tasks(share)):
+            start = self.tally.rows + self.tally.left_out.total()
+            self.tally.add(part.tally)
+            self.progress = part.progress
+            if part.batch.num_rows:
+                yield part.batch, start + part.positions
 
-    def _tasks(self, share: float) -> Iterator[Callable[[], tuple[pa.RecordBatch, Tally, float]]]:
+    def _tasks(self, share: float) -> Iterator[Callable[[], _Part]]:
         done, total = 0, max(1, sum(self.files.sizes))
         for plan, size in zip(self._plans, self.files.sizes, strict=True):
             request = replace(plan.request(), keep_empty_rows=self._keep_empty_rows, share=share)
@@ -66,11 +80,9 @@ class Reader:
                 yield partial(self._read, plan, piece, share, (done / total, size / total))
             done += size
 
-    def _read(
-        self, plan: Plan, piece: Piece, share: float, span: tuple[float, float]
-    ) -> tuple[pa.RecordBatch, Tally, float]:
+    def _read(self, plan: Plan, piece: Piece, share: float, span: tuple[float, float]) -> _Part:
         cells = piece().draw(share)
-        tally, lines = Tally(file_notes=list(cells.notes)), cells.lines
+        tally, positions = Tally(file_notes=list(cells.notes)), np.arange(len(cells.lines))
         arrays = [cells.columns[place] for place in plan.places]
         # Required columns come first, so that nothing else in a skipped row can be at fault.
         for index in sorted(range(len(arrays)), key=lambda i: not self._columns[i].required):
@@ -78,7 +90,9 @@ class Reader:
             try:
                 arrays[index] = self._convert(index, arrays[index], spelling, tally)
             except StrayCellError as stray:
-                place = f"{plan.source.name}, {plan.source.unit} {lines[stray.row]}"
+                place = (
+                    f"{plan.source.name}, {plan.source.unit} {cells.lines[positions[stray.row]]}"
+                )
                 cause = stray.explain(column.name, spelling, forced=column.type is not None)
                 raise InputError(f"{place}: {cause}") from None
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
@@ -86,16 +100,22 @@ class Reader:
             if column.required and arrays[index].null_count:
                 tally.left_out[column.name] = arrays[index].null_count
                 present = arrays[index].is_valid()
-                lines = np.asarray(lines)[present.to_numpy(zero_copy_only=False)].tolist()
+                positions = positions[present.to_numpy(zero_copy_only=False)]
                 arrays = [array.filter(present) for array in arrays]
-        tally.rows = len(lines)
+        tally.rows = len(positions)
         batch = pa.RecordBatch.from_arrays(arrays, schema=self.schema)
-        return batch, tally, span[0] + span[1] * cells.progress
+        return _Part(batch, positions, tally, span[0] + span[1] * cells.progress)
 
     def _convert(self, index: int, cells: pa.Array, spelling: Spelling, tally: Tally) -> pa.Array:
+        name, known = self._columns[index].name, self._columns[index].known
         if spelling.type != "words":
-            return convert(cells, spelling, self.files.options)
-        encoded, name = words.encode(cells), self._columns[index].name
+            values = convert(cells, spelling, self.files.options)
+            if known and spelling.type == "number":
+                new = values.filter(pc.invert(pc.is_in(values, pa.array(known).cast(values.type))))
+                if len(new := new.drop_null()):
+                    tally.new[name], tally.new_example[name] = len(new), f"{new[0].as_py():.15g}"
+            return values
+        encoded = words.encode(cells)
         written = encoded.dictionary
         meant = words.clean(written, self.files.options.missing_words)
         if vocabulary := self._vocabularies[index]:

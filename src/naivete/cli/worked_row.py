@@ -1,0 +1,107 @@
+"""Bayes' rule for one row, written out as on paper."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from naivete.cli.tables import column_type
+from naivete.cli.terminal import note, print_table, say
+from naivete.data.arrow import as_text
+from naivete.data.blocks import Name
+from naivete.data.table import Table
+from naivete.errors import InputError
+from naivete.models.base import Model
+from naivete.models.table_model import TableModel
+from naivete.readers import words
+from naivete.readers.columns import Spelling, StrayCellError, convert
+from naivete.readers.names import Names
+from naivete.readers.options import ReadOptions
+from naivete.readers.source import quote
+
+
+def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) -> None:
+    """Print prior x likelihood / evidence for the row with these COL=VALUE cells."""
+    if not isinstance(model, TableModel):
+        raise InputError("--row is for models of tables or text. Use predict --explain for images.")
+    given = _parse(assignments, model)
+    cells = [_cell(model, name, given.get(name)) for name in model.schema.names]
+    row = Table(model.schema.names, 1, cells)
+    is_tuned = model.parameters().get("plain") is False
+    scores = model.explain(row).evidence[0] if is_tuned else model.term_scores(row)[0]
+    joint, posterior = model.base + scores.sum(axis=0), model.probabilities(row)[0]
+    evidence = float(np.logaddexp.reduce(joint))
+    classes = np.sort(np.argsort(-joint, kind="stable")[:class_limit])
+    names = [as_text(model.labels[c]) for c in classes]
+
+    lines = [("base" if is_tuned else "prior P(class)", model.base)]
+    for term, score in zip(model.terms, scores, strict=True):
+        if term in given or score.any():
+            cell = f"{term}={given[term][:30]}" if term in given else str(term)
+            lines.append((f"x {cell}" if is_tuned else f"x P({cell} | class)", score))
+    lines.append(("= product", joint))
+    print_table(["", *names], [[title, *map(_power, logs[classes])] for title, logs in lines])
+    say()
+    terms = " + ".join(map(_power, joint[classes])) + " + ..." * (len(classes) < len(joint))
+    say(f"evidence = {terms} = {_power(evidence)}")
+    likelihoods = scores.sum(axis=0)
+    condition = ", ".join(f"{name}={value}" for name, value in given.items())
+    for name, c in zip(names, classes, strict=True):
+        say(
+            f"P({name} | {condition if len(condition) <= 40 else 'row'}) = {_power(model.base[c])}"
+            f" x {_power(likelihoods[c])} / {_power(evidence)} = {posterior[c]:.4g}"
+        )
+    say(f"prediction: {as_text(model.predict(row).tolist()[0])}", bold=True)
+
+
+def _parse(assignments: Sequence[str], model: TableModel) -> dict[Name, str]:
+    """Return each column's value. Names and values may both hold = and commas."""
+    columns = model.schema.names
+    names = Names([str(name) for name in columns], "column", "The model")
+
+    def split(text: str) -> tuple[int, str] | None:
+        signs = (place for place, mark in enumerate(text) if mark == "=")
+        found = ((names.get(text[:place]), text[place + 1 :]) for place in signs)
+        return next(((column, value) for column, value in found if column is not None), None)
+
+    given: dict[Name, str] = {}
+    for text in assignments:
+        if "=" not in text:
+            raise InputError(f"--row {quote(text)} should look like {model.schema.names[0]}=VALUE.")
+        pairs = [split(part) for part in text.split(",")]
+        for pair in pairs if all(pairs) else [split(text)]:
+            column, value = pair or (names.find(text.split("=")[0]), "")
+            given[columns[column]] = value
+    return given
+
+
+def _cell(model: TableModel, name: Name, text: str | None) -> Any:
+    """Read a value as `predict` would read it from a file."""
+    place, options = model.schema.names.index(name), ReadOptions()
+    kind, cell = model.schema.kinds[place], pa.array([text], pa.string())
+    if text is None or kind == "ignore":
+        return pa.nulls(1)
+    type_ = column_type(kind, model.schema.types[place])
+    if type_ == "words":
+        vocabulary = words.Vocabulary(model.known_values(name))
+        cell, _, new = vocabulary.match(cell, words.clean(cell, options.missing_words))
+        if new.true_count:
+            note(f"{quote(text)} is new to the model in column {quote(name)}.")
+        return cell
+    try:
+        return convert(cell, Spelling(type_), options)
+    except StrayCellError:
+        example = {"date": "2024-01-31", "boolean": "true"}.get(type_, "1234.5")
+        raise InputError(
+            f"Column {quote(name)} takes values like {example}, not {quote(text)}."
+        ) from None
+
+
+def _power(log: float) -> str:
+    """Spell exp(log), even where a float could not hold it."""
+    if abs(log) < 700 or math.isinf(log):
+        return f"{math.exp(log):.4g}"
+    exponent, fraction = divmod(log / math.log(10), 1)
+    return f"{10**fraction:.3f}e{exponent:+.0f}"
