@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from images.drawings import as_text
 
 from naivete.errors import InputError
 from naivete.images.pixels import to_ascii
@@ -25,12 +26,6 @@ EDITS = {
 }
 
 
-def draw(images):
-    return "".join(
-        "".join(" +#"[level] for level in row) + "\n" for image in images for row in image
-    )
-
-
 def saved(folder, text):
     path = folder / "images"
     path.write_bytes(text.encode())
@@ -47,7 +42,7 @@ def saved(folder, text):
     ).filter(np.any)
 )
 def test_any_way_of_saving_gives_the_same_images(tmp_path_factory, edit, images):
-    path = saved(tmp_path_factory.getbasetemp(), EDITS[edit](draw(images)))
+    path = saved(tmp_path_factory.getbasetemp(), EDITS[edit](as_text(images)))
     count, height, width = images.shape
     np.testing.assert_array_equal(read_ascii_images(path, height, width=width), images)
     np.testing.assert_array_equal(read_ascii_images(path, count=count, width=width), images)
@@ -62,7 +57,7 @@ def test_the_width_of_public_files_survives_stripping(data, tmp_path, edit, name
     text = (data / name).read_text().rstrip("\n") + "\n"
     images = read_ascii_images(saved(tmp_path, EDITS[edit](text)), count=shape[0])
     assert images.shape == shape
-    assert draw(images) == text
+    assert as_text(images) == text
 
 
 @pytest.mark.parametrize("edit", ["clean", "stripped"])
@@ -71,7 +66,7 @@ def test_the_wrong_labels_are_refused_even_if_they_divide_the_lines(tmp_path, ed
     images = np.zeros((100, 12, 6), np.uint8)
     images[:, 1:-1, 2:4] = 2
     with pytest.raises(InputError, match=f"100 images of 12 lines, but there are {count} labels"):
-        read_ascii_images(saved(tmp_path, EDITS[edit](draw(images))), count=count)
+        read_ascii_images(saved(tmp_path, EDITS[edit](as_text(images))), count=count)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +92,13 @@ def test_bad_files_name_the_cause(tmp_path, text, options, message):
 @pytest.mark.parametrize(
     ("text", "labels"),
     [
-        ("\ufeff1\r\n0 \r\n-2\r\n\r\n", [1, 0, -2]),
+        ("\ufeff1\r\n0 \r\n-2\r\n\r\n", ["1", "0", "-2"]),
         ("cat\nsea lion", ["cat", "sea lion"]),
         ("01\n1\n", ["01", "1"]),
     ],
 )
 def test_labels_keep_their_values(tmp_path, text, labels):
-    assert read_label_file(saved(tmp_path, text)).tolist() == labels
+    assert read_label_file(saved(tmp_path, text)) == labels
 
 
 def test_images_are_drawn_as_they_were_read():

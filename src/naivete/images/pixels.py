@@ -1,5 +1,6 @@
 """Check arrays of images, and turn their pixels into ink or characters."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -68,3 +69,8 @@ def to_ascii(image: Array) -> str:
         steps = np.rint(values * (len(shades) - 1) / (values.max() or 1))
         characters = np.array(list(shades))[steps.astype(int)]
     return "\n".join(map("".join, characters))
+
+
+def position_names(rows: Sequence[int], columns: Sequence[int]) -> list[str]:
+    """Name each position in reading order: `r2c7` is row 2 and column 7, counted from 0."""
+    return [f"r{row}c{column}" for row in rows for column in columns]

@@ -36,7 +36,7 @@ def read_ascii_images(
             raise InputError(f"The {name} must be a whole number above 0, not {value!r}.")
     lines = _read_bytes(path).splitlines()
     grid, lengths = _to_grid(lines, path)
-    marked = grid.any(axis=1)
+    marked = np.asarray(grid.any(axis=1))
     full = np.trim_zeros(lengths, "b")
     # If spaces were kept, empty last lines are surplus; if not, they may be the last image's.
     intact = len(full) > 0 and full.min() == full.max() and not grid[: len(full), -1].all()
@@ -50,8 +50,8 @@ def read_ascii_images(
     return images.reshape(count, height, width)
 
 
-def read_label_file(path: str | os.PathLike[str]) -> Array:
-    """Return the label on each line: integers if all are written as such, otherwise strings."""
+def read_label_file(path: str | os.PathLike[str]) -> list[str]:
+    """Return the label on each line that is not blank."""
     try:
         text = _read_bytes(path).decode()
     except UnicodeDecodeError as error:
@@ -59,12 +59,7 @@ def read_label_file(path: str | os.PathLike[str]) -> Array:
     labels = [label for line in text.splitlines() if (label := line.strip())]
     if not labels:
         raise InputError(f"{path} holds no labels. It needs one on each line.")
-    words = np.array(labels)
-    try:
-        numbers = words.astype(np.int64)
-    except (ValueError, OverflowError):
-        return words
-    return numbers if (numbers.astype(str) == words).all() else words
+    return labels
 
 
 def _read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -115,7 +110,8 @@ def _layout(
     if count not in (None, found):
         raise InputError(
             f"{path} has {len(marked):,} lines, which make {found:,} images of {height} lines, "
-            f"but there are {count:,} labels. Check the labels or, if the height is wrong, give it."
+            f"but there are {count:,} labels. Check the labels or, if that height is wrong, give "
+            "the right one."
         )
     return found, height
 

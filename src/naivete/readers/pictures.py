@@ -1,5 +1,6 @@
 """Read picture files, and folders of them with one sub-folder for each class."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -7,13 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.parallel import map_items
 
-SUFFIXES = {
+_SUFFIXES = {
     ".bmp",
     ".gif",
     ".jpeg",
@@ -32,57 +33,83 @@ _FORMATS = ["BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"]
 _MAX_SIDE = 128
 
 
-def read_picture(path: str | os.PathLike[str], shape: tuple[int, int] | None = None) -> Array:
-    """Return a picture as a viewer shows it, in uint8 grey, resized to (height, width) if given."""
+def read_picture(path: str | os.PathLike[str]) -> Array:
+    """Return a picture as a viewer shows it, in uint8 grey."""
     with _opened(path) as picture:
-        if shape is not None:
+        return grey_pixels(picture)
+
+
+def grey_pixels(picture: Image.Image) -> Array:
+    """Do the same for a picture that is already open."""
+    return np.asarray(_to_grey(ImageOps.exif_transpose(picture)))
+
+
+def read_colour(path: Path) -> Image.Image:
+    """Return a picture in RGB, to draw on."""
+    with _opened(path) as picture:
+        upright = ImageOps.exif_transpose(picture)
+        is_simple = upright.mode[0] not in "IF" and not upright.has_transparency_data
+        return (upright if is_simple else _to_grey(upright)).convert("RGB")
+
+
+def read_pictures(paths: Sequence[Path], shape: tuple[int, int]) -> tuple[Array, int]:
+    """Return uint8 (pictures, height, width), and how many had to be resized."""
+    images = np.empty((len(paths), *shape), np.uint8)
+
+    def read(number: int) -> bool:
+        with _opened(paths[number]) as picture:
             picture.draft(None, (2 * max(shape), 2 * max(shape)))  # JPEG decodes faster small.
-        grey = _to_grey(ImageOps.exif_transpose(picture))
-    if shape is not None:
-        grey = grey.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
-    return np.asarray(grey)
+            ImageOps.exif_transpose(picture, in_place=True)
+            grey = _to_grey(picture)
+        images[number] = np.asarray(grey.resize(shape[::-1], Image.Resampling.BILINEAR))
+        return grey.size != shape[::-1]
 
-
-def read_pictures(paths: Sequence[Path], shape: tuple[int, int] | None = None) -> Array:
-    """Return uint8 (pictures, height, width), resized to `shape` or to their commonest size."""
-    size = shape or _commonest_shape(paths)
     # Small files are read mostly by Python code, which threads only slow down.
-    work = sum(max(0, path.stat().st_size - 20_000) for path in paths if path.is_file()) * 20
-    return np.stack(map_items(lambda path: read_picture(path, size), paths, work))
+    is_large = math.prod(_upright_shape(paths[0])) > 50_000
+    return images, sum(map_items(read, range(len(paths)), 1e6 * len(paths) * is_large))
 
 
 def read_image_folder(
     folder: str | os.PathLike[str], shape: tuple[int, int] | None = None
 ) -> tuple[Array, Array]:
-    """Return the pictures under a folder, and for each the name of its sub-folder."""
-    paths = list(find_pictures(Path(folder)))
+    """Return the pictures under a folder in grey, and for each the name of its sub-folder.
+
+    They are resized to `shape`, which is (height, width), or else to their usual size.
+    """
+    paths = list(filter(is_picture, find_files(Path(folder))))
+    if not paths:
+        raise InputError(f"{folder} holds no PNG, JPEG or other picture files.")
     labels = folder_labels(Path(folder), paths)
-    return read_pictures(paths, shape), labels
+    if None in labels:
+        loose = paths[labels.index(None)]
+        raise InputError(f"{loose} has no class. Put each picture in its class's sub-folder.")
+    return read_pictures(paths, shape or usual_shape(paths))[0], np.array(labels)
 
 
-def find_pictures(folder: Path) -> Iterator[Path]:
-    """Yield the picture files under a folder in order of name, passing over hidden ones."""
+def is_picture(path: Path) -> bool:
+    return path.suffix.lower() in _SUFFIXES
+
+
+def find_files(folder: Path) -> Iterator[Path]:
+    """Yield the files under a folder in order of name, passing over hidden ones."""
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         raise InputError(f"Cannot read the folder {folder}: {error.strerror}.") from error
     for entry in entries:
-        if entry.name.startswith(".") or entry.name == "__MACOSX":
+        if entry.name.startswith(".") or entry.name in ("__MACOSX", "Thumbs.db", "desktop.ini"):
             continue
-        if entry.suffix.lower() in SUFFIXES and not entry.is_dir():
-            yield entry
-        elif entry.is_dir() and not folder.resolve().is_relative_to(entry.resolve()):
-            yield from find_pictures(entry)
+        path = folder / entry.name
+        if not entry.is_dir():
+            yield path
+        elif not folder.resolve().is_relative_to(path.resolve()):  # A link may lead back up.
+            yield from find_files(path)
 
 
-def folder_labels(folder: Path, paths: Sequence[Path]) -> Array:
-    """Return the name of the sub-folder of `folder` that each picture is in."""
-    if not paths:
-        raise InputError(f"{folder} holds no PNG, JPEG or other picture files.")
-    for path in paths:
-        if path.parent == folder:
-            raise InputError(f"{path} has no class. Put each picture in its class's sub-folder.")
-    return np.array([path.relative_to(folder).parts[0] for path in paths])
+def folder_labels(folder: Path, paths: Sequence[Path]) -> list[str | None]:
+    """Return the name of the sub-folder of `folder` that each picture is in, if any."""
+    depth = len(folder.parts)
+    return [path.parts[depth] if len(path.parts) > depth + 1 else None for path in paths]
 
 
 @contextmanager
@@ -90,7 +117,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     try:
         with Image.open(path, formats=_FORMATS) as picture:
             yield picture
-    except Image.UnidentifiedImageError as error:
+    except UnidentifiedImageError as error:
         raise InputError(f"{path} is not a PNG, JPEG or other known kind of picture.") from error
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
         cause = getattr(error, "strerror", None) or error
@@ -111,7 +138,7 @@ def _to_grey(picture: Image.Image) -> Image.Image:
     return Image.composite(grey, paper, opacity)
 
 
-def _commonest_shape(paths: Sequence[Path]) -> tuple[int, int]:
+def usual_shape(paths: Sequence[Path]) -> tuple[int, int]:
     """Return the most frequent (height, width) or, if none stands out, the median."""
     shapes = [_upright_shape(path) for path in paths[:: max(1, len(paths) // 199)]]
     shape, times = Counter(shapes).most_common(1)[0]

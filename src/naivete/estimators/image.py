@@ -1,0 +1,144 @@
+"""The estimator for small images."""
+
+import os
+from dataclasses import replace
+from typing import Any, Self
+
+from PIL import Image
+from sklearn.utils.metaestimators import available_if
+
+from naivete.arrays import Floats
+from naivete.data.labels import encode_labels, unite_classes
+from naivete.errors import InputError
+from naivete.estimators.base import Estimator, flat_labels
+from naivete.estimators.naive_bayes import PlainOnlyError
+from naivete.images.scan import Box
+from naivete.models.decision import Costs, Decision, Priors
+from naivete.models.image import ImageModel, PlainImageModel, make_image_batch
+from naivete.models.image_patterns import train_images
+from naivete.readers.pictures import grey_pixels, read_picture
+
+NOT_PLAIN = (
+    "The default model is tuned on all of its images at once, so it cannot learn more, forget or "
+    "merge. Use ImageNB(plain=True), or fit again on all of them."
+)
+
+
+class ImageNB(Estimator[ImageModel]):
+    """Naive Bayes for images of one size: an array (images, height, width), or RGB on a last axis.
+
+    Parameters
+    ----------
+    plain : bool, default=False
+        Bernoulli on pixels, which has `partial_fit`, `forget` and `merge`. By default the model
+        counts small overlapping patterns instead, which is far more accurate.
+    alpha : float, default=1.0
+        Smoothing. The plain model adds it to each count; the default multiplies the smoothing
+        that it chose by it.
+    priors : "balanced" or mapping, optional
+        Each label's share in the images to be predicted, if not that in the training images.
+    costs : mapping, optional
+        The cost of missing each label, 1 if not given. It moves decisions, not probabilities.
+
+    Attributes
+    ----------
+    classes_, class_count_ : the sorted labels, and the weight of each in training.
+    image_shape_ : the (height, width) of an image.
+    likelihood_maps_ : the chance of ink at each [row, column, class].
+    log_odds_maps_ : how far ink at each [row, column, class] favours that class over the rest.
+    notes_ : the patterns and smoothing that training chose, as a sentence.
+    """
+
+    def __init__(
+        self, *, plain: bool = False, alpha: float = 1.0, priors: Priors = None, costs: Costs = None
+    ) -> None:
+        self.plain = plain
+        self.alpha = alpha
+        self.priors = priors
+        self.costs = costs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from images and their labels."""
+        decision = Decision(self.priors, self.costs)
+        batch = make_image_batch(X, flat_labels(y), sample_weight)
+        self.model_ = train_images(batch, self.plain, self.alpha, decision)
+        return self
+
+    @available_if(lambda self: self.plain)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more images. New classes are added, so `classes` is optional."""
+        batch = make_image_batch(X, flat_labels(y), sample_weight)
+        model = PlainImageModel.of(batch, self.alpha)
+        if self.__sklearn_is_fitted__():
+            model = replace(self._plain_model(), alpha=self.alpha).merge(model)
+        if classes is not None:
+            model = model.with_classes(*unite_classes(model.classes, encode_labels(classes)[0])[:2])
+        self.model_ = replace(model, decision=Decision(self.priors, self.costs)).checked()
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "partial_fit":  # Hidden by `available_if`, whose error gives no cause.
+            raise PlainOnlyError(NOT_PLAIN)
+        return object.__getattribute__(self, name)
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Take back images that a plain model learned by mistake."""
+        batch = make_image_batch(X, flat_labels(y), sample_weight)
+        self.model_ = self._plain_model().forget(batch).checked()
+        return self
+
+    def merge(self, other: "ImageNB") -> Self:
+        """Return a plain model as if fitted on the images of both, with this one's settings."""
+        if not isinstance(other, ImageNB):
+            raise InputError(f"Cannot merge ImageNB with {type(other).__name__}.")
+        return self._holding(self._plain_model().merge(other._plain_model()).checked())
+
+    def _plain_model(self) -> PlainImageModel:
+        if not isinstance(self._fitted, PlainImageModel):
+            raise PlainOnlyError(NOT_PLAIN)
+        return self._fitted
+
+    def evidence_maps(self, X: Any) -> Floats:
+        """Return the evidence of `explain` laid out as pictures: [image, row, column, class]."""
+        return self._fitted.evidence_maps(X)
+
+    def scan(
+        self,
+        picture: Any,
+        *,
+        label: Any = None,
+        threshold: float = 0.0,
+        min_size: int | None = None,
+    ) -> list[Box]:
+        """Find one of two classes in a picture: a path, a Pillow image or an array.
+
+        Return boxes (x_min, y_min, x_max, y_max, score), the highest log-odds first. `label` is the
+        class to find: by default 1, or the one that looks least like a background. Boxes must score
+        over `threshold`. Their shorter side starts at `min_size`, by default the training images'.
+        """
+        if isinstance(picture, str | os.PathLike):
+            picture = read_picture(picture)
+        elif isinstance(picture, Image.Image):
+            picture = grey_pixels(picture)
+        return self._fitted.scan(picture, label, threshold, min_size)
+
+    @property
+    def image_shape_(self) -> tuple[int, int]:
+        return self._fitted.shape
+
+    @property
+    def likelihood_maps_(self) -> Floats:
+        return self._fitted.likelihood_maps()
+
+    @property
+    def log_odds_maps_(self) -> Floats:
+        return self._fitted.log_odds_maps()
+
+    @property
+    def notes_(self) -> list[str]:
+        return list(self._fitted.notes)

@@ -1,0 +1,132 @@
+"""Slide a two-class model over a picture at several scales, and merge the hits."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from naivete.arrays import Array, Floats
+from naivete.errors import InputError
+from naivete.kernels.windows import STAGE, keep_apart, score_windows
+from naivete.parallel import map_items
+
+_SCALE_STEP = 2**0.25
+# Windows are about this share of their side apart.
+_STRIDE = 1 / 16
+# A window is dropped once it is this many standard deviations short of the pace a hit needs.
+_PATIENCE = 3.0
+_OVERLAP = 0.3
+_WINDOWS_AT_ONCE = 16_384
+
+
+class Box(NamedTuple):
+    """Pixels from the top left corner, the maxima exclusive. The score is a log-odds."""
+
+    x_min: int
+    y_min: int
+    x_max: int
+    y_max: int
+    score: float
+
+
+class Terms(NamedTuple):
+    """A window scores `table[class, starts[row, column] + code]` at each position.
+
+    `encode` gives each pixel's code, and `counts` says how often training saw each entry. The
+    window is `shape` pixels, after shrinking by `shrink`.
+    """
+
+    encode: Callable[[Array], Array]
+    shape: tuple[int, int]
+    shrink: int
+    starts: Array
+    table: Floats
+    counts: Floats
+
+
+class Detector:
+    """Finds the windows in which the class at `sought` has high log-odds: `bias` plus the terms."""
+
+    def __init__(self, terms: Terms, sought: int, bias: float) -> None:
+        self.terms, self.bias = terms, bias
+        odds, seen = terms.table[sought] - terms.table[1 - sought], terms.counts[sought]
+        self.spread = math.sqrt(
+            np.average((odds - np.average(odds, weights=seen)) ** 2, weights=seen)
+        )
+        # Shuffled, the first stages are a fair sample of the window. Zeros fill up the last one.
+        order = np.random.default_rng(0).permutation(terms.starts.size)
+        self.table = np.append(odds, np.zeros(512)).astype(np.float32)
+        stages = np.zeros((3, -(-len(order) // STAGE) * STAGE), np.uint32)
+        stages[:2, : len(order)] = np.divmod(order, terms.starts.shape[1])
+        stages[2] = len(odds)
+        stages[2, : len(order)] = terms.starts.ravel()[order]
+        self.rows, self.columns, self.starts = stages.reshape(3, -1, STAGE)
+
+    def scan(self, picture: Array, threshold: float, min_size: int | None) -> list[Box]:
+        """Return the merged boxes over `threshold`, the highest score first."""
+        if not math.isfinite(threshold):
+            raise InputError(f"The threshold must be a finite log-odds, not {threshold}.")
+        side, shrink = min(self.terms.shape), self.terms.shrink
+        if min_size is not None and not min_size >= side * shrink / 4:
+            raise InputError(
+                f"The smallest size to look for is {math.ceil(side * shrink / 4)} pixels, "
+                f"a quarter of the training images', not {min_size}."
+            )
+        first = shrink if min_size is None else min_size / side
+        levels = _pyramid(Image.fromarray(picture.astype(np.float32)), first, self.terms.shape)
+        floors = self._floors(threshold - self.bias)
+
+        def search(level: Image.Image) -> Floats:
+            boxes = self._hits(np.asarray(level), floors)
+            boxes[:, :4] *= np.tile(np.divide(picture.shape[::-1], level.size), 2)
+            return boxes
+
+        hits = np.concatenate([np.empty((0, 5)), *map_items(search, levels, 50 * picture.size)])
+        return [Box._make([*map(round, row[:4]), row[4]]) for row in merge_hits(hits).tolist()]
+
+    def _hits(self, level: Array, floors: Array) -> Floats:
+        """Return the windows of one scale that stay over the floors."""
+        codes = self.terms.encode(level[np.newaxis]).astype(np.uint16, copy=False).ravel()
+        (height, width), line = self.terms.shape, level.shape[1]
+        stride = max(1, round(min(height, width) * _STRIDE))
+        tops = np.arange(0, level.shape[0] - height + 1, stride, dtype=np.uint32) * line
+        lefts = np.arange(0, line - width + 1, stride, dtype=np.uint32)
+        terms = np.stack([self.rows * line + self.columns, self.starts], axis=-1)
+        places, sums = [], []
+        band = max(1, _WINDOWS_AT_ONCE // len(lefts))
+        for first in range(0, len(tops), band):
+            corners = (tops[first : first + band, np.newaxis] + lefts).ravel()
+            scores = np.zeros(len(corners), np.float32)
+            count = score_windows(codes, terms, self.table, floors, corners, scores)
+            places.append(corners[:count].copy())
+            sums.append(scores[:count].astype(float))
+        y, x = np.divmod(np.concatenate(places), line)
+        return np.stack([x, y, x + width, y + height, np.concatenate(sums) + self.bias], axis=1)
+
+    def _floors(self, goal: float) -> Array:
+        """Return the least running sum after each stage from which `goal` is still plausible."""
+        total = self.terms.starts.size
+        seen = np.minimum(np.arange(STAGE, total + STAGE, STAGE), total)
+        deviation = self.spread * np.sqrt(seen * (1 - seen / total))
+        return np.asarray(goal * seen / total - _PATIENCE * deviation, np.float32)
+
+
+def merge_hits(hits: Floats) -> Floats:
+    """Keep the best of each group of overlapping boxes, the highest score first."""
+    ranked = hits[np.argsort(-hits[:, 4], kind="stable")]
+    kept = np.empty(len(ranked), np.int64)
+    return ranked[kept[: keep_apart(ranked, _OVERLAP, kept)]]
+
+
+def _pyramid(picture: Image.Image, first: float, window: tuple[int, int]) -> list[Image.Image]:
+    """Return ever smaller copies of the picture, from 1 / `first` of its size to the window's."""
+    levels: list[Image.Image] = []
+    while True:
+        width, height = (round(side / first / _SCALE_STEP ** len(levels)) for side in picture.size)
+        if height < window[0] or width < window[1]:
+            return levels
+        # Resizing costs by the source's area, and a copy of twice the size has detail enough.
+        source = levels[-4] if len(levels) > 4 else picture
+        levels.append(source.resize((width, height), Image.Resampling.BILINEAR))

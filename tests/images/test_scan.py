@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from images.drawings import patches, scene, shapes
+from PIL import Image
+
+from naivete import ImageNB, InputError
+from naivete.images import scan
+
+RINGS = [(10, 20, 20), (150, 70, 64), (60, 100, 37)]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return ImageNB().fit(*patches())
+
+
+def assert_found(boxes, rings):
+    found = sorted(box[:4] for box in boxes[: len(rings)])
+    for box, (x, y, side) in zip(found, sorted(rings), strict=True):
+        np.testing.assert_allclose(box, (x, y, x + side, y + side), atol=0.15 * side)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_the_best_boxes_are_the_rings_of_each_size(plain):
+    assert_found(ImageNB(plain=plain).fit(*patches()).scan(scene(RINGS)), RINGS)
+
+
+def test_a_model_of_large_images_finds_large_things():
+    rings = [(40, 30, 120)]
+    assert_found(ImageNB().fit(*patches(20, 100)).scan(scene(rings)), rings)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_a_box_scores_the_models_log_odds(plain):
+    images, labels = patches()
+    model = ImageNB(plain=plain, priors={"ring": 0.1, "wall": 0.9}).fit(images, labels)
+    (box,) = model.scan(images[0])
+    assert box == (
+        0,
+        0,
+        20,
+        20,
+        pytest.approx(model.predict_log_proba(images[:1])[0] @ [1, -1], 1e-4),
+    )
+
+
+def test_early_rejection_keeps_the_boxes(model, monkeypatch):
+    boxes = model.scan(scene(RINGS))
+    monkeypatch.setattr(scan, "_PATIENCE", 1e6)
+    assert model.scan(scene(RINGS))[:3] == boxes[:3]
+
+
+def test_settings(model):
+    picture = scene(RINGS)
+    boxes = model.scan(picture)
+    between = (boxes[0].score + boxes[1].score) / 2
+    assert model.scan(picture, threshold=between) == boxes[:1]
+    assert model.with_costs({"wall": np.exp(between)}).scan(picture) == boxes[:1]
+    assert_found(model.scan(picture, min_size=32), RINGS[1:])
+    assert len(model.scan(picture, label="wall")) > 20
+
+
+def test_a_picture_may_be_a_path_an_image_colour_or_small(model, tmp_path):
+    picture = scene(RINGS)
+    Image.fromarray(picture).save(tmp_path / "a.png")
+    for same in (
+        tmp_path / "a.png",
+        Image.fromarray(picture).convert("RGB"),
+        np.dstack([picture] * 3),
+    ):
+        assert_found(model.scan(same), RINGS)
+    assert model.scan(picture[:10]) == []
+
+
+def test_overlapping_hits_merge_into_the_best():
+    hits = np.array([[0, 0, 10, 10, 1], [2, 2, 12, 12, 3], [4, 4, 6, 6, 2], [11, 0, 21, 10, 0.5]])
+    assert scan.merge_hits(hits)[:, 4].tolist() == [3, 0.5]
+
+
+def test_bad_scans_name_the_cause(model):
+    with pytest.raises(InputError, match="two classes"):
+        ImageNB().fit(*shapes(9)).scan(scene([]))
+    for settings, message in [
+        ({"label": "cat"}, "not one of the classes"),
+        ({"min_size": 1}, "smallest size"),
+        ({"threshold": np.nan}, "finite"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            model.scan(scene([]), **settings)
