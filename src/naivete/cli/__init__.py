@@ -1,5 +1,6 @@
 """The command line. Each command is a module that exposes `command`, loaded only when it runs."""
 
+import gc
 import importlib
 import os
 import signal
@@ -76,4 +77,9 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    cli(prog_name="naivete")
+    # The imports make many objects and no garbage; searching them would cost a fifth of a second.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="naivete")
+    finally:
+        gc.freeze()

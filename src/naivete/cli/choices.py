@@ -20,6 +20,7 @@ class ColumnChoices:
 
     target: str | None = None
     labels: str | None = None
+    height: int | None = None
     weight: str | None = None
     columns: Sequence[str] = ()
     ignore: Sequence[str] = ()

@@ -1,7 +1,10 @@
 """Open a command's DATA arguments as tables or as images."""
 
+import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import pyarrow as pa
 
@@ -13,11 +16,22 @@ from naivete.models.base import Model
 from naivete.models.table_model import TableModel
 from naivete.readers.options import ReadOptions
 
+if TYPE_CHECKING:
+    from naivete.models.image import ImageModel
+
+_NOT_TABLES = r"(?i)\.(np[yz](:.*)?|png|jpe?g)$"
+
 
 def training_data(
     patterns: Sequence[str], choices: ColumnChoices, reading: ReadOptions, keep: Sequence[str] = ()
 ) -> Data:
     """Return labelled rows to train on."""
+    # Asked only where images are possible, since Pillow is slow to import.
+    if choices.labels or any(Path(p).is_dir() or re.search(_NOT_TABLES, p) for p in patterns):
+        from naivete.cli import images
+
+        if data := images.training_data(patterns, choices, keep):
+            return data
     return tables.for_training(patterns, choices, reading, keep)
 
 
@@ -30,7 +44,9 @@ def model_data(
 ) -> Data:
     """Return rows as `model` takes them: with labels, unless `choices` is None."""
     if not isinstance(model, TableModel):
-        raise InputError("This model does not read tables.")
+        from naivete.cli import images
+
+        return images.model_data(patterns, cast("ImageModel", model), choices, keep)
     if choices and choices.labels:
         raise InputError("--labels is for images. Name a table's labels with --target.")
     return tables.for_model(patterns, model, choices, reading, keep)

@@ -27,7 +27,9 @@ def save(model: Model, path: str) -> None:
 
 def summary(model: Model) -> str:
     """Return the size of a model in a few words."""
-    parts = [f"{amount(model.class_weights.sum())} rows", counted(len(model.labels), "class")]
+    shape = getattr(model, "shape", None)
+    unit = f"images of {shape[0]} x {shape[1]}" if shape else "rows"
+    parts = [f"{amount(model.class_weights.sum())} {unit}", counted(len(model.labels), "class")]
     if len(model.labels) <= 5:
         parts[-1] += f" ({', '.join(map(as_text, model.labels))})"
     if isinstance(model, TableModel):

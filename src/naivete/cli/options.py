@@ -126,6 +126,9 @@ reading_options = _group(
 _LABEL_OPTIONS = {
     "-t --target": _option("COL", "The column of labels: a name, or a position from 1."),
     "--labels": _option("FILE", "For images: a file with one label to a line."),
+    "--height": _option(
+        "N", "For images in characters: the lines in each.", type=click.IntRange(1)
+    ),
     "--weight": _option("COL", "A column with the weight of each row."),
 }
 label_options = _group("choices", ColumnChoices, "Columns", _LABEL_OPTIONS)

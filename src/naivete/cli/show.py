@@ -1,18 +1,21 @@
 """naivete show"""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import click
 import numpy as np
 
-from naivete.arrays import Array
+from naivete.arrays import Array, Floats
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.models import amount, summary
 from naivete.cli.terminal import note, print_table, say
 from naivete.cli.worked_row import work_out
 from naivete.data.arrow import as_text
+from naivete.images.pixels import to_ascii
 from naivete.modelfile import read_model
 from naivete.models.base import Model
+from naivete.models.image import ImageModel
 from naivete.models.part import TermTable
 from naivete.readers.names import Names
 
@@ -40,7 +43,8 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
     if row:
         work_out(model, row, None if everything else _CLASSES)
         return
-    tables = model.tables()
+    has_maps = isinstance(model, ImageModel) and not term
+    tables = [] if has_maps else model.tables()
     if term:
         names = Names([str(table.term) for table in tables], "term", "The model")
         tables = [tables[names.find(name)] for name in term]
@@ -52,6 +56,8 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
     target = "" if model.target is None else f" for {model.target}"
     say(f"{plain}{model.estimator_name}{target}: {summary(model)}")
     _print_priors(model, classes)
+    if has_maps:
+        _print_maps(cast(ImageModel, model), classes)
     if len(shown) > 1:
         _heading("Terms, by importance")
         lines = [(table.term, table.kind, f"{table.importance:.2f}") for table in shown]
@@ -75,16 +81,28 @@ def _heading(text: str) -> None:
 def _print_priors(model: Model, classes: Array) -> None:
     _heading("Priors")
     weights, costs = model.class_weights, model.decision.class_costs(model.classes)
+    priors = _probabilities(model.priors[:, np.newaxis], weights[:, np.newaxis], classes, [0])
     lines = [
         [
             as_text(model.labels[c]),
             amount(weights[c]),
-            _ratio(model.priors[c], weights[c], weights.sum()),
+            *prior,
+            *([] if costs is None else [f"{costs[c]:g}"]),
         ]
-        + ([] if costs is None else [f"{costs[c]:g}"])
-        for c in classes
+        for c, prior in zip(classes, priors, strict=True)
     ]
     print_table(["class", "rows", "prior", *["cost if missed"] * (costs is not None)], lines)
+
+
+def _print_maps(model: ImageModel, classes: Array) -> None:
+    names = [as_text(label) for label in model.labels]
+    chances = model.likelihood_maps()
+    maps = {f"Chance of ink: {names[c]}": chances[..., c] for c in classes}
+    if len(names) == 2:
+        maps[f"Log-odds of ink toward {names[1]} (dense is high)"] = model.log_odds_maps()[..., 1]
+    for title, values in maps.items():
+        _heading(title)
+        click.echo(to_ascii(values))
 
 
 def _print_term(table: TermTable, model: Model, classes: Array, limit: int | None) -> None:
@@ -111,9 +129,7 @@ def _print_term(table: TermTable, model: Model, classes: Array, limit: int | Non
         print_table([*header, "total"], lines)
     if (shares := table.likelihoods) is not None:
         _heading(f"{table.term}: likelihoods, P(value | class)")
-        counts = np.zeros_like(shares) if counts is None else counts
-        totals = counts.sum(axis=0)
-        cells = [[_ratio(shares[r, c], counts[r, c], totals[c]) for c in classes] for r in rows]
+        cells = _probabilities(shares, counts, rows, classes)
     elif table.evidence is not None:
         _heading(f"{table.term}: evidence, added to each class's score")
         centred = table.evidence - table.evidence.mean(axis=1, keepdims=True)
@@ -135,8 +151,21 @@ def _chosen_values(table: TermTable, limit: int | None) -> list[int]:
     return sorted(np.argsort(-table.counts.sum(axis=1), kind="stable")[:limit])
 
 
-def _ratio(share: float, count: float, total: float) -> str:
-    """Spell a probability, with the fraction that gives it if no smoothing came between."""
-    text = f"{share:.3f}" if share >= 0.001 or share < 1e-9 else f"{share:.1e}"
-    is_fraction = total > 0 and abs(share - count / total) < 1e-9
-    return f"{amount(count)}/{amount(total)} = {text}" if is_fraction else text
+def _probabilities(
+    shares: Floats, counts: Floats | None, rows: Any, columns: Any
+) -> list[list[str]]:
+    """Spell some of `shares`, with the fractions that give them if no smoothing came between."""
+    cells = [
+        [f"{p:.1e}" if 1e-9 < p < 0.001 else f"{p:.3f}" for p in shares[r, columns]] for r in rows
+    ]
+    if counts is None or not np.allclose(
+        shares * (totals := counts.sum(axis=0)), counts, 1e-9, 1e-6
+    ):
+        return cells
+    return [
+        [
+            f"{amount(counts[r, c])}/{amount(totals[c])} = {p}"
+            for c, p in zip(columns, line, strict=True)
+        ]
+        for r, line in zip(rows, cells, strict=True)
+    ]

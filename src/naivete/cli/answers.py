@@ -1,0 +1,91 @@
+"""What `naivete predict` writes for each row."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from naivete.arrays import Floats
+from naivete.cli.data import Rows
+from naivete.cli.output import CsvWriter
+from naivete.data.arrow import as_text
+from naivete.data.table import Table
+from naivete.models.base import Model
+from naivete.parallel import tiles
+
+# Rows are scored in slices of about this many numbers, however many classes and terms there are.
+_SLICE_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What is written for each row."""
+
+    model: Model
+    reasons: int
+    log_odds: bool
+    reject: float | None
+
+    def names(self) -> list[str]:
+        """Return the header."""
+        classes = [as_text(label) for label in self.model.labels]
+        return [
+            "prediction",
+            *(f"p_{name}" for name in classes),
+            *(f"log_odds_{name}" for name in classes if self.log_odds),
+            *["typicality"] * bool(self.reject),
+            *(f"reason_{rank + 1}" for rank in range(self.reasons)),
+        ]
+
+    def slices(self, batches: Iterator[Rows]) -> Iterator[Rows]:
+        """Cut batches so that their scores take bounded memory."""
+        for rows in batches:
+            size = max(1, _SLICE_CELLS // self._cells_per_row(rows.inputs))
+            for start, stop in tiles(0, len(rows.inputs), size):
+                cut, is_table = slice(start, stop), isinstance(rows.inputs, Table)
+                inputs = rows.inputs.take(cut) if is_table else rows.inputs[cut]
+                yield Rows(inputs, kept=[column[cut] for column in rows.kept])
+
+    def lines(self, rows: Rows, writer: CsvWriter) -> tuple[pa.Buffer, int]:
+        """Return the output's lines for these rows, and how many of them are rejected."""
+        model: Any = self.model
+        inputs = model.prepare(rows.inputs)
+        probabilities = model.probabilities(inputs)
+        columns: list[Any] = list(probabilities.T)
+        if self.log_odds:
+            columns += list(_log_odds(model.log_probabilities(inputs)).T)
+        rejected = None
+        if self.reject:
+            columns.append(model.typicality(inputs).max(axis=1))
+            rejected = columns[-1] < self.reject
+        if self.reasons:
+            columns += self._reasons(inputs)
+        places = pa.array(model.decide_from(probabilities), mask=rejected)
+        predicted = pa.DictionaryArray.from_arrays(places, list(map(as_text, model.labels)))
+        return writer.lines([*rows.kept, predicted, *columns]), places.null_count
+
+    def _cells_per_row(self, inputs: Any) -> int:
+        if not self.reasons:
+            return len(self.model.labels)
+        # Each word of a text has evidence of its own, and a sentence takes more than a number.
+        texts = [c for c in getattr(inputs, "columns", ()) if c.type == pa.string()]
+        words: int = sum(column.nbytes for column in texts) // (4 * len(inputs))
+        return len(self.model.labels) * (len(self.model.terms) + words) + 50 * self.reasons
+
+    def _reasons(self, inputs: Any) -> list[list[str]]:
+        columns = [[""] * len(inputs) for _ in range(self.reasons)]
+        row = rank = -1
+        for reason in self.model.explain(inputs).reasons(self.reasons):
+            row, rank = reason.row, rank + 1 if reason.row == row else 0
+            columns[rank][row] = str(reason)
+        return columns
+
+
+def _log_odds(logs: Floats) -> Floats:
+    """Return log(p / (1 - p)) from log p, keeping its digits where p rounds to 1."""
+    is_best = np.arange(logs.shape[1]) == logs.argmax(axis=1)[:, np.newaxis]
+    others = np.logaddexp.reduce(np.where(is_best, -np.inf, logs), axis=1, keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(logs - np.where(is_best, others, np.log1p(-np.exp(logs))))
