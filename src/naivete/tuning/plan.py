@@ -1,0 +1,126 @@
+"""The outcome of tuning, and the look-up tables that it makes from counts."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.statistics.fold import placed
+from naivete.statistics.levels import starts_of
+from naivete.tuning.bells import Bells
+from naivete.tuning.grid import Grid, Sources
+from naivete.tuning.smoothing import Layout, class_masses
+from naivete.tuning.tuner import Tuner
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Terms, single sources first, with their smoothing and their weights [term, class].
+
+    `counts` are those of the sample. `outside_weights` belong to terms counted elsewhere.
+    """
+
+    sources: Sources
+    layout: Layout
+    smoothing: Floats
+    weights: Floats
+    outside_weights: Floats
+    offsets: Floats
+    counts: Floats
+    bells: Bells
+    bell_weights: Floats
+
+    @classmethod
+    def of(cls, sources: Sources, bells: Bells, tuner: Tuner, trust: float) -> "Plan":
+        """Gather the terms still in use, with their weights multiplied by `trust`."""
+        terms = [(group, term) for group in tuner.groups for term in group.active.tolist()]
+        layout = Layout.of([group.layout.term_rulers(term) for group, term in terms])
+        smoothing = np.concatenate([group.smoothing[group.active] for group in tuner.groups])
+        pieces = [g.counts[slice(*g.layout.grid.starts[t : t + 2])] for g, t in terms]
+        counts = np.concatenate([np.empty((0, tuner.rows.n_classes)), *pieces])
+        weights, first = trust * tuner.weights.by_class(), tuner.n_outside
+        outside, offsets = tuner.weights.shared[:first], trust * tuner.weights.offsets
+        terms_weights, bell_weights = weights[first + 1 :], weights[first]
+        return cls(
+            sources, layout, smoothing, terms_weights, outside, offsets, counts, bells, bell_weights
+        )
+
+    def with_classes(self, places: Array, n_classes: int) -> "Plan":
+        """Move the classes to `places`. One that the sample lacked gets the mean weights."""
+
+        def spread(values: Floats) -> Floats:
+            wider = np.repeat(values.mean(axis=-1, keepdims=True), n_classes, axis=-1)
+            wider[..., places] = values
+            return wider
+
+        return replace(
+            self,
+            weights=spread(self.weights),
+            offsets=spread(self.offsets),
+            counts=placed(self.counts, places, n_classes, axis=1),
+            bell_weights=spread(self.bell_weights),
+        )
+
+    @property
+    def grid(self) -> Grid:
+        return self.layout.grid
+
+    def evidence(self, counts: Floats, totals: Floats) -> Floats:
+        """Return the evidence in each cell for each class, given counts and class totals."""
+        sizes = np.diff(self.grid.starts)
+        smooth = self.layout.smooth(counts, self.smoothing)
+        table, near = class_masses(smooth, totals, np.repeat(self.smoothing[:, 2], sizes))
+        table /= near[:, None]
+        np.log(table, out=table)
+        table *= np.repeat(self.weights, sizes, axis=0)
+        if len(self.bells.values) and self.bell_weights.any():
+            table[: len(self.bells.values)] += self.bell_weights * self.bells.evidence(counts)
+        move_main_effects(self.grid, table, counts @ np.ones(len(totals)))
+        return table
+
+
+def move_main_effects(grid: Grid, table: Floats, cell_rows: Floats) -> None:
+    """Move what single sources explain out of each interaction, into those sources' own terms.
+
+    No score changes. A column's term then shows its whole effect, and an interaction only what
+    the combination adds, which is the part to drop when one of its cells is missing.
+    """
+    starts = grid.starts
+    singles = {grid.sources(t)[0]: t for t, term in enumerate(grid.terms) if len(term) == 1}
+    moved: dict[int, Floats] = {}
+    designs: dict[tuple[int, ...], Floats] = {}
+    for t, term in enumerate(grid.terms):
+        if len(term) == 1:
+            continue
+        shape, cells = grid.shape(t), slice(starts[t], starts[t + 1])
+        if shape not in designs:
+            designs[shape] = _indicators(shape)
+        effects = _main_effects(designs[shape], table[cells], cell_rows[cells])
+        table[cells] -= designs[shape] @ effects
+        first = 0
+        for axis, size in zip(term, shape, strict=True):
+            moved[axis] = moved.get(axis, 0) + effects[first : first + size]
+            first += size
+    for position, effects in moved.items():
+        coarse = grid.axes[position]
+        single = singles[coarse.source]
+        fine = grid.axes[grid.terms[single][0]].levels
+        table[starts[single] + fine[fine >= 0]] += effects[coarse.levels[fine >= 0]]
+
+
+def _indicators(shape: tuple[int, ...]) -> Floats:
+    """Return a matrix that marks, for each cell, its level on each axis."""
+    firsts, levels = starts_of(shape), np.indices(shape).reshape(len(shape), -1)
+    design = np.zeros((levels.shape[1], firsts[-1]))
+    design[np.arange(len(design)), levels + firsts[:-1, None]] = 1
+    return design
+
+
+def _main_effects(design: Floats, table: Floats, cell_rows: Floats) -> Floats:
+    seen = cell_rows.nonzero()[0]
+    design = design[seen]
+    weighted = design.T * cell_rows[seen]
+    normal = weighted @ design
+    # The ridge shares an effect evenly between axes that carry the same information.
+    normal.flat[:: len(normal) + 1] = 1.02 * normal.diagonal() + 0.5
+    return np.linalg.solve(normal, weighted @ table[seen])

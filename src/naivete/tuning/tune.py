@@ -1,0 +1,121 @@
+"""Tuning: single columns, then rounds of pairs, triples and quadruples, each with a refit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from naivete.arrays import Array, Codes, Floats
+from naivete.tuning.bells import Bells
+from naivete.tuning.grid import NO_PROJECTIONS, Sources
+from naivete.tuning.held_out import Counted
+from naivete.tuning.interactions import Search
+from naivete.tuning.plan import Plan
+from naivete.tuning.projections import find_projections
+from naivete.tuning.rows import Rows
+from naivete.tuning.scales import (
+    EVERY_LEVEL,
+    Binned,
+    Scale,
+    category_scale,
+    cut_numbers,
+    number_scales,
+)
+from naivete.tuning.smoothing import Layout, Tally, smooth_interactions, smooth_singles
+from naivete.tuning.tuner import Tuner
+from naivete.tuning.weights import WeightFit
+
+INTERACTIONS = 75
+ORDERS = (2, 3, 4)
+FEWEST_ROWS = 20
+EARLY_ROUNDS, LAST_ROUNDS = 12, 30
+# The log-likelihood that a term gains on shuffled labels: given, and picked from many.
+CHANCE_GIVEN, CHANCE_PICKED = 0.4, 0.8
+LEAST_TRUST = 0.1
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The sample, indexed [column, row]. NaN, or the code -1, is a missing cell.
+
+    Each of `outside` is the held-out evidence [row, class] of a term that is learned elsewhere.
+    """
+
+    numbers: Floats
+    categories: Codes
+    category_counts: Array
+    outside: Sequence[Floats] = ()
+
+
+@dataclass(frozen=True)
+class Options:
+    """`alpha` multiplies every pseudo-count. Without `fits_weights`, all weights are 1."""
+
+    alpha: float = 1.0
+    interactions: int = INTERACTIONS
+    fits_weights: bool = True
+
+
+def tune(columns: Columns, rows: Rows, options: Options) -> Plan:
+    """Choose the terms, their smoothing and their weights."""
+    random, binned = np.random.default_rng(0), cut_numbers(columns.numbers)
+    can_tune = options.fits_weights and len(rows) >= FEWEST_ROWS and 1 < rows.n_classes < len(rows)
+    can_combine = can_tune and options.interactions > 0
+    sources, scales, codes = _make_sources(columns, binned, rows, random if can_combine else None)
+    tally = Tally.of(Layout.of([[scale.ruler(EVERY_LEVEL)] for scale in scales]), codes, rows)
+    smoothing, gains = smooth_singles(tally, options.alpha)
+    bells = Bells.of(binned.values, tally.layout.grid.starts)
+    tuner = Tuner(rows, columns.outside, random)
+    tuner.add_whole(bells.held_out(tally, tuner.tested))
+    tuner.add(Counted.of(tally, smoothing), 1 / np.sqrt(len(scales) + 1) if can_tune else 1.0)
+    trust = 1.0
+    if can_tune:
+        fit = tuner.fit(EARLY_ROUNDS if can_combine else LAST_ROUNDS)
+        trust = _trust(fit, tuner, CHANCE_GIVEN)
+    if can_combine:
+        search = Search.of(scales, codes, gains, sources.first_projection, tuner)
+        fit = _add_interactions(tuner, search, fit, options)
+        trust = max(trust, _trust(fit, tuner, CHANCE_PICKED))
+    return Plan.of(sources, bells, tuner, trust)
+
+
+def _make_sources(
+    columns: Columns, numbers: Binned, rows: Rows, random: np.random.Generator | None
+) -> tuple[Sources, list[Scale], Codes]:
+    """Code the columns and, given a generator, projections of the numbers."""
+    scales, counts = number_scales(numbers, rows, 0), columns.category_counts
+    for codes, count in zip(columns.categories, counts, strict=True):
+        scales.append(category_scale(len(scales), codes, count, rows.n_classes))
+    projections, values = NO_PROJECTIONS, columns.numbers[:0]
+    if random is not None:
+        projections, values = find_projections(columns.numbers, numbers, rows, random)
+    projected = cut_numbers(values)
+    scales += number_scales(projected, rows, len(scales))
+    codes = np.concatenate([numbers.codes, columns.categories, projected.codes])
+    return Sources(numbers.bins, counts, projections, projected.bins), scales, codes
+
+
+def _add_interactions(tuner: Tuner, search: Search, fit: WeightFit, options: Options) -> WeightFit:
+    for turn, order in enumerate(ORDERS):
+        count = (options.interactions + len(ORDERS) - 1 - turn) // len(ORDERS)
+        terms = search.best_terms(tuner.groups[-1].layout.grid, order, count, fit)
+        if not terms:
+            break
+        tally = Tally.of(Layout.of(terms), search.codes, tuner.rows)
+        smoothing = smooth_interactions(tally, search.resolution(order), options.alpha)
+        tuner.add(Counted.of(tally, smoothing), 0.0)
+        fit = tuner.fit(EARLY_ROUNDS)
+        tuner.prune()
+    return tuner.fit(LAST_ROUNDS)
+
+
+def _trust(fit: WeightFit, tuner: Tuner, chance_per_term: float) -> float:
+    """Return 1, or less if the model gains hardly more than it would on shuffled labels.
+
+    Terms are picked and weighed on the rows that judge them, so even noise seems to gain.
+    """
+    rows, weights = tuner.rows, fit.contests.weights
+    by_terms = chance_per_term * min(tuner.n_offered, 150) * (rows.n_classes - 1) ** 0.8
+    by_terms *= weights @ weights / weights.sum()
+    chance = min(by_terms, -0.3 * weights.sum() * rows.priors @ np.log(rows.priors))
+    return float(np.clip(2 * (fit.gain / chance - 1), LEAST_TRUST, 1))
