@@ -13,7 +13,13 @@ if TYPE_CHECKING:
         GaussianNB,
         MultinomialNB,
     )
+    from naivete.estimators.image import ImageNB
     from naivete.estimators.naive_bayes import NaiveBayes
+    from naivete.estimators.pvalue import PValueClassifier
+    from naivete.evaluation import evaluate
+    from naivete.readers.ascii_images import read_ascii_images
+    from naivete.readers.table import read_table
+    from naivete.report.page import write_report
 
 # Names are imported on first use, because scikit-learn alone takes a second to load.
 _HOMES = {
@@ -31,6 +37,7 @@ _HOMES = {
     "load": "estimators.base",
     "read_ascii_images": "readers.ascii_images",
     "read_table": "readers.table",
+    "write_report": "report.page",
 }
 _SUBMODULES = ("distributed", "plot")
 
@@ -39,11 +46,17 @@ __all__ = [
     "CategoricalNB",
     "ComplementNB",
     "GaussianNB",
+    "ImageNB",
     "InputError",
     "ModelFileError",
     "MultinomialNB",
     "NaiveBayes",
+    "PValueClassifier",
+    "evaluate",
     "load",
+    "read_ascii_images",
+    "read_table",
+    "write_report",
 ]
 __version__ = "0.1.0"
 

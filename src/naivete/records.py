@@ -4,7 +4,7 @@ A record's name and its field names are part of the file format.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar, dataclass_transform
 
 import numpy as np
@@ -17,7 +17,7 @@ RECORD_CLASSES: dict[str, type] = {}
 RECORD_NAMES: dict[type, str] = {}
 
 
-@dataclass_transform(frozen_default=True, eq_default=False)
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
 def record(name: str) -> Callable[[Class], Class]:
     """Make a class a frozen dataclass that is saved under `name`."""
 
@@ -34,7 +34,7 @@ def field_values(instance: Any) -> dict[str, Any]:
     """Return the arguments that rebuild a record. Its own `to_fields` method takes precedence."""
     if hasattr(instance, "to_fields"):
         return dict(instance.to_fields())
-    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+    return {each.name: getattr(instance, each.name) for each in fields(instance)}
 
 
 def _reduce(instance: Any) -> tuple[Any, ...]:

@@ -15,6 +15,7 @@ Name: TypeAlias = str | int
 TILE_CELLS = 1 << 18
 SPARSE_TILE_ENTRIES = 1 << 16
 FEWEST_TILE_ROWS = 64
+FEWEST_BY_ROW = 8
 
 # Each further type would be another compile of every kernel.
 KERNEL_TYPES = frozenset(np.dtype(code) for code in ("f8", "f4", "i8", "i4", "u1"))
@@ -67,7 +68,7 @@ class Dense:
     @property
     def tile_rows(self) -> int:
         # Nothing is copied, so tiles only need to outlast the Python code around them.
-        return 1 << 16
+        return 60_000
 
     def tile(self, start: int, stop: int) -> "Dense":
         return Dense(self.values, self.start + start, stop - start, self.names)
@@ -77,8 +78,8 @@ class Dense:
         return self.values[:, self.start : self.start + self.n_rows]
 
     def by_row(self) -> Array | None:
-        """Return a view indexed [row, column] if each row is contiguous in memory."""
-        if self.values.flags.f_contiguous and len(self.values) > 1:
+        """Return a view indexed [row, column] if rows are contiguous, and long enough to gain."""
+        if len(self.values) >= FEWEST_BY_ROW and self.values.flags.f_contiguous:
             return self.values.T[self.start : self.start + self.n_rows]
         return None
 
@@ -194,7 +195,7 @@ def array_block(matrix: Array, names: Sequence[Name] | None = None) -> Block:
 
 def densified(block: Block) -> Block:
     """Return a block with dense tiles of a bounded size, for kernels with no sparse form."""
-    if not isinstance(block.tile(0, 0), Sparse):
+    if isinstance(block, Dense) or not isinstance(block.tile(0, 0), Sparse):
         return block
     width = block.n_columns
 

@@ -9,6 +9,7 @@ import numpy as np
 from naivete.arrays import Array, Codes, Floats
 from naivete.data.arrow import distinct_labels
 from naivete.errors import InputError
+from naivete.kernels.labels import add_weights
 
 MAX_CLASSES = 50_000
 UNWEIGHTED = np.empty(0)
@@ -30,8 +31,7 @@ class Labels:
 
     @cached_property
     def class_weights(self) -> Floats:
-        weights = self.weights if len(self.weights) else None
-        return np.bincount(self.codes, weights, self.n_classes).astype(np.float64)
+        return _class_totals(self.codes, self.weights, self.n_classes)
 
     def take(self, rows: Array | slice) -> "Labels":
         """Return these rows' labels, with the same classes."""
@@ -44,6 +44,13 @@ class Labels:
             return Labels(classes, self.codes, self.weights)
         places = np.searchsorted(classes, self.classes).astype(np.int32)
         return Labels(classes, places[self.codes], self.weights)
+
+
+def _class_totals(codes: Codes, weights: Floats, n_classes: int) -> Floats:
+    totals = np.zeros((n_classes, 2))
+    if len(weights) not in (0, len(codes)) or not add_weights(codes, weights, totals):
+        raise InputError("The labels do not match their classes or their weights.")
+    return totals[:, 0] + totals[:, 1]
 
 
 def read_labels(y: Any, weights: Any, n_rows: int) -> Labels:
@@ -102,8 +109,8 @@ def _encode_array(values: Array) -> tuple[Array, Codes]:
         raise InputError("Complex data not supported: labels must be classes.")
     if kind in "biuf" and len(values):
         low, high = values.min().item(), values.max().item()
-        if high - low < 4 * len(values) + 1000 and -(2**52) < low <= high < 2**52:
-            return _encode_by_counting(values, int(low))
+        if high - low < min(len(values) + 1000, 1 << 20) and -(2**52) < low <= high < 2**52:
+            return _encode_by_counting(values, int(low), int(high))
     if kind in "OT" or (kind in "US" and len(values) > FEW_LABELS):
         classes, codes = _encode_by_hashing(values)
         return (classes if kind == "O" else classes.astype(values.dtype)), codes
@@ -111,17 +118,15 @@ def _encode_array(values: Array) -> tuple[Array, Codes]:
     return classes, places.astype(np.int32)
 
 
-def _encode_by_counting(values: Array, low: int) -> tuple[Array, Codes]:
-    whole = values.astype(np.int64, copy=False)
-    if values.dtype.kind == "f" and not np.array_equal(whole, values):
+def _encode_by_counting(values: Array, low: int, high: int) -> tuple[Array, Codes]:
+    if values.dtype.kind == "f" and (values != np.floor(values)).any():
         raise _continuous()
-    if low:
-        whole = whole - low
-    present = np.bincount(whole) > 0
-    classes = (np.flatnonzero(present) + low).astype(values.dtype)
+    codes = (values.astype(np.int64) - low if low else values).astype(np.int32)
+    present = _class_totals(codes, UNWEIGHTED, high - low + 1) > 0
+    classes = (present.nonzero()[0] + low).astype(values.dtype)
     if len(classes) == len(present):
-        return classes, whole.astype(np.int32)
-    return classes, (np.cumsum(present, dtype=np.int32) - np.int32(1))[whole]
+        return classes, codes
+    return classes, (np.cumsum(present, dtype=np.int32) - np.int32(1)).take(codes)
 
 
 def _encode_by_hashing(y: Any) -> tuple[Array, Codes]:
@@ -129,7 +134,7 @@ def _encode_by_hashing(y: Any) -> tuple[Array, Codes]:
     if len(places) and places.min() < 0:
         raise _missing()
     order = np.argsort(distinct)
-    return distinct[order], np.argsort(order).astype(np.int32)[places]
+    return distinct[order], np.argsort(order).astype(np.int32).take(places)
 
 
 def _missing() -> InputError:

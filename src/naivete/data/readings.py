@@ -2,15 +2,15 @@
 
 import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Sparse, Tile, bad_cell
-from naivete.data.sparse import DAMAGED
-from naivete.errors import InputError
-from naivete.kernels.linear import Fault, Rule, read_entries
+from naivete.data.sparse import checked_entries
+from naivete.kernels.linear import Fault, Rule, read_cells
 from naivete.records import record
 
 LARGEST = sys.float_info.max
@@ -40,16 +40,8 @@ class Reading:
     threshold: float | None = None
     binary: bool = False
 
-    @cached_property
-    def _rules(self) -> tuple[Rule, Rule]:
-        threshold = np.nan if self.threshold is None else float(self.threshold)
-        rounded = float(np.float32(min(threshold, 3e38))) if threshold == threshold else np.nan
-        low, high, binary = float(self.low), float(self.high), bool(self.binary)
-        return (low, high, threshold, binary), (low, high, rounded, binary)
-
     def rule(self, cells: Array) -> Rule:
-        # NumPy compares float32 cells with a float32 threshold, so 0.1 is not above 0.1.
-        return self._rules[cells.dtype.char == "f"]
+        return _rule(self.low, self.high, self.threshold, self.binary, cells.dtype)
 
     def values(self, cells: Array) -> Floats:
         """Return what valid cells read as, with NaN for missing."""
@@ -62,20 +54,25 @@ class Reading:
             raise bad_cell(tile, fault[0], fault[1], self.expected)
 
     def entries(self, tile: Sparse) -> Entries:
-        data, indices = tile.entries()
-        values, columns = np.empty(len(data)), np.empty(len(data), np.uint32)
-        rule = self.rule(data)
-        clean, inside = read_entries(data, indices, tile.n_columns, rule, values, columns)
-        if not inside:
-            raise InputError(DAMAGED)
-        bounds = tile.bounds()
-        if clean:
+        data, columns, bounds = checked_entries(tile)
+        values = np.empty(len(data))
+        if read_cells(data, self.rule(data), values):
             return Entries(values, columns, bounds, None)
         outside = (data < self.low) | (data > self.high) | np.isinf(data)
         if outside.any():
             entry = outside.argmax()
             raise bad_cell(tile, int(columns[entry]), data[entry], self.expected)
         return Entries(values, columns, bounds, np.isnan(self.values(data)).astype(np.float64))
+
+
+@lru_cache(maxsize=256)
+def _rule(low: float, high: float, threshold: float | None, binary: bool, dtype: Any) -> Rule:
+    checked = binary or dtype.kind == "f" or low > np.iinfo(dtype).min or high < np.iinfo(dtype).max
+    if threshold is not None and dtype == np.float32:
+        # NumPy compares float32 cells with a float32 threshold, so 0.1 is not above 0.1.
+        threshold = float(np.float32(min(threshold, 3e38)))
+    cut = np.nan if threshold is None else float(threshold)
+    return float(low), float(high), cut, bool(binary), bool(checked)
 
 
 NUMBERS = Reading("numbers")

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.data.blocks import Block, Name, Sparse, kernel_ready
+from naivete.data.blocks import TILE_CELLS, Block, Lazy, Name, Sparse, kernel_ready
 from naivete.errors import InputError
-from naivete.kernels.sparse import has_repeats
+from naivete.kernels.sparse import find_rows, has_repeats, move_entries
 
 DAMAGED = "The sparse matrix is damaged: its indices point outside it."
+SLABS = 24
 
 
 def is_sparse(value: object) -> bool:
@@ -37,13 +38,24 @@ def _check_indices(indices: Array, length: int) -> None:
         raise InputError(DAMAGED)
 
 
-def to_rows(matrix: Any) -> Any:
+def _check_columns(matrix: Any) -> None:
+    _check_pointers(matrix, matrix.shape[1])
+    _check_indices(matrix.indices, matrix.shape[0])
+
+
+def _to_rows(matrix: Any) -> Any:
     """Return the matrix in CSR format. Its column indices are checked as they are read."""
     if matrix.format == "csc":
-        _check_pointers(matrix, matrix.shape[1])
-        _check_indices(matrix.indices, matrix.shape[0])
+        _check_columns(matrix)
     matrix = matrix.tocsr()
     _check_pointers(matrix, matrix.shape[0])
+    return matrix
+
+
+def checked_rows(matrix: Any) -> Any:
+    """Return the matrix in CSR format, fit for SciPy's own routines, which check no index."""
+    matrix = _to_rows(matrix)
+    _check_indices(matrix.indices, matrix.shape[1])
     return matrix
 
 
@@ -53,18 +65,42 @@ def sparse_block(matrix: Any, names: Sequence[Name] | None, *, additive: bool = 
     SciPy lets several entries stand for one cell, their sum. They are added up first unless the
     model is `additive`, and so gives the same answer either way.
     """
-    matrix = to_rows(matrix)
+    if matrix.format == "csc" and matrix.nnz > max(TILE_CELLS, 2 * SLABS * matrix.shape[1]):
+        _check_columns(matrix)
+        if matrix.has_canonical_format:
+            return _column_block(matrix, names)
+    matrix = _to_rows(matrix)
     n_columns = matrix.shape[1]
     if not additive:
         seen = np.empty(n_columns if matrix.nnz > n_columns // 8 else 0, np.int64)
         if has_repeats(kernel_ready(matrix.indices), kernel_ready(matrix.indptr), seen):
-            matrix = matrix.copy()
+            matrix = checked_rows(matrix).copy()
             matrix.sum_duplicates()
     return Sparse(matrix.data, matrix.indices, matrix.indptr, n_columns, names)
+
+
+def _column_block(matrix: Any, names: Sequence[Name] | None) -> Block:
+    """Turn a CSC matrix into rows a slab at a time, on each thread and in cache."""
+    n_rows, n_columns = matrix.shape
+    data, indices, indptr = map(kernel_ready, (matrix.data, matrix.indices, matrix.indptr))
+
+    def convert(start: int, stop: int) -> Sparse:
+        spans = np.empty((n_columns if stop > start else 0, 2), np.int64)
+        pointers = np.zeros(stop - start + 1, np.int64)
+        if not find_rows(indices, indptr, start, spans, pointers[1:]):
+            raise InputError(DAMAGED)
+        np.cumsum(pointers, out=pointers)
+        values, columns = np.empty(pointers[-1], data.dtype), np.empty(pointers[-1], np.int32)
+        move_entries(data, indices, start, spans, pointers.copy(), values, columns)
+        return Sparse(values, columns, pointers, n_columns, names)
+
+    return Lazy(convert, n_rows, n_columns, 8 * matrix.nnz / n_rows, -(-n_rows // SLABS))
 
 
 def checked_entries(tile: Sparse) -> tuple[Array, Array, Array]:
     """Return a tile's values, their columns, and where each row's entries begin and end."""
     values, columns = tile.entries()
     _check_indices(columns, tile.n_columns)
-    return values, columns, tile.bounds()
+    unsigned = columns.view(np.uint32) if columns.itemsize == 4 else columns.astype(np.uint32)
+    unsigned.setflags(write=False)
+    return values, unsigned, tile.bounds()

@@ -20,7 +20,7 @@ from naivete.data.blocks import (
     array_block,
     tile_rows_for,
 )
-from naivete.data.sparse import is_sparse, sparse_block, to_rows
+from naivete.data.sparse import checked_rows, is_sparse, sparse_block
 from naivete.errors import InputError
 
 # The name of the only column of a bare list of texts.
@@ -158,7 +158,7 @@ def as_table(data: Any) -> Table:
     if isinstance(data, Table):
         return data
     if is_sparse(data) and data.ndim == 2:
-        return _from_matrix(to_rows(data))
+        return _from_matrix(checked_rows(data))
     if hasattr(data, "iloc") and data.ndim == 2:
         return _from_pandas(data)
     if isinstance(data, pa.Table | pa.RecordBatch):

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block, array_block, densified
+from naivete.data.blocks import TILE_CELLS, Block, array_block, densified
 from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
 from naivete.data.sparse import is_sparse, sparse_block
-from naivete.data.table import Table, as_table
+from naivete.data.table import Table, as_table, column_names
 from naivete.errors import InputError, NegativeValueError
 from naivete.estimators.base import Estimator, flat_labels
 from naivete.models.drop_in import DropInModel
@@ -128,25 +128,38 @@ class DropIn(Estimator[DropInModel]):
             validate_data(self, shaped, reset=False, skip_check_array=True)
             if block.n_columns != model.n_columns:
                 raise InputError(f"X has {block.n_columns} columns, not {model.n_columns}.")
-        return block
+        return densified(block) if self._family is Categorical else block
 
     def _read(self, X: Any) -> tuple[Block, tuple[str, ...] | None]:
         """Return X as a block, with its column names. Kernels check the cells as they go."""
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
             return array_block(X), None
-        if hasattr(X, "columns") and not isinstance(X, np.ndarray) and all(X.shape):
-            table = as_table(X)
-            return table.numbers(table.names), _string_names(table)
+        if isinstance(X, Table):
+            return X.numbers(X.names), None if X.positional else _string_names(X.names)
+        if hasattr(X, "columns") and all(X.shape):
+            return _read_frame(X)
         if not (is_sparse(X) and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf"):
             X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
         if not is_sparse(X):
             return array_block(np.asarray(X, None if X.dtype.kind in "biuf" else float)), None
-        block = sparse_block(X, None, additive=self._family.additive)
-        return (densified(block) if self._family is Categorical else block), None
+        return sparse_block(X, None, additive=self._family.additive), None
 
 
-def _string_names(table: Table) -> Any:
-    return table.names if all(type(name) is str for name in table.names) else None
+def _read_frame(frame: Any) -> tuple[Block, Any]:
+    # Taking a small pandas frame apart by columns costs far more than copying it.
+    is_small = hasattr(frame, "iloc") and frame.size <= TILE_CELLS
+    if is_small and (matrix := frame.to_numpy()).dtype.kind in "biuf":
+        names = column_names(frame.columns.tolist())
+        block = array_block(matrix, names)
+    else:
+        table = as_table(frame)
+        names, block = table.names, table.numbers(table.names)
+    return block, _string_names(names)
+
+
+def _string_names(names: Any) -> Any:
+    """scikit-learn keeps column names only if all are strings."""
+    return names if all(type(name) is str for name in names) else None
 
 
 def _frozen(parameter: Any) -> Any:

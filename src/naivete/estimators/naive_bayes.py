@@ -3,15 +3,13 @@
 from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from naivete.arrays import Array
-from naivete.data.blocks import Name
 from naivete.data.labels import encode_labels, unite_classes
 from naivete.data.schema import ChosenKinds
 from naivete.errors import InputError
-from naivete.estimators.base import Estimator, flat_labels
+from naivete.estimators.base import flat_labels
+from naivete.estimators.table_base import TableEstimator
 from naivete.models.decision import Costs, Decision, Priors
 from naivete.models.plain import PlainModel
 from naivete.models.table_model import NaiveBayesModel, TableSettings, make_batch
@@ -27,7 +25,7 @@ class PlainOnlyError(InputError, AttributeError):
     """Also an AttributeError, because scikit-learn asks `hasattr(model, "partial_fit")`."""
 
 
-class NaiveBayes(Estimator[NaiveBayesModel]):
+class NaiveBayes(TableEstimator[NaiveBayesModel]):
     """Naive Bayes for a table of mixed columns, or for a list of texts.
 
     Parameters
@@ -70,11 +68,6 @@ class NaiveBayes(Estimator[NaiveBayesModel]):
         self.interactions = interactions
         self.priors = priors
         self.costs = costs
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
-        return tags
 
     def settings(self) -> tuple[TableSettings, Decision]:
         """Return the checked arguments."""
@@ -126,22 +119,3 @@ class NaiveBayes(Estimator[NaiveBayesModel]):
         if not self.plain or not isinstance(self._fitted, PlainModel):
             raise PlainOnlyError(NOT_PLAIN)
         return self._fitted
-
-    @property
-    def column_kinds_(self) -> dict[Name, str]:
-        return self._fitted.column_kinds
-
-    @property
-    def notes_(self) -> list[str]:
-        return list(self._fitted.notes)
-
-    @property
-    def n_features_in_(self) -> int:
-        return len(self._fitted.schema.names)
-
-    @property
-    def feature_names_in_(self) -> Array:
-        schema = self._fitted.schema
-        if schema.positional or not all(isinstance(name, str) for name in schema.names):
-            raise AttributeError("The model was fitted on columns without names.")
-        return np.array(schema.names, dtype=object)

@@ -35,3 +35,11 @@ def exact_kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """Compile a small helper into each kernel that calls it."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def inner_kernel(function: Function) -> Function:
+    """Compile a loop that only kernels call. It is typed once, and merged into each of them."""
+    options = {"fastmath": _FAST, "forceinline": True, "no_cpython_wrapper": True}
+    return cast(
+        Function, numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
+    )

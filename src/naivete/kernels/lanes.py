@@ -1,121 +1,87 @@
-"""Train eight linear models on the same sparse rows at the price of one.
+"""Four float64 values in one register, and a hint to fetch memory early.
 
-A table has eight float32 *lanes* for each n-gram, one for each model: a single vector and a single
-cache miss. numba does not vectorise so short a loop, so intrinsics spell it out. Row i holds
-the n-grams `ids[bounds[i] : bounds[i + 1]]`.
+The compiler vectorises long loops well, but not sums over a handful of classes that should stay in
+registers. LLVM lowers these operations on any processor. An index counts elements from the start
+of a C-ordered array. Cached kernels do not notice an edit here: delete `__pycache__` after one.
 """
 
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-from naivete.arrays import Array
-from naivete.kernels.jit import kernel
-
-LANES = 8
-Arrays = tuple[Array, Array, Array, Array]
-
-_u = np.uint64
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+LANES = 4
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_INT = ir.IntType(32)
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     pass
 
 
-_lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes_type: Any) -> None:
+        super().__init__(manager, lanes_type, _VECTOR)
+
+
+_LANES = _Lanes("lanes")
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
 
 
-def _load_row(typing: Any, table: Any, row: Any) -> Any:
+def _load(_: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
+        address = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
 
-    return _lanes(table, types.uint64), generate
+    return _LANES(array, types.int64), generate
 
 
-def _store_row(typing: Any, table: Any, row: Any, value: Any) -> Any:
+def _spread(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        vector = _VECTOR(ir.Undefined)
+        for position in range(LANES):
+            vector = builder.insert_element(vector, arguments[0], _INT(position))
+        return vector
 
-    return types.none(table, types.uint64, _lanes), generate
+    return _LANES(types.float64), generate
 
 
-def _arithmetic(instruction: str) -> Any:
+def _multiply_add(_: Any, first: Any, second: Any, total: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*arguments)
+        product = builder.fmul(arguments[0], arguments[1], flags=["contract"])
+        return builder.fadd(product, arguments[2], flags=["contract"])
 
-    return intrinsic(lambda typing, first, second: (_lanes(_lanes, _lanes), generate))
-
-
-_load, _store = intrinsic(_load_row), intrinsic(_store_row)
-_add, _multiply = _arithmetic("fadd"), _arithmetic("fmul")
+    return _LANES(_LANES, _LANES, _LANES), generate
 
 
-def new_table(n_rows: int) -> Array:
-    """Return lanes of zeros, placed so that no row straddles two cache lines."""
-    memory = np.zeros((n_rows + 1) * LANES, np.float32)
-    skip = -memory.ctypes.data // memory.itemsize % LANES
-    return memory[skip : skip + n_rows * LANES].reshape(n_rows, LANES)
+def _unpack(_: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        values = [builder.extract_element(arguments[0], _INT(lane)) for lane in range(LANES)]
+        return context.make_tuple(builder, signature.return_type, values)
+
+    return types.UniTuple(types.float64, LANES)(_LANES), generate
 
 
-@kernel
-def gather(ids: Array, bounds: Array, rows: Array, table: Array, sums: Array) -> None:
-    """Add the table's lanes for the n-grams of `rows[i]` to `sums[i]`."""
-    for place in range(len(rows)):
-        total = _load(sums, place)
-        for entry in range(bounds[rows[place]], bounds[rows[place] + 1]):
-            total = _add(total, _load(table, ids[_u(entry)]))
-        _store(sums, place, total)
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer = cgutils.voidptr_t
+        function_type = ir.FunctionType(ir.VoidType(), [pointer, _INT, _INT, _INT])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], function_type)
+        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
+        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])  # Read, keep close, data.
+
+    return types.void(array, types.int64), generate
 
 
-@kernel
-def spread(ids: Array, bounds: Array, rows: Array, amounts: Array, table: Array) -> None:
-    """Add `amounts[row]` to the table's lanes for the n-grams of each of `rows`."""
-    for row in rows:
-        amount = _load(amounts, row)
-        for entry in range(bounds[row], bounds[row + 1]):
-            _store(table, ids[_u(entry)], _add(amount, _load(table, ids[_u(entry)])))
-
-
-@kernel
-def descend(
-    ids: Array, bounds: Array, rows: Array, signs: Array, state: Arrays, model: Arrays
-) -> None:
-    """Make one pass of dual coordinate descent on the squared hinge loss (Hsieh et al. 2008).
-
-    `model` holds the weights, each n-gram's squared scale, the biases and a row of zeros to
-    work in. `state` holds each row's value, its dual variable, its ridge, and its step size
-    (0 where it is left out).
-    """
-    weights, scales, biases, scratch = model
-    values, duals, ridges, steps = state
-    zero = _load(scratch, 0)
-    for row in rows:
-        total = zero
-        for entry in range(bounds[row], bounds[row + 1]):
-            total = _add(total, _load(weights, ids[_u(entry)]))
-        _store(scratch, 0, total)
-        moved = False
-        for lane in range(LANES):
-            dual, value = duals[row, lane], values[row, lane]
-            margin = signs[row] * (scratch[0, lane] * value + biases[0, lane])
-            change = max(-dual, (1 - margin - dual * ridges[row, lane]) * steps[row, lane])
-            duals[row, lane] += change
-            biases[0, lane] += signs[row] * change
-            scratch[0, lane] = signs[row] * change * value
-            moved |= change != 0
-        if moved:
-            push = _load(scratch, 0)
-            for entry in range(bounds[row], bounds[row + 1]):
-                ngram = ids[_u(entry)]
-                step = _multiply(push, _load(scales, ngram))
-                _store(weights, ngram, _add(step, _load(weights, ngram)))
+load: Any = intrinsic(_load)
+spread: Any = intrinsic(_spread)
+multiply_add: Any = intrinsic(_multiply_add)
+unpack: Any = intrinsic(_unpack)
+prefetch: Any = intrinsic(_prefetch)

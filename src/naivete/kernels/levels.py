@@ -7,21 +7,29 @@ its codes goes to a spare last row, which scores zero.
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, kernel
+from naivete.kernels.jit import exact_kernel, inner_kernel, kernel
+from naivete.kernels.lanes import LANES, load, multiply_add, spread, unpack
 
-ROW_BLOCK = 512
+ROW_BLOCK = 240
+COLUMN_BLOCK = 32
 
 
-@inline
+@inner_kernel
 def _is_fault(x: float) -> bool:
     """Neither a whole number from 0 up nor NaN."""
-    return (x < 0) | (x == np.inf) | (x > np.floor(x))
+    if isinstance(x, (np.float64, np.float32)):
+        return bool((x < 0) | (x == np.inf) | (x > np.floor(x)))
+    return x < 0
 
 
-@inline
-def _place(x: float, first: int, size: int, spare: int) -> np.uint32:
+@inner_kernel
+def _place(x: float, starts: Array, column: int) -> np.uint32:
+    first, size = (
+        starts[np.uint64(column)],
+        starts[np.uint64(column + 1)] - starts[np.uint64(column)],
+    )
     known = (x >= 0) & (x < size)
-    return np.uint32(first + np.int32(x if known else 0) if known else spare)
+    return np.uint32(first + np.int32(x if known else 0) if known else starts[len(starts) - 1])
 
 
 @kernel
@@ -51,45 +59,51 @@ def highest_by_column(columns: Array, start: int, n_rows: int, highest: Array) -
 @kernel
 def count_by_row(rows: Array, codes: Array, weights: Floats, starts: Array, counts: Floats) -> None:
     """Add each row's weight to `counts[class, place]`."""
-    spare = counts.shape[1] - 1
     for row in range(len(codes)):
         weight = weights[row] if len(weights) else 1.0
         label = np.uint64(codes[row])
         for j in range(rows.shape[1]):
-            place = _place(rows[row, j], starts[j], starts[j + 1] - starts[j], spare)
-            counts[label, place] += weight
+            counts[label, _place(rows[row, j], starts, j)] += weight
 
 
 @kernel
 def count_by_column(
     columns: Array, start: int, codes: Array, weights: Floats, starts: Array, counts: Floats
 ) -> None:
-    spare = counts.shape[1] - 1
     for j in range(len(columns)):
-        cells, first, size = columns[j, start:], starts[j], starts[j + 1] - starts[j]
+        cells = columns[j, start:]
         for i in range(len(codes)):
             weight = weights[i] if len(weights) else 1.0
-            counts[np.uint64(codes[i]), _place(cells[i], first, size, spare)] += weight
+            counts[np.uint64(codes[i]), _place(cells[i], starts, j)] += weight
 
 
 @kernel
 def look_up(
     columns: Array, start: int, starts: Array, table: Floats, strict: bool, scores: Floats
 ) -> bool:
-    """Add `table[class, place]` for each cell. If `strict`, tell whether any cell is a fault."""
-    n_rows, spare = scores.shape[1], table.shape[1] - 1
-    places = np.empty((4, min(n_rows, ROW_BLOCK)), np.uint32)
-    for top in range(0, n_rows, ROW_BLOCK):
-        height = min(ROW_BLOCK, n_rows - top)
-        for first in range(0, len(columns), 4):
-            width = min(4, len(columns) - first)
+    """Add `table[place]` for each cell. If `strict`, tell whether any cell is a fault.
+
+    The table is one class wide, or padded to a multiple of `LANES`.
+    """
+    n_rows = scores.shape[1]
+    places = np.empty((min(len(columns), COLUMN_BLOCK), min(n_rows, ROW_BLOCK)), np.uint32)
+    for first in range(0, len(columns), COLUMN_BLOCK):
+        width = min(COLUMN_BLOCK, len(columns) - first)
+        for top in range(0, n_rows, ROW_BLOCK):
+            height = min(ROW_BLOCK, n_rows - top)
             faults = 0
-            for j in range(width):
-                low, high = starts[first + j], starts[first + j + 1]
+            if columns.strides[0] < columns.strides[1]:  # Read memory in order.
                 for i in range(height):
-                    x = columns[np.uint64(first + j), np.uint64(start + top + i)]
-                    places[j, i] = _place(x, low, high - low, spare)
-                    faults += _is_fault(x)
+                    for j in range(width):
+                        x = columns[np.uint64(first + j), np.uint64(start + top + i)]
+                        places[j, i] = _place(x, starts, first + j)
+                        faults += _is_fault(x)
+            else:
+                for j in range(width):
+                    for i in range(height):
+                        x = columns[np.uint64(first + j), np.uint64(start + top + i)]
+                        places[j, i] = _place(x, starts, first + j)
+                        faults += _is_fault(x)
             if strict and faults:
                 return True
             _add_places(places, width, height, table, scores, top)
@@ -100,13 +114,30 @@ def look_up(
 def _add_places(
     places: Array, width: int, height: int, table: Floats, scores: Floats, top: int
 ) -> None:
-    for c in range(len(table)):
-        line, target = table[c], scores[c, top:]
-        if width == 4:  # Four columns share each load and store of a score.
-            for i in range(height):
-                left = line[places[0, i]] + line[places[1, i]]
-                target[i] += left + (line[places[2, i]] + line[places[3, i]])
-        else:
+    n_classes, stride, one = len(scores), table.shape[1], spread(1.0)
+    # Four rows at a time keep the adders busy. Past the last row, it is simply read again.
+    for i0 in range(0, height, 4):
+        i1, i2, i3 = min(i0 + 1, height - 1), min(i0 + 2, height - 1), min(i0 + 3, height - 1)
+        rows = (np.uint64(i0), np.uint64(i1), np.uint64(i2), np.uint64(i3))
+        if stride == 1:
+            s0 = s1 = s2 = s3 = 0.0
             for j in range(width):
-                for i in range(height):
-                    target[i] += line[places[j, i]]
+                s0 += table[places[j, rows[0]], 0]
+                s1 += table[places[j, rows[1]], 0]
+                s2 += table[places[j, rows[2]], 0]
+                s3 += table[places[j, rows[3]], 0]
+            for i in range(min(4, height - i0)):
+                scores[0, np.uint64(top + i0 + i)] += (s0, s1, s2, s3)[i]
+            continue
+        for c in range(0, stride, LANES):
+            a0 = a1 = a2 = a3 = spread(0.0)
+            for j in range(width):
+                a0 = multiply_add(one, load(table, places[j, rows[0]] * stride + c), a0)
+                a1 = multiply_add(one, load(table, places[j, rows[1]] * stride + c), a1)
+                a2 = multiply_add(one, load(table, places[j, rows[2]] * stride + c), a2)
+                a3 = multiply_add(one, load(table, places[j, rows[3]] * stride + c), a3)
+            totals = (unpack(a0), unpack(a1), unpack(a2), unpack(a3))
+            for i in range(4):
+                for lane in range(LANES):
+                    if i0 + i < height and c + lane < n_classes:
+                        scores[np.uint64(c + lane), np.uint64(top + i0 + i)] += totals[i][lane]

@@ -1,9 +1,9 @@
 """Sums and dot products of cells that are read by a rule.
 
-A rule is (low, high, threshold, binary). A cell from low to high is clean; in a binary rule, only
-0 and 1 are. A clean cell reads as itself, or as 0 or 1 if the threshold is not NaN. Any other cell
-reads as 0 and is then found to be missing or a fault. Kernels return the first fault as (column,
-value), with a column of -1 for none.
+A rule is (low, high, threshold, binary, checked). A cell from low to high is clean; in a binary
+rule, only 0 and 1 are; and if not checked, the type of the cells allows no others. A clean cell
+reads as itself, or as 0 or 1 if the threshold is not NaN. Any other cell reads as 0, and is then
+found to be missing or a fault. Kernels return the first fault as (column, value), or column -1.
 """
 
 from typing import TypeAlias
@@ -11,12 +11,13 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import inline, kernel
+from naivete.kernels.jit import inline, inner_kernel, kernel
+from naivete.kernels.lanes import LANES, load, multiply_add, spread, unpack
 
-Rule: TypeAlias = tuple[float, float, float, bool]
+Rule: TypeAlias = tuple[float, float, float, bool, bool]
 Fault: TypeAlias = tuple[int, float]
 
-ROW_BLOCK = 256
+ROW_BLOCK = 512
 COLUMN_BLOCK = 512
 CHAINS = 4
 
@@ -31,30 +32,40 @@ def _is_missing(x: float, rule: Rule) -> bool:
     return x != x or (rule[3] and abs(x) < np.inf)
 
 
-@kernel
+@inner_kernel
 def _read(cells: Array, rule: Rule, out: Floats) -> bool:
     """Write what each cell reads as, and tell whether all were clean."""
     threshold = rule[2]
+    if threshold == threshold:
+        for i in range(len(cells)):
+            out[i] = 1.0 if np.float64(cells[i]) > threshold else 0.0
+    else:
+        for i in range(len(cells)):
+            out[i] = cells[i]
     unclean = 0
-    for i in range(len(cells)):
-        x = np.float64(cells[i])
-        clean = _is_clean(x, rule)
-        value = x if threshold != threshold else (1.0 if x > threshold else 0.0)
-        out[i] = value if clean else 0.0
-        unclean += not clean
+    for i in range(len(cells) if rule[4] else 0):
+        unclean += not _is_clean(np.float64(cells[i]), rule)
+    for i in range(len(cells) if unclean else 0):
+        out[i] = out[i] if _is_clean(np.float64(cells[i]), rule) else 0.0
     return unclean == 0
 
 
 @kernel
-def read_entries(
-    data: Array, indices: Array, n_columns: int, rule: Rule, values: Floats, columns: Array
-) -> tuple[bool, bool]:
-    """Read sparse entries. Tell whether all are clean, and whether all lie inside the matrix."""
-    outside = 0
-    for entry in range(len(indices)):
-        outside += np.uint64(indices[entry]) >= np.uint64(n_columns)
-        columns[entry] = indices[entry]
-    return _read(data, rule, values), outside == 0
+def read_cells(cells: Array, rule: Rule, out: Floats) -> bool:
+    """Read a whole array, and tell whether all of it was clean."""
+    clean = True
+    for first in range(0, len(cells), COLUMN_BLOCK):
+        clean &= _read(cells[first : first + COLUMN_BLOCK], rule, out[first:])
+    return clean
+
+
+@kernel
+def count_above(rows: Array, codes: Array, threshold: np.uint8, counts: Array) -> None:
+    """Add 1 to `counts[class, column]` for each byte above the threshold, many bytes a step."""
+    for row in range(len(codes)):
+        label = np.uint64(codes[row])
+        for j in range(rows.shape[1]):
+            counts[label, j] += np.uint16(rows[row, j] > threshold)
 
 
 @kernel
@@ -124,10 +135,12 @@ def sum_by_column(
 
 @kernel
 def dot_by_row(rows: Array, rule: Rule, weights: Floats, offsets: Floats, scores: Floats) -> Fault:
-    """Add each row's product with `weights[class]`, less the offsets of missing cells."""
+    """Add each row's product with `weights[class]`, less the offsets of missing cells.
+
+    The weights are padded with zeros to a multiple of `LANES` columns.
+    """
     n_rows, n_columns = rows.shape
-    # Four rows at a time share each load of a weight.
-    values = np.zeros((4, min(n_columns, COLUMN_BLOCK)))
+    values = np.zeros((4, min(weights.shape[1], COLUMN_BLOCK)))
     for top in range(0, n_rows, 4):
         height = min(4, n_rows - top)
         for first in range(0, n_columns, COLUMN_BLOCK):
@@ -143,18 +156,30 @@ def dot_by_row(rows: Array, rule: Rule, weights: Floats, offsets: Floats, scores
                             return first + j, x
                         for c in range(offsets.shape[1]):
                             scores[c, top + i] -= offsets[first + j, c]
-            for c in range(len(weights)):
-                line = weights[c, first:]
-                a0 = a1 = a2 = a3 = 0.0
-                for j in range(width):
-                    a0 += line[j] * values[0, j]
-                    a1 += line[j] * values[1, j]
-                    a2 += line[j] * values[2, j]
-                    a3 += line[j] * values[3, j]
-                totals = (a0, a1, a2, a3)
-                for i in range(height):
-                    scores[c, top + i] += totals[i]
+            _add_products(values, height, weights, first, scores, top)
     return -1, 0.0
+
+
+@inner_kernel
+def _add_products(
+    values: Floats, height: int, weights: Floats, first: int, scores: Floats, top: int
+) -> None:
+    """Four rows share each load of a weight."""
+    stride = values.shape[1]
+    width = min(stride, weights.shape[1] - first)
+    for c in range(len(weights)):
+        a0 = a1 = a2 = a3 = spread(0.0)
+        for j in range(0, width, LANES):
+            weight = load(weights, c * weights.shape[1] + first + j)
+            a0 = multiply_add(weight, load(values, j), a0)
+            a1 = multiply_add(weight, load(values, stride + j), a1)
+            a2 = multiply_add(weight, load(values, 2 * stride + j), a2)
+            a3 = multiply_add(weight, load(values, 3 * stride + j), a3)
+        totals = (unpack(a0), unpack(a1), unpack(a2), unpack(a3))
+        for i in range(4):
+            if i < height:
+                lanes = totals[i]
+                scores[c, np.uint64(top + i)] += (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
 
 
 @kernel

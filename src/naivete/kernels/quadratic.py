@@ -7,9 +7,10 @@ cell's column, or -1.
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, kernel
+from naivete.kernels.jit import exact_kernel, inline, inner_kernel, kernel
 
-ROW_BLOCK = 256
+ROW_BLOCK = 208
+COLUMN_BLOCK = 64
 
 
 @inline
@@ -21,36 +22,45 @@ def _term(x: float, mean: float, scale: float, offset: float) -> float:
 @kernel
 def add_squares(columns: Array, start: int, table: Floats, scores: Floats) -> int:
     n_rows = scores.shape[1]
-    values = np.empty((4, min(n_rows, ROW_BLOCK)))
+    values = np.empty((min(len(columns), COLUMN_BLOCK), min(n_rows, ROW_BLOCK)))
     for top in range(0, n_rows, ROW_BLOCK):
         height = min(ROW_BLOCK, n_rows - top)
-        for first in range(0, len(columns), 4):
-            width = min(4, len(columns) - first)
-            unusual = 0
-            for j in range(width):
+        for first in range(0, len(columns), COLUMN_BLOCK):
+            width = min(COLUMN_BLOCK, len(columns) - first)
+            if columns.strides[0] < columns.strides[1]:  # Read memory in order.
                 for i in range(height):
-                    x = np.float64(columns[np.uint64(first + j), np.uint64(start + top + i)])
-                    values[j, i] = x
-                    unusual += not abs(x) < np.inf
-            if width == 4 and not unusual:
-                _add_four(values, height, table[first:], scores, top)
-                continue
-            for j in range(width):
-                if unusual and _has_infinity(values[j, :height]):
-                    return first + j
-                _add_one(values[j, :height], table[first + j], scores, top)
+                    for j in range(width):
+                        values[j, i] = columns[np.uint64(first + j), np.uint64(start + top + i)]
+            else:
+                for j in range(width):
+                    for i in range(height):
+                        values[j, i] = columns[np.uint64(first + j), np.uint64(start + top + i)]
+            infinite = _add_block(values[:width], height, table[first:], scores, top)
+            if infinite >= 0:
+                return first + infinite
     return -1
 
 
 @kernel
-def _has_infinity(values: Floats) -> bool:
-    count = 0
-    for i in range(len(values)):
-        count += abs(values[i]) == np.inf
-    return count > 0
+def _add_block(values: Floats, height: int, table: Floats, scores: Floats, top: int) -> int:
+    for first in range(0, len(values), 4):
+        last = min(first + 4, len(values))
+        unusual = 0
+        for j in range(first, last):
+            for i in range(height):
+                unusual += not abs(values[j, i]) < np.inf
+        if last - first == 4 and not unusual:
+            _add_four(values[first:], height, table[first:], scores, top)
+            continue
+        for j in range(first, last):
+            for i in range(height if unusual else 0):
+                if abs(values[j, i]) == np.inf:
+                    return j
+            _add_one(values[j, :height], table[j], scores, top)
+    return -1
 
 
-@kernel
+@inner_kernel
 def _add_four(values: Floats, height: int, table: Floats, scores: Floats, top: int) -> None:
     """Four columns with no missing cell share each load and store of a score."""
     for c in range(len(scores)):
@@ -63,7 +73,7 @@ def _add_four(values: Floats, height: int, table: Floats, scores: Floats, top: i
             scores[c, np.uint64(top + i)] += total
 
 
-@kernel
+@inner_kernel
 def _add_one(values: Floats, table: Floats, scores: Floats, top: int) -> None:
     for c in range(len(scores)):
         mean, scale, offset = table[c, 0], table[c, 1], table[c, 2]

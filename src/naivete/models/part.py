@@ -19,7 +19,8 @@ class TermTable:
     """What a model has learned about one term. Every array has the class as its last axis.
 
     `counts`, `likelihoods` and `evidence` have a line for each of `values`, if they apply.
-    `parameters` holds figures such as each class's mean. See `importance` for the ranking.
+    `parameters` holds figures such as each class's mean. A binned column has the `edges` of its
+    bins. A term of several columns has their names and values as `axes`, and its lines in C order.
     """
 
     term: Name
@@ -30,6 +31,8 @@ class TermTable:
     likelihoods: Floats | None = None
     evidence: Floats | None = None
     parameters: Mapping[str, Floats] = field(default_factory=dict)
+    edges: Floats | None = None
+    axes: Sequence[tuple[Name, Sequence[str]]] = ()
 
 
 def importance(evidence: Floats, frequencies: Floats, class_weights: Floats) -> float:

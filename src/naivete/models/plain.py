@@ -14,6 +14,7 @@ from naivete.models.number_summaries import CountSummary, NumberSummary
 from naivete.models.part import Part
 from naivete.models.summary import Summary
 from naivete.models.table_model import Batch, NaiveBayesModel, TableSettings
+from naivete.models.words import WordSummary
 from naivete.records import record
 from naivete.statistics.fold import difference, never_learned, placed
 
@@ -48,10 +49,7 @@ class PlainModel(NaiveBayesModel):
             for kind, summary in SUMMARIES.items()
             if (names := schema.of_kind(kind))
         ]
-        for name in schema.of_kind("text"):
-            from naivete.text.plain import summarize_words
-
-            summaries.append(summarize_words(table, name, labels))
+        summaries += [WordSummary.of(table, name, labels) for name in schema.of_kind("text")]
         return cls(labels.classes, labels.class_weights, settings, schema, tuple(summaries))
 
     def make_parts(self) -> Sequence[Part]:

@@ -17,7 +17,7 @@ def train(passes: Passes, settings: TableSettings, decision: Decision) -> NaiveB
     if settings.plain:
         model = train_plain(passes(), settings)
     else:
-        from naivete.models.tuned import train_tuned
+        from naivete.models.tuned_training import train_tuned
 
         model = train_tuned(passes, settings)
     return model.with_decision(decision)

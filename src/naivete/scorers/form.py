@@ -2,9 +2,14 @@
 
 from typing import Any, Protocol
 
+import numpy as np
+
 from naivete.arrays import Floats
 from naivete.data.blocks import Tile
 from naivete.errors import InputError
+from naivete.kernels.lanes import LANES
+
+CACHE_LINE = 64
 
 
 class Form(Protocol):
@@ -25,6 +30,17 @@ class Form(Protocol):
 
         It may have one class fewer: the first class then scores zero.
         """
+
+
+def padded(table: Floats, spare_rows: int = 0) -> Floats:
+    """Return a C-ordered copy, with zeros added to fill whole registers and cache lines."""
+    width = table.shape[1] if table.shape[1] == 1 else -(-table.shape[1] // LANES) * LANES
+    size = (len(table) + spare_rows) * width
+    memory = np.zeros(size + CACHE_LINE // 8)
+    first = -memory.ctypes.data % CACHE_LINE // 8
+    result = memory[first : first + size].reshape(len(table) + spare_rows, width)
+    result[: len(table), : table.shape[1]] = table
+    return result
 
 
 def check_shapes(tile: Tile, n_columns: int, scores: Floats, n_classes: int) -> None:

@@ -1,18 +1,23 @@
 """Evidence that grows in proportion to a cell: counts, words, and yes or no."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Dense, Sparse, Tile
+from naivete.data.blocks import Dense, Sparse, Tile, kernel_ready, tile_rows_for
 from naivete.data.readings import NUMBERS, Reading
-from naivete.kernels.linear import dot_by_column, dot_by_row
+from naivete.kernels.linear import dot_by_column, dot_by_row, read_cells
 from naivete.kernels.sparse import gather_entries
+from naivete.parallel import tiles
 from naivete.records import record, require_array
-from naivete.scorers.form import check_shapes
+from naivete.scorers.form import check_shapes, padded
 
 NO_OFFSETS = np.empty((0, 0))
+# From this many classes on, BLAS makes up for a pass to convert and check the cells.
+BLAS_CLASSES = 32
+BLAS_ROWS = 32
 
 
 @record("linear")
@@ -41,15 +46,19 @@ class Linear:
 
     @cached_property
     def _by_column(self) -> Floats:
-        return np.ascontiguousarray(self.weights)
+        return padded(self.weights)
 
     @cached_property
     def _by_class(self) -> Floats:
-        return np.ascontiguousarray(self.weights.T)
+        return padded(self.weights.T)
 
     @cached_property
     def _offsets(self) -> Floats:
         return NO_OFFSETS if self.offsets is None else np.ascontiguousarray(self.offsets)
+
+    @cached_property
+    def _padded_offsets(self) -> Floats:
+        return padded(self._offsets)
 
     def relative(self) -> "Linear":
         offsets = None if self.offsets is None else self.offsets[:, 1:] - self.offsets[:, :1]
@@ -64,17 +73,38 @@ class Linear:
 
     def _add_dense(self, tile: Dense, scores: Floats) -> None:
         rule, offsets = self.reading.rule(tile.values), self._offsets
+        if self.n_classes >= BLAS_CLASSES and tile.n_rows > 1 and self._multiply(tile, scores):
+            return
         if (rows := tile.by_row()) is not None:
             fault = dot_by_row(rows, rule, self._by_class, offsets, scores)
         else:
             fault = dot_by_column(tile.values, tile.start, rule, self._by_column, offsets, scores)
         self.reading.refuse(tile, fault)
 
+    def _multiply(self, tile: Dense, scores: Floats) -> bool:
+        """Add through BLAS and return True, unless a cell needs more care."""
+        product = np.empty_like(scores)
+        for start, stop in tiles(0, tile.n_rows, max(BLAS_ROWS, tile_rows_for(tile.n_columns))):
+            window = tile.tile(start, stop).window()
+            order: Any = "F" if window.flags.f_contiguous else "C"
+            cells, values = kernel_ready(window.ravel(order)), np.empty(window.size)
+            if not read_cells(cells, self.reading.rule(cells), values):
+                return False
+            np.matmul(
+                self.weights.T,
+                values.reshape(window.shape, order=order),
+                out=product[:, start:stop],
+            )
+        scores += product
+        return True
+
     def _add_entries(self, tile: Sparse, scores: Floats) -> None:
         entries = self.reading.entries(tile)
         gather_entries(entries.values, entries.columns, entries.bounds, self._by_column, scores)
         if entries.missing is not None and self.offsets is not None:
-            gather_entries(-entries.missing, entries.columns, entries.bounds, self._offsets, scores)
+            gather_entries(
+                -entries.missing, entries.columns, entries.bounds, self._padded_offsets, scores
+            )
 
     def evidence(self, tile: Tile) -> Floats:
         """Return each cell's scores, indexed [row, column, class]."""

@@ -8,7 +8,7 @@ from naivete.arrays import Array, Floats
 from naivete.data.blocks import Tile, bad_code
 from naivete.kernels.levels import look_up
 from naivete.records import record, require_array
-from naivete.scorers.form import check_shapes
+from naivete.scorers.form import check_shapes, padded
 from naivete.statistics.levels import require_starts
 
 
@@ -36,11 +36,9 @@ class Lookup:
         return 0.0
 
     @cached_property
-    def _by_class(self) -> Floats:
-        """The table indexed [class, place], with a last place that scores zero."""
-        padded = np.zeros((self.n_classes, len(self.table) + 1))
-        padded[:, :-1] = self.table.T
-        return padded
+    def _padded(self) -> Floats:
+        """The table with a last place that scores zero."""
+        return padded(self.table, spare_rows=1)
 
     def relative(self) -> "Lookup":
         return Lookup(self.table[:, 1:] - self.table[:, :1], self.starts, self.strict)
@@ -48,7 +46,7 @@ class Lookup:
     def add(self, tile: Tile, scores: Floats) -> None:
         check_shapes(tile, len(self.starts) - 1, scores, self.n_classes)
         dense = tile.dense()
-        if look_up(dense.values, dense.start, self.starts, self._by_class, self.strict, scores):
+        if look_up(dense.values, dense.start, self.starts, self._padded, self.strict, scores):
             raise bad_code(dense)
 
     def evidence(self, tile: Tile) -> Floats:
@@ -56,4 +54,4 @@ class Lookup:
         codes = tile.dense().window().T
         known = (codes >= 0) & (codes < np.diff(self.starts))
         places = np.where(known, codes + self.starts[:-1], len(self.table)).astype(np.intp)
-        return self._by_class.T[places]
+        return self._padded[places, : self.n_classes]

@@ -9,7 +9,7 @@ from naivete.data.blocks import Block, Sparse, Tile
 from naivete.data.labels import Labels
 from naivete.data.readings import Reading
 from naivete.errors import InputError
-from naivete.kernels.linear import sum_by_column, sum_by_row
+from naivete.kernels.linear import count_above, sum_by_column, sum_by_row
 from naivete.kernels.sparse import scatter_entries
 from naivete.records import record, require_array
 from naivete.statistics.fold import ROUNDING, difference, fold, placed, total
@@ -95,10 +95,20 @@ class _State:
             self.sums,
             self.missing,
         )
-        if (rows := tile.by_row()) is not None:
-            self.reading.refuse(tile, sum_by_row(rows, *rest))
-        else:
+        if (rows := tile.by_row()) is None:
             self.reading.refuse(tile, sum_by_column(tile.values, tile.start, *rest))
+        elif self._is_counting(rows, labels):
+            counts = np.zeros(self.sums.shape, np.uint16)
+            count_above(rows, labels.codes, np.uint8(self.reading.threshold or 0), counts)
+            self.sums += counts
+        else:
+            self.reading.refuse(tile, sum_by_row(rows, *rest))
+
+    def _is_counting(self, rows: Array, labels: Labels) -> bool:
+        """Tell whether 16-bit counts of bytes will do, which are four times as quick to add."""
+        threshold = self.reading.threshold
+        fits = len(self.sums) < len(rows) < 1 << 16 and not len(labels.weights)
+        return fits and rows.dtype == np.uint8 and threshold is not None and 0 <= threshold < 255
 
     def _add_entries(self, tile: Sparse, labels: Labels) -> None:
         entries = self.reading.entries(tile)
