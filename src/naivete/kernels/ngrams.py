@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.kernels.jit import kernel
-from naivete.kernels.tokens import GAP, JOINT
+from naivete.kernels.jit import inline, kernel
+from naivete.kernels.tokens import JOINT
 
+# Tokens are read eight bytes at a time, so the stream needs this much room after its end.
+SLACK = 16
 STEM_LENGTH = 4
 # The lowest bit of a key marks an *outline*: the stem of a word, or the length of a number.
 OUTLINE = np.uint64(1)
@@ -23,7 +25,10 @@ _CHAINER = _u(0xD6E8FEB86659FD93)
 
 @kernel
 def _mix(key: Any, value: Any) -> Any:
-    return ((key << _u(23) | key >> _u(41)) ^ value) * _MIXER
+    """No two values give the same result, and each of their bits reaches all of its bits."""
+    key = (key ^ value) * _MIXER
+    key = (key ^ key >> _u(32)) * _MIXER
+    return key ^ key >> _u(32)
 
 
 @kernel
@@ -32,42 +37,42 @@ def _chain(first: Any, second: Any) -> Any:
 
 
 @kernel
-def hash_tokens(stream: Array, hashes: Array, edges: Array) -> None:
-    """Hash each token. Token t lies between `edges[t]` and the separator before `edges[t + 1]`."""
-    token, key = 0, _SEED
-    edges[0] = 0
-    for position in range(len(stream)):
-        # Writing at every byte is cheaper than guessing where a word ends.
-        byte = stream[_u(position)]
-        hashes[_u(token)], edges[_u(token + 1)] = key, position + 1
-        token += byte <= GAP
-        key = _SEED if byte <= GAP else _mix(key, _u(byte))
+def _eight_bytes(stream: Array, start: int) -> Any:
+    word = _u(0)
+    for byte in range(8):  # The compiler makes this one load.
+        word |= _u(stream[_u(start + byte)]) << _u(8 * byte)
+    return word
 
 
-@kernel
+@inline
+def _hash(stream: Array, start: int, stop: int) -> Any:
+    key = _SEED
+    while stop - start > 8:
+        key = _mix(key, _eight_bytes(stream, start))
+        start += 8
+    return _mix(key, _eight_bytes(stream, start) & ~_u(0) >> _u(64 - 8 * (stop - start)))
+
+
+@inline
 def _outline(stream: Array, start: int, stop: int) -> Any:
     """Return the key of a number's length or a word's stem, or 0 for a shorter word."""
     if 0x30 <= stream[_u(start)] <= 0x39:
         ends_in_digit = 0x30 <= stream[_u(stop - 1)] <= 0x39
         return _mix(_CHAINER, _u(2 * (stop - start) + ends_in_digit)) | OUTLINE
-    if stop - start < STEM_LENGTH:
-        return _u(0)
-    key, position = _SEED, start
-    for _ in range(STEM_LENGTH):
-        if position == stop:
-            return _u(0)
-        key = _mix(key, _u(stream[_u(position)]))
-        position += 1
-        while stream[_u(position)] & 0xC0 == 0x80:
-            key = _mix(key, _u(stream[_u(position)]))
-            position += 1
-    return key | OUTLINE
+    end = start + STEM_LENGTH
+    if _eight_bytes(stream, start) & _u(0x80808080):  # Some of the four are not ASCII.
+        end = start
+        for _ in range(STEM_LENGTH):
+            end += 1
+            while end < stop and stream[_u(end)] & 0xC0 == 0x80:
+                end += 1
+    return (_hash(stream, start, end) | OUTLINE) * _u(end <= stop)
 
 
 @kernel
 def list_ngrams(
-    stream: Array, hashes: Array, edges: Array, bounds: Array, rich: bool, keys: Array, spans: Array
-) -> None:
+    stream: Array, edges: Array, bounds: Array, rich: bool, keys: Array, spans: Array
+) -> int:
     """List each text's tokens and pairs of touching unspaced characters, with their spans.
 
     `rich` adds outlines, all pairs, and triples of touching characters. `bounds` counts tokens on
@@ -76,9 +81,10 @@ def list_ngrams(
     size = first = 0
     for row in range(1, len(bounds)):
         touching = 0
-        pair = _u(0)
+        before = pair = _u(0)
         for token in range(first, bounds[row]):
-            key, start, stop = hashes[_u(token)], edges[_u(token)], edges[_u(token + 1)] - 1
+            start, stop = np.int64(edges[_u(token)]), edges[_u(token + 1)] - 1
+            key = _hash(stream, start, stop)
             keys[_u(size)], spans[_u(size), 0], spans[_u(size), 1] = key & ~OUTLINE, start, stop
             size += 1
             if rich:
@@ -90,10 +96,12 @@ def list_ngrams(
                 spans[_u(size), 0], spans[_u(size), 1] = edges[_u(token - 2)], stop
                 size += 1
             if touching or (rich and token > first):
-                pair = _chain(hashes[_u(token - 1)], key)
+                pair = _chain(before, key)
                 keys[_u(size)] = pair & ~OUTLINE
                 spans[_u(size), 0], spans[_u(size), 1] = edges[_u(token - 1)], stop
                 size += 1
             touching = touching + 1 if stream[_u(stop)] == JOINT else 0
+            before = key
         first = bounds[row]
         bounds[row] = size
+    return size

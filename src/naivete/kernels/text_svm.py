@@ -14,6 +14,7 @@ from numba.extending import intrinsic, models, register_model
 
 from naivete.arrays import Array
 from naivete.kernels.jit import kernel
+from naivete.kernels.lanes import prefetch
 
 LANES = 8
 Arrays = tuple[Array, Array, Array, Array]
@@ -99,8 +100,24 @@ def descend(
     weights, scales, biases, scratch = model
     values, duals, ridges, steps = state
     zero = _load(scratch, 0)
-    for row in rows:
-        total = zero
+    last = len(rows) - 1
+    for turn in range(len(rows)):
+        # The rows come in a random order, so each needs fetching in stages before its turn.
+        far, near, following = (
+            rows[min(turn + 4, last)],
+            rows[min(turn + 2, last)],
+            rows[min(turn + 1, last)],
+        )
+        prefetch(bounds, far)
+        prefetch(signs, far)
+        for table in state:
+            prefetch(table, near * LANES)
+        for entry in range(bounds[near], bounds[near + 1], 16):
+            prefetch(ids, entry)
+        for entry in range(bounds[following], bounds[following + 1]):
+            prefetch(weights, np.int64(ids[_u(entry)]) * LANES)
+            prefetch(scales, np.int64(ids[_u(entry)]) * LANES)
+        row, total = rows[turn], zero
         for entry in range(bounds[row], bounds[row + 1]):
             total = _add(total, _load(weights, ids[_u(entry)]))
         _store(scratch, 0, total)

@@ -22,8 +22,9 @@ SPACE, LETTER, SYMBOL, UNSPACED, MARK, SEVERAL = range(6)
 GAP = 0x20
 JOINT = 0x1F  # Separates touching characters of a script without spaces.
 
-# No character's tokens take more than this many times its own bytes.
+# No character's tokens take more than this many times its own bytes, or outnumber them more.
 MAX_GROWTH = 12
+MAX_TOKENS_PER_BYTE = 2
 # Unicode's stream-safe limit. It keeps the sorting of marks linear.
 MAX_SORTED_MARKS = 30
 
@@ -62,29 +63,35 @@ def _place_mark(table: Array, stream: Array, end: int, order: int, size: int) ->
 
 
 @kernel
-def tokenize(table: Array, data: Array, offsets: Array, stream: Array, bounds: Array) -> int:
-    """Write the texts' tokens to `stream`, count them up in `bounds`, and return their bytes."""
+def tokenize(
+    table: Array, data: Array, offsets: Array, stream: Array, edges: Array, bounds: Array
+) -> int:
+    """Write the tokens to `stream` and count them. Text i has those from `bounds[i]` on.
+
+    Token t lies between `edges[t]` and the separator before `edges[t + 1]`.
+    """
     end: Any = 0
     count: Any = 0
-    bounds[0] = 0
+    bounds[0] = edges[0] = 0
     for row in range(len(offsets) - 1):
         position, stop = offsets[row], offsets[row + 1]
         last: Any = SPACE
         last_order = 0
         while position < stop:
-            if data[_at(position)] < 0x80:
+            while position < stop and data[_at(position)] < 0x80:
                 # Word lengths cannot be predicted, so this path has no branches.
                 entry = table[data[_at(position)]]
                 kind = entry >> KIND_SHIFT
                 closes = (last != SPACE) & ((last != LETTER) | (kind != LETTER))
-                stream[_at(end)] = GAP
+                stream[_at(end)], edges[_at(count + 1)] = GAP, end + 1
                 end += closes
                 count += closes
                 stream[_at(end)] = entry & 0x7F
                 end += kind != SPACE
                 last, last_order = kind, 0
                 position += 1
-                continue
+            if position == stop:
+                break
             first, size = _decode(data, position, stop)
             position += size
             number = 1
@@ -99,6 +106,7 @@ def tokenize(table: Array, data: Array, offsets: Array, stream: Array, bounds: A
                     stream[_at(end)] = JOINT if last == UNSPACED and kind == UNSPACED else GAP
                     end += 1
                     count += 1
+                    edges[_at(count)] = end
                 if kind != SPACE:
                     size = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
                     place = end
@@ -114,5 +122,6 @@ def tokenize(table: Array, data: Array, offsets: Array, stream: Array, bounds: A
             stream[_at(end)] = GAP
             end += 1
             count += 1
+            edges[_at(count)] = end
         bounds[row + 1] = count
-    return int(end)
+    return int(count)

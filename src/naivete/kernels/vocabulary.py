@@ -3,49 +3,52 @@
 `slots` holds ids or -1, has a power of two for its length, and is never more than half full.
 """
 
-from typing import Any
-
 import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import kernel
+from naivete.kernels.lanes import prefetch
 
 _u = np.uint64
-
-
-@kernel
-def _probe(slots: Array, known: Array, key: Any) -> Any:
-    """Return the slot that holds `key`, or the empty one where it belongs."""
-    mask = _u(len(slots) - 1)
-    slot = key >> _u(32) & mask
-    while slots[slot] >= 0 and known[_u(slots[slot])] != key:
-        slot = (slot + _u(1)) & mask
-    return slot
+_HOME = _u(32)  # The high bits of a key are the better mixed, so they choose its slot.
+AHEAD = 24
 
 
 @kernel
 def find_keys(slots: Array, known: Array, keys: Array, ids: Array) -> None:
-    """Write each key's id, or -1."""
-    mask = _u(len(slots) - 1)
-    # With no branch to mispredict, the cache misses of the first two loops overlap.
+    """Write each key's id, or -1.
+
+    All keys try their first slot, then those that met another key try the next. With no branch to
+    mispredict, the cache misses overlap.
+    """
+    mask, last = _u(len(slots) - 1), len(keys) - 1
+    waiting, n_waiting = np.empty(len(keys), np.int32), 0
     for place in range(len(keys)):
-        ids[place] = slots[keys[place] >> _u(32) & mask]
+        prefetch(slots, np.int64(keys[_u(min(place + AHEAD, last))] >> _HOME & mask))
+        ids[place] = slots[keys[place] >> _HOME & mask]
     for place in range(len(keys)):
-        guess = ids[place]
-        is_other = (known[_u(max(guess, 0))] != keys[place]) & (guess >= 0)
-        ids[place] = -2 if is_other else guess
-    for place in range(len(keys)):
-        if ids[place] == -2:
-            ids[place] = slots[_probe(slots, known, keys[place])]
+        prefetch(known, np.int64(ids[_u(min(place + AHEAD, last))]))
+        waiting[_u(n_waiting)] = place
+        n_waiting += (ids[place] >= 0) & (known[_u(max(ids[place], 0))] != keys[place])
+    step = _u(0)
+    while n_waiting:
+        step, n_tried, n_waiting = step + _u(1), n_waiting, 0
+        for turn in range(n_tried):
+            at = _u(waiting[turn])
+            ids[at] = found = slots[(keys[at] >> _HOME) + step & mask]
+            waiting[_u(n_waiting)] = at
+            n_waiting += (found >= 0) & (known[_u(max(found, 0))] != keys[at])
 
 
 @kernel
 def add_keys(slots: Array, known: Array, size: int, keys: Array, ids: Array, firsts: Array) -> int:
     """Give ids from `size` on to the keys whose id is -1. List where each new key came first."""
-    added = 0
+    mask, added = _u(len(slots) - 1), 0
     for place in range(len(keys)):
         if ids[place] < 0:
-            slot = _probe(slots, known, keys[place])
+            slot = keys[place] >> _HOME & mask
+            while slots[slot] >= 0 and known[_u(slots[slot])] != keys[place]:
+                slot = slot + _u(1) & mask
             if slots[slot] < 0:
                 slots[slot], known[size + added], firsts[added] = size + added, keys[place], place
                 added += 1
@@ -65,17 +68,19 @@ def copy_spans(source: Array, spans: Array, target: Array) -> None:
 @kernel
 def count_ids(ids: Array, bounds: Array, codes: Array, weights: Floats, counts: Floats) -> None:
     """Add each row's weight to `counts[id, class]`, for each of its ids."""
+    last = len(ids) - 1
     for row in range(len(codes)):
         weight = weights[row] if len(weights) else 1.0
         for place in range(bounds[row], bounds[row + 1]):
+            prefetch(counts, ids[_u(min(place + AHEAD, last))] * counts.shape[1] + codes[row])
             counts[_u(ids[_u(place)]), _u(codes[row])] += weight
 
 
 @kernel
 def keep_known(
     ids: Array, bounds: Array, once: bool, places: Array, kept: Array, values: Floats
-) -> None:
-    """Move known ids to the front, noting their `places`, and each row's bounds in `kept`.
+) -> int:
+    """Move known ids to the front and count them; note their `places`, and row bounds in `kept`.
 
     With `once`, a row names an id only once, and its `values` have length 1 as a vector.
     """
@@ -93,6 +98,7 @@ def keep_known(
         for place in range(first, size):
             values[_u(place)] = value
         kept[row + 1] = size
+    return size
 
 
 @kernel

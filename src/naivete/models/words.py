@@ -16,24 +16,21 @@ from naivete.records import record, require
 from naivete.statistics.fold import placed
 from naivete.text.counts import WordCounts, count_words
 from naivete.text.multinomial import Multinomial
-from naivete.text.scoring import TextForm
+from naivete.text.reasons import telling_words, word_evidence
+from naivete.text.scoring import TextForm, WordWeights
 from naivete.text.tokenizer import BYTE_COST, cut_tiles
 from naivete.text.training import fit_text
 from naivete.text.weights import NgramWeights
 
-# A table lists about this many words, and at least a few for each class.
-LISTED_WORDS = 200
-LISTED_PER_CLASS = 3
-
 
 @dataclass
 class TextPart(Part):
-    form: TextForm
+    source: WordWeights
     name: Name
     make_table: Callable[[], TermTable]
 
     def __post_init__(self) -> None:
-        self.terms = [self.name]
+        self.form, self.terms = TextForm(self.source), [self.name]
 
     def block(self, data: Table) -> Block:
         texts = data.strings(self.name)
@@ -51,24 +48,11 @@ class TextPart(Part):
         return Lazy(lambda start, stop: tiles, 1, 1, 1, 1)
 
     def items(self, data: Table) -> Items:
-        rows, words, evidence = self.form.word_evidence(data.strings(self.name))
-        return Items(rows, evidence, lambda items: [words[item] for item in items.tolist()])
+        names, (rows, ids, evidence) = word_evidence(self.source, data.strings(self.name))
+        return Items(rows, evidence, lambda items: names.words(ids[items]))
 
     def tables(self) -> list[TermTable]:
         return [self.make_table()]
-
-
-def _telling(form: TextForm) -> Array:
-    """Return the named n-grams that most favour each class, taking the classes in turn."""
-    words, weights = form.word_table()
-    named = np.flatnonzero(np.diff(words.edges))
-    size = min(len(named), max(LISTED_PER_CLASS, LISTED_WORDS // form.n_classes))
-    means, lists = weights.mean(axis=1)[named], []
-    for column in weights.T:
-        shortfall = means - column[named]
-        best = np.argpartition(shortfall, size - 1)[:size]
-        lists.append(named[best[np.argsort(shortfall[best], kind="stable")]])
-    return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist())), np.intp)
 
 
 @record("word-summary")
@@ -102,7 +86,11 @@ class WordSummary:
         form = Multinomial(self.counts, alpha)
 
         def table() -> TermTable:
-            (words, logs), counts, listed = form.word_table(), self.counts.counts, _telling(form)
+            (words, logs), counts, listed = (
+                form.word_table(),
+                self.counts.counts,
+                telling_words(form),
+            )
             per_row = counts.sum() / class_weights.sum()
             rank = float(per_row * importance(logs, counts.sum(axis=1), class_weights))
             logs, names = logs[listed], words.words(listed)
@@ -146,7 +134,7 @@ class TextTerm:
 
     def part(self) -> Part:
         def table() -> TermTable:
-            listed = _telling(self.form)
+            listed = telling_words(self.form)
             names, evidence = self.form.ngrams.words(listed), self.form.weights[listed]
             return TermTable(self.name, "text", self.importance, names, evidence=evidence)
 

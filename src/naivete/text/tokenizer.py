@@ -10,8 +10,8 @@ import numpy as np
 
 from naivete.arrays import Array
 from naivete.errors import InputError
-from naivete.kernels.ngrams import hash_tokens, list_ngrams
-from naivete.kernels.tokens import JOINT, MAX_GROWTH, tokenize
+from naivete.kernels.ngrams import SLACK, list_ngrams
+from naivete.kernels.tokens import JOINT, MAX_GROWTH, MAX_TOKENS_PER_BYTE, tokenize
 
 # Covers the character table and the kernels in tokens.py and ngrams.py. Models record it.
 TOKENIZER_VERSION = 1
@@ -110,16 +110,15 @@ def _characters() -> Array:
 
 def read_ngrams(tile: Tile, rich: bool) -> Ngrams:
     """Return the plain model's words or, if `rich`, the default model's n-grams."""
-    stream = np.empty(MAX_GROWTH * len(tile.data) + 1, np.uint8)
-    bounds = np.empty(len(tile.offsets), np.int64)
-    stream = stream[: tokenize(_characters(), tile.data, tile.offsets, stream, bounds)]
-    n_tokens = int(bounds[-1])
-    hashes, edges = np.empty(n_tokens, np.uint64), np.empty(n_tokens + 1, np.int32)
-    hash_tokens(stream, hashes, edges)
+    data, offsets, _ = tile
+    stream = np.empty(MAX_GROWTH * len(data) + SLACK, np.uint8)
+    edges = np.empty(MAX_TOKENS_PER_BYTE * len(data) + 2, np.int32)
+    bounds = np.empty(len(offsets), np.int64)
+    n_tokens = tokenize(_characters(), data, offsets, stream, edges, bounds)
     most = (4 if rich else 2) * n_tokens
     keys, spans = np.empty(most, np.uint64), np.empty((most, 2), np.int32)
-    list_ngrams(stream, hashes, edges, bounds, rich, keys, spans)
-    return Ngrams(keys[: bounds[-1]], bounds, spans, stream)
+    size = list_ngrams(stream, edges, bounds, rich, keys, spans)
+    return Ngrams(keys[:size], bounds, spans, stream)
 
 
 def spell(name: bytes) -> str:

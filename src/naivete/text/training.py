@@ -8,6 +8,7 @@ from naivete.parallel import map_items
 from naivete.text.blend import fit_blend
 from naivete.text.corpus import choose_ngrams, encode, ranks_in_class
 from naivete.text.refine import FOLDS, Candidates, Refiner
+from naivete.text.scoring import TextForm
 from naivete.text.tokenizer import Texts, cut_tiles, text_bytes
 from naivete.text.weights import NgramWeights
 
@@ -39,7 +40,7 @@ def fit_text(
     )
     if not inside.all():
         scores = np.zeros((labels.n_classes, np.count_nonzero(~inside)))
-        form.add(cut_tiles(texts.take(rows[~inside])), scores)
+        TextForm(form).add(cut_tiles(texts.take(rows[~inside])), scores)
         evidence[~inside] = scores.T
     return form, evidence
 

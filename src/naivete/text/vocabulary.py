@@ -55,7 +55,8 @@ class Vocabulary:
         return np.column_stack((self.edges[:-1], self.edges[1:]))
 
     def words(self, ids: Array) -> list[str]:
-        return [spell(self.names[self.edges[i] : self.edges[i + 1]].tobytes()) for i in ids]
+        spans = zip(self.edges[ids].tolist(), self.edges[ids + 1].tolist(), strict=True)
+        return [spell(self.names[start:stop].tobytes()) for start, stop in spans]
 
     def take(self, ids: Array, unnamed: Array | None = None) -> "Vocabulary":
         """Return these n-grams in this order, without the names that `unnamed` marks."""

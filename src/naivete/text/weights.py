@@ -6,12 +6,12 @@ import numpy as np
 
 from naivete.arrays import Floats
 from naivete.records import record, require, require_array
-from naivete.text.scoring import TextForm
+from naivete.text.scoring import WordWeights
 from naivete.text.vocabulary import Vocabulary
 
 
 @record("ngram-weights")
-class NgramWeights(TextForm):
+class NgramWeights(WordWeights):
     """A text with n distinct known n-grams scores `offset` plus their `weights` over sqrt(n)."""
 
     rich: ClassVar[bool] = True
@@ -26,12 +26,5 @@ class NgramWeights(TextForm):
         require_array(self.weights, (len(self.ngrams), len(self.offset)))
         require(np.isfinite(self.weights.sum() + self.offset.sum()), "a weight is not finite")
 
-    @property
-    def n_classes(self) -> int:
-        return len(self.offset)
-
     def word_table(self) -> tuple[Vocabulary, Floats]:
         return self.ngrams, self.weights
-
-    def _offset(self) -> Floats:
-        return self.offset
