@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from naivete.cli.terminal import printable
 from naivete.errors import InputError
+from naivete.wording import printable
 
 # The summaries stand here so that `naivete --help` imports no command.
 COMMANDS = {

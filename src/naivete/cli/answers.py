@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from naivete.arrays import Floats
 from naivete.cli.data import Rows
 from naivete.cli.output import CsvWriter
 from naivete.data.arrow import as_text
 from naivete.data.table import Table
 from naivete.models.base import Model
 from naivete.parallel import tiles
+from naivete.scorers.log_odds import log_odds
 
 # Rows are scored in slices of about this many numbers, however many classes and terms there are.
 _SLICE_CELLS = 1 << 20
@@ -55,7 +54,7 @@ class Answers:
         probabilities = model.probabilities(inputs)
         columns: list[Any] = list(probabilities.T)
         if self.log_odds:
-            columns += list(_log_odds(model.log_probabilities(inputs)).T)
+            columns += list(log_odds(model.log_probabilities(inputs)).T)
         rejected = None
         if self.reject:
             columns.append(model.typicality(inputs).max(axis=1))
@@ -81,11 +80,3 @@ class Answers:
             row, rank = reason.row, rank + 1 if reason.row == row else 0
             columns[rank][row] = str(reason)
         return columns
-
-
-def _log_odds(logs: Floats) -> Floats:
-    """Return log(p / (1 - p)) from log p, keeping its digits where p rounds to 1."""
-    is_best = np.arange(logs.shape[1]) == logs.argmax(axis=1)[:, np.newaxis]
-    others = np.logaddexp.reduce(np.where(is_best, -np.inf, logs), axis=1, keepdims=True)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(logs - np.where(is_best, others, np.log1p(-np.exp(logs))))

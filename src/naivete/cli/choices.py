@@ -39,6 +39,10 @@ class ModelChoices:
     def __post_init__(self) -> None:
         for alpha in self.alphas:
             check_amount("alpha", alpha)
+        if self.method == "pvalue" and (tuple(self.alphas) != (1,) or self.interactions):
+            raise InputError("--method pvalue has no smoothing and no interactions to set.")
+        if self.plain and self.interactions:
+            raise InputError("The plain model has no interactions. Leave out one of the options.")
 
     def settings(self, kinds: Mapping[Any, str]) -> TableSettings:
         """Return the settings with the first alpha, for columns of these chosen kinds."""

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from naivete.cli.terminal import with_progress
-from naivete.errors import InputError
 
 
 class Rows(NamedTuple):
@@ -53,9 +52,8 @@ class Data(ABC):
 
     def shown(self, title: str) -> Iterator[Rows]:
         """Yield `rows`, with a progress bar on a terminal."""
-        return with_progress(self.rows(), title, lambda: self.progress)
+        return self.with_bar(self.rows(), title)
 
-
-def no_rows(name: object, notes: Sequence[str]) -> InputError:
-    """Return the error for files that gave no row to learn from or to evaluate."""
-    return InputError(" ".join([f"{name} has no rows with a label.", *notes[-1:]]))
+    def with_bar(self, rows: Iterator[Rows], title: str) -> Iterator[Rows]:
+        """Do the same for another pass over the files."""
+        return with_progress(rows, title, lambda: self.progress)

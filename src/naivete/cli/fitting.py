@@ -1,7 +1,9 @@
 """Train the model that the options choose, on any kind of data."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any, cast
 
 from naivete.cli.choices import DecisionChoices, ModelChoices
@@ -12,6 +14,10 @@ from naivete.models.base import Model
 from naivete.models.decision import Decision
 from naivete.models.table_model import make_batch
 from naivete.models.training import train
+
+_SMALL_BYTES = 4 << 20
+_MANY_ROWS = 1_000_000
+_DRAWN_ROWS = 250_000
 
 
 def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices) -> Model:
@@ -42,4 +48,24 @@ def _fit_table(data: TableData, recipe: ModelChoices) -> Model:
         from naivete.models.pvalue import train_pvalue
 
         return train_pvalue(batches(data.shown("Training")), settings.columns, Decision())
+    if not recipe.plain and (share := _tuning_share(data)) < 1:
+        from naivete.models.tuned_training import Counts, Draft, draw_sample
+
+        sample = draw_sample(batches(data.with_bar(data.rows(share), "Sampling")), settings)
+        if data.reader.tally.rows >= _DRAWN_ROWS / 2:
+            draft = Draft.of(sample, settings)
+            counts = map(draft.counter.count, batches(data.shown("Counting")))
+            return draft.finish(reduce(Counts.merge, counts))
     return train(lambda: batches(data.shown("Training")), settings, Decision())
+
+
+def _tuning_share(data: TableData) -> float:
+    """Return the share of rows that the first pass must parse to fill the tuning sample."""
+    # Text learns from the sample alone, which is therefore far larger.
+    if "text" in data.reader.types or sum(data.reader.files.sizes) < _SMALL_BYTES:
+        return 1.0
+    expected = len(next(data.rows()).inputs) / data.progress
+    if expected < _MANY_ROWS:
+        return 1.0
+    # A power of two, so that the same rows are drawn however many bytes spell them.
+    return 2.0 ** math.ceil(math.log2(_DRAWN_ROWS / expected))

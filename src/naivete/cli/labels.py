@@ -7,8 +7,8 @@ import pyarrow.compute as pc
 
 from naivete.data.arrow import as_text
 from naivete.errors import InputError
-from naivete.readers.source import quote
 from naivete.readers.words import respell
+from naivete.wording import quote
 
 # 007 and +1 are not among these, so they keep their spelling.
 _WHOLE = r"^(0|-?[1-9]\d{0,17})(\.0+)?$"

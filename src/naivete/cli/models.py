@@ -11,8 +11,7 @@ from naivete.modelfile import write_model
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
 from naivete.readers.names import fold
-from naivete.readers.source import listing, quote
-from naivete.readers.tally import counted
+from naivete.wording import amount, counted, listing, quote
 
 _COMPARED_VALUES = 5000
 
@@ -38,11 +37,6 @@ def summary(model: Model) -> str:
         shares = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
         parts.append(counted(used, "column") + f" ({shares})" * bool(used))
     return ", ".join(parts)
-
-
-def amount(value: float) -> str:
-    """Spell a count, which row weights may have made fractional."""
-    return f"{value:,.0f}" if value >= 1000 or value == round(value) else f"{value:.4g}"
 
 
 def near_duplicates(model: Model) -> Iterator[str]:

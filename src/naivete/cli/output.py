@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.atomic import replacing
-from naivete.cli.terminal import CONTROLS
 from naivete.errors import InputError
+from naivete.wording import CONTROLS
 
 _FORMULA = r"^[\s\x{feff}]*[-+=@＝＋－＠]|^[\t\r]"
 # These start as formulas do, but a spreadsheet can make nothing else of them.

@@ -16,7 +16,7 @@ from naivete.errors import InputError
 from naivete.modelfile import read_model
 from naivete.readers.ahead import in_order
 from naivete.readers.options import ReadOptions
-from naivete.readers.tally import counted
+from naivete.wording import counted
 
 
 @click.command("predict", cls=options.Command)

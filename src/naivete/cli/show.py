@@ -8,7 +8,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.cli.inputs import hide_pandas
-from naivete.cli.models import amount, summary
+from naivete.cli.models import summary
 from naivete.cli.terminal import note, print_table, say
 from naivete.cli.worked_row import work_out
 from naivete.data.arrow import as_text
@@ -18,6 +18,7 @@ from naivete.models.base import Model
 from naivete.models.image import ImageModel
 from naivete.models.part import TermTable
 from naivete.readers.names import Names
+from naivete.wording import amount
 
 _TERMS, _VALUES, _CLASSES = 20, 24, 10
 
@@ -142,10 +143,12 @@ def _print_term(table: TermTable, model: Model, classes: Array, limit: int | Non
 
 
 def _chosen_values(table: TermTable, limit: int | None) -> list[int]:
-    """Return the values to list: the commonest categories, or an even spread of the bins."""
+    """Return the values to list: the strongest cells, evenly spread bins or common categories."""
     count = len(table.values)
     if limit is None or count <= limit or table.kind == "text":
         return list(range(count)[:limit])
+    if table.counts is None and table.evidence is not None:
+        return sorted(np.argsort(-np.ptp(table.evidence, axis=1), kind="stable")[: limit // 3])
     if table.kind == "binned" or table.counts is None:
         return list(np.linspace(0, count - 1, limit).round().astype(int))
     return sorted(np.argsort(-table.counts.sum(axis=1), kind="stable")[:limit])

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from naivete.cli import labels
 from naivete.cli.choices import ColumnChoices
-from naivete.cli.data import Data, Rows, no_rows
+from naivete.cli.data import Data, Rows
 from naivete.data.arrow import as_text
 from naivete.data.blocks import Name
 from naivete.data.table import Table
@@ -19,8 +19,8 @@ from naivete.readers.columns import Column, ColumnType
 from naivete.readers.files import Files
 from naivete.readers.options import ReadOptions
 from naivete.readers.reader import Reader
-from naivete.readers.source import listing, quote
 from naivete.readers.text_folder import CLASS, FILE, TextFolder
+from naivete.wording import listing, quote
 
 Result = TypeVar("Result")
 
@@ -65,11 +65,12 @@ class TableData(Data):
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
         for batch, positions in self.reader.batches(share):
             yield self._split(batch)._replace(positions=positions)
-        if self.target and not self.reader.tally.rows:
-            raise no_rows(self.reader.files.name, self.reader.tally.notes())
+        if self.target and share == 1 and not self.reader.tally.rows:
+            raise InputError(f"{self.reader.files.name} has no rows with a label.")
 
-    def whole(self) -> Rows:
-        parts = self.retrying(lambda: list(self.shown("Reading")))
+    def whole(self, share: float = 1.0) -> Rows:
+        """Return all the rows at once, or a uniform draw of about `share` of them."""
+        parts = self.retrying(lambda: list(self.with_bar(self.rows(share), "Reading")))
         first = parts[0]
         columns = zip(*(part.inputs.columns for part in parts), strict=True)
         n_rows = sum(len(part.inputs) for part in parts)

@@ -1,21 +1,14 @@
 """Notes, tables and progress. Whatever a user's text holds, the terminal shows it as text."""
 
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import click
 
+from naivete.wording import aligned, printable
+
 Item = TypeVar("Item")
-
-# Control characters, and those that reorder the text around them.
-CONTROLS = "[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-
-
-def printable(text: object) -> str:
-    """Return one line of text, with each control character spelled out."""
-    return re.sub(CONTROLS, lambda match: ascii(match[0])[1:-1], str(text))
 
 
 def note(*messages: str) -> None:
@@ -31,18 +24,7 @@ def say(text: str = "", bold: bool = False) -> None:
 
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """Print a table with its first `left` columns flush left, and the others flush right."""
-    from rich.cells import cell_len
-
-    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for width, cell in zip(widths, line, strict=True)]
-        cells = [
-            c + gap if i < left else gap + c
-            for i, (c, gap) in enumerate(zip(line, gaps, strict=True))
-        ]
-        click.echo("  " + "  ".join(cells).rstrip())
+    click.echo("\n".join(aligned(header, rows, left)))
 
 
 def with_progress(items: Iterable[Item], title: str, done: Callable[[], float]) -> Iterator[Item]:

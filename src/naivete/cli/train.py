@@ -1,6 +1,7 @@
 """naivete train"""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
@@ -13,12 +14,13 @@ from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
 from naivete.readers.options import ReadOptions
-from naivete.readers.source import quote
+from naivete.wording import quote
 
 
 @click.command("train", cls=options.Command)
 @click.argument("patterns", metavar="DATA...", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
+@click.option("--report", metavar="FILE.html", help="Also cross-validate, and write a report.")
 @options.column_options
 @options.model_options
 @options.decision_options
@@ -26,6 +28,7 @@ from naivete.readers.source import quote
 def command(
     patterns: Sequence[str],
     output: str,
+    report: str | None,
     choices: ColumnChoices,
     recipe: ModelChoices,
     decision: DecisionChoices,
@@ -42,13 +45,21 @@ def command(
       naivete train 'logs/*.parquet' --target status --ignore id -o status.nb
       naivete train mail/ --plain -o spam.nb
     """
-    hide_pandas()
+    if not report:
+        hide_pandas()
     if len(recipe.alphas) > 1:
         raise InputError("train takes one --alpha. Compare several with naivete evaluate.")
     data = training_data(patterns, choices, reading)
     check_output(output, [*patterns, *data.paths])
+    check_output(report, [*patterns, *data.paths])
+    if report and Path(report).resolve() == Path(output).resolve():
+        raise InputError("The model and the report need different names.")
     model = fit(data, recipe, decision)
     if len(model.labels) < 2:
         note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
     note(*data.notes, *model.notes, *near_duplicates(model))
     save(model, output)
+    if report:
+        from naivete.cli.evaluate_training import report_training
+
+        report_training(data, model, recipe, report)

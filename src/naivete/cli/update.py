@@ -16,7 +16,7 @@ from naivete.data.arrow import as_text
 from naivete.errors import InputError
 from naivete.modelfile import read_model
 from naivete.readers.options import ReadOptions
-from naivete.readers.source import listing
+from naivete.wording import listing
 
 
 @click.command("update", cls=options.Command)

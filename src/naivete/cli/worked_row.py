@@ -19,7 +19,7 @@ from naivete.readers import words
 from naivete.readers.columns import Spelling, StrayCellError, convert
 from naivete.readers.names import Names
 from naivete.readers.options import ReadOptions
-from naivete.readers.source import quote
+from naivete.wording import quote
 
 
 def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) -> None:

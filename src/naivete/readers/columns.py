@@ -12,7 +12,8 @@ from naivete.readers import words
 from naivete.readers.dates import TIMESTAMP, parse_dates
 from naivete.readers.numbers import parse_numbers
 from naivete.readers.options import DateOrder, Decimal, ReadOptions
-from naivete.readers.source import WORDS, quote
+from naivete.readers.source import WORDS
+from naivete.wording import quote
 
 # "words" are categories or labels, "text" is long and seldom repeats, "raw" is left as written.
 ColumnType = Literal["number", "boolean", "date", "words", "text", "raw"]

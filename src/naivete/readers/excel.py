@@ -11,7 +11,8 @@ from naivete.errors import InputError
 from naivete.readers.layout import Row, find_layout
 from naivete.readers.names import Names
 from naivete.readers.options import Decimal, ReadOptions
-from naivete.readers.source import Piece, Request, listing, quote
+from naivete.readers.source import Piece, Request
+from naivete.wording import listing, quote
 
 
 class ExcelSheet:

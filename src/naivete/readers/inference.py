@@ -10,9 +10,9 @@ from naivete.readers.columns import ColumnType, Spelling, stored_type
 from naivete.readers.dates import parse_dates, shaped_like_dates
 from naivete.readers.numbers import look_like_codes, parse_numbers
 from naivete.readers.options import ReadOptions
-from naivete.readers.source import quote
 from naivete.readers.words import trimmed
 from naivete.text.detect import looks_like_text
+from naivete.wording import quote
 
 # Cells of more bytes than this, on average, are neither numbers nor dates.
 _LONG = 48

@@ -10,8 +10,9 @@ import pyarrow.json as arrow_json
 
 from naivete.errors import InputError
 from naivete.readers.options import Decimal, ReadOptions
-from naivete.readers.source import Cells, Piece, Request, quote
+from naivete.readers.source import Cells, Piece, Request
 from naivete.readers.streams import BLOCK_BYTES, Block, TextFile
+from naivete.wording import quote
 
 
 class JsonLinesFile:

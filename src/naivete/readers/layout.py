@@ -12,7 +12,8 @@ import pyarrow as pa
 from naivete.errors import InputError
 from naivete.readers.names import fold
 from naivete.readers.options import ReadOptions
-from naivete.readers.source import Cells, Request, quote
+from naivete.readers.source import Cells, Request
+from naivete.wording import quote
 
 # A line's number, from 1, and its cells.
 Row = tuple[int, list[str]]

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from naivete.errors import InputError
-from naivete.readers.source import listing, quote
+from naivete.wording import listing, quote
 
 
 def fold(text: str) -> str:

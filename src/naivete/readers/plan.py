@@ -10,7 +10,8 @@ from naivete.readers.columns import Column, Spelling
 from naivete.readers.inference import Verdict, infer
 from naivete.readers.names import Names
 from naivete.readers.options import Decimal, ReadOptions
-from naivete.readers.source import WORDS, Request, Source, quote
+from naivete.readers.source import WORDS, Request, Source
+from naivete.wording import quote
 
 
 @dataclass(frozen=True)

@@ -73,15 +73,3 @@ class Source(Protocol):
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the file's rows in order, as calls that any thread may make."""
-
-
-def quote(text: object) -> str:
-    """Return a user's text for a message: quoted, short, and without control characters."""
-    text = str(text)
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listing(texts: Sequence[object], limit: int = 12) -> str:
-    """Return the first few texts, quoted, for a message."""
-    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
-    return ", ".join(map(quote, texts[:limit])) + more

@@ -13,7 +13,8 @@ from naivete.readers.dates import TIMESTAMP
 from naivete.readers.files import Files, PathLike
 from naivete.readers.options import ReadOptions
 from naivete.readers.reader import Reader
-from naivete.readers.source import WORDS, listing, quote
+from naivete.readers.source import WORDS
+from naivete.wording import listing, quote
 
 if TYPE_CHECKING:
     import pandas

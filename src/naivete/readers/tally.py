@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from naivete.readers.source import quote
+from naivete.wording import counted, quote
 
 # Some new values are normal. From this share of the rows on, the data is probably not the model's.
 MANY_NEW = 0.05
@@ -53,8 +53,3 @@ class Tally:
                     f"that is new to the model, such as {quote(self.new_example[name])}."
                 )
         return notes
-
-
-def counted(count: int, noun: str) -> str:
-    """Return "1 row" or "2,000 rows"."""
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
