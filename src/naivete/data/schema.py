@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from naivete.data.arrow import ValueType, decoded
 from naivete.data.blocks import Name
+from naivete.data.free_text import looks_like_text
 from naivete.data.table import Table
 from naivete.errors import InputError
 from naivete.records import record, require
-from naivete.text.detect import looks_like_text
 
 KINDS = ("gaussian", "binned", "bernoulli", "poisson", "counts", "categorical", "text", "ignore")
 # A column of numbers whose family is left to the model.
