@@ -1,0 +1,185 @@
+"""naivete evaluate"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from naivete.cli import options
+from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices, find_class
+from naivete.cli.data import Data
+from naivete.cli.evaluate_data import as_dataset, file_names, groups_of, make_learner
+from naivete.cli.evaluate_output import (
+    print_result,
+    save_report,
+    streamed_predictions,
+    write_predictions,
+)
+from naivete.cli.inputs import model_data, training_data
+from naivete.cli.output import check_output
+from naivete.errors import InputError
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.result import Evaluation
+from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
+from naivete.evaluation.splits import Plan
+from naivete.evaluation.study import Study
+from naivete.modelfile import read_model
+from naivete.readers.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Request:
+    """The command's arguments."""
+
+    patterns: Sequence[str]
+    choices: ColumnChoices
+    recipe: ModelChoices
+    decision: DecisionChoices
+    reading: ReadOptions
+    plan: Plan
+    test: str | None
+    test_labels: str | None
+    model_path: str | None
+    group: str | None
+    per_feature: bool
+    mistakes: int
+    output: str | None
+    report: str | None
+    row: int | None
+    as_json: bool
+
+    def __post_init__(self) -> None:
+        if self.plan.is_chosen + bool(self.test) + bool(self.model_path) > 1:
+            raise InputError("Choose one of --folds, --repeats or --test-size, --test and --model.")
+        if self.test_labels and not self.test:
+            raise InputError("--test-labels goes with --test.")
+        if self.row is not None and not self.report:
+            raise InputError("--row marks a row in the report. Give --report too.")
+        if "-" in (self.output, self.report):
+            raise InputError("Standard output is for the figures. Give the name of a file.")
+        if (
+            self.output
+            and self.report
+            and Path(self.output).resolve() == Path(self.report).resolve()
+        ):
+            raise InputError("The predictions and the report need different files.")
+        choices = self.choices
+        trains = choices.columns or choices.ignore or choices.kinds or self.group
+        if self.model_path and (trains or self.recipe != ModelChoices()):
+            raise InputError(
+                "--model is scored as it was trained, so it takes no training options."
+            )
+
+    def check_outputs(self, data: Data) -> None:
+        inputs = [*self.patterns, *data.paths, *filter(None, [self.model_path])]
+        check_output(self.output, inputs)
+        check_output(self.report, inputs)
+
+    def extras(self, classes: Sequence[Any]) -> Extras:
+        named, alphas = self.decision.positive, self.recipe.alphas
+        positive = None if named is None else find_class(named, classes)
+        kept = max(self.mistakes, KEPT_MISTAKES)
+        return Extras(positive, self.per_feature, alphas if len(alphas) > 1 else (), kept)
+
+
+@click.command("evaluate", cls=options.Command)
+@click.argument("patterns", metavar="DATA...", nargs=-1, required=True)
+@click.option("--folds", metavar="K", type=int, help="Cross-validate in K folds.  [default: 5]")
+@click.option("--repeats", metavar="N", type=int, help="Draw N random splits instead.")
+@click.option(
+    "--test-size", metavar="SHARE", type=float, help="What each holds out.  [default: 0.2]"
+)
+@click.option("--test", metavar="FILE", help="Train on all of DATA, and score this file.")
+@click.option("--test-labels", metavar="FILE", help="For images: the labels of --test.")
+@click.option("--model", "model_path", metavar="MODEL", help="Score a saved model on DATA.")
+@click.option("--stratify/--no-stratify", default=True, help="Keep the classes' shares in splits.")
+@click.option("--seed", metavar="N", default=0, help="What splits are drawn from.  [default: 0]")
+@click.option("--group", metavar="COL", help="Hold out rows with the same value here together.")
+@click.option("--per-feature", is_flag=True, help="Also measure each column alone.")
+@click.option(
+    "--mistakes",
+    metavar="N",
+    type=click.IntRange(0, 10_000),
+    default=0,
+    help="Print the N most confident mistakes.",
+)
+@click.option("-o", "--output", metavar="OUT", help="Write the held-out predictions as CSV.")
+@click.option("--report", metavar="FILE.html", help="Write a page with plots.")
+@click.option("--row", metavar="N", type=int, help="Mark this row, from 0, on the report's curves.")
+@click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
+@options.column_options
+@options.model_options
+@options.decision_options
+@options.reading_options
+def command(**arguments: Any) -> None:
+    """Measure accuracy on rows that the model has not seen.
+
+    Several values in --alpha are compared, and cross-validation on the training rows picks one.
+    A saved model is scored in flat memory, however large DATA is.
+
+    \b
+      naivete evaluate customers.csv --target churn --report churn.html
+      naivete evaluate train.csv --target churn --test test.csv --cost yes=5
+      naivete evaluate sms.tsv --target 1 --plain --alpha 0.1,1,10 --mistakes 5
+      naivete evaluate march.csv --model churn.nb --json
+    """
+    splitting = ("folds", "repeats", "test_size", "stratify", "seed")
+    plan = Plan(**{name: arguments.pop(name) for name in splitting})
+    request = Request(plan=plan, **arguments)
+    result = _score_saved(request) if request.model_path else _train_and_score(request)
+    print_result(result, request.as_json, request.mistakes)
+
+
+def _train_and_score(request: Request) -> Evaluation:
+    kept = [request.group] if request.group else []
+    choices = replace(request.choices, ignore=[*request.choices.ignore, *kept])
+    data = training_data(request.patterns, choices, request.reading, kept)
+    request.check_outputs(data)
+    rows = data.whole()
+    dataset, notes, names = as_dataset(rows), list(data.notes), file_names(data, rows)
+    classes = dataset.labels.classes.tolist()
+    extras, decision = request.extras(classes), request.decision.resolve(classes)
+    learner = make_learner(request.recipe, data, dataset, decision)
+    study = Study(learner, dataset, request.plan, groups=groups_of(rows.kept[0]) if kept else None)
+    if request.test:
+        # The trained model says how to read the test file, as it will at `predict`.
+        model, labelled = learner.fit(dataset), replace(choices, labels=request.test_labels)
+        test = model_data([request.test], model, replace(labelled, ignore=()), request.reading)
+        request.check_outputs(test)
+        rows = test.whole()
+        study = replace(study, test=as_dataset(rows), trained=model)
+        notes, names = [*notes, *test.notes], file_names(test, rows)
+    result = run_study(study, extras)
+    result.notes[:0], result.row_names = dict.fromkeys(notes), names
+    if request.report:
+        save_report(result, request.report, data, request.row)
+    if request.output:
+        write_predictions(result, request.output)
+    return result
+
+
+def _score_saved(request: Request) -> Evaluation:
+    model = request.decision.apply(read_model(str(request.model_path)))
+    data = model_data(request.patterns, model, request.choices, request.reading)
+    request.check_outputs(data)
+    names: list[str] = []
+    marked: list[Dataset] = []
+
+    def batches() -> Iterator[Dataset]:
+        for rows in data.shown("Scoring"):
+            dataset = as_dataset(rows)
+            names.extend(file_names(data, rows))
+            if request.row is not None and request.row in dataset.rows:
+                marked.append(dataset.take(np.flatnonzero(dataset.rows == request.row)))
+            yield dataset
+
+    with streamed_predictions(model, request.output) as listener:
+        result = run_model(model, batches(), request.extras(model.labels), listener)
+        result.notes[:0], result.row_names = data.notes, names
+        if request.report:
+            result.rows_at_hand = next(iter(marked), None)
+            save_report(result, request.report, data, request.row)
+    return result

@@ -1,0 +1,48 @@
+"""From the command line's files and options to what an evaluation takes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+import naivete
+from naivete.arrays import Array
+from naivete.cli.choices import ModelChoices
+from naivete.cli.data import Data, Rows
+from naivete.data.labels import read_labels
+from naivete.data.table import Table
+from naivete.errors import InputError
+from naivete.evaluation.api import group_codes
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.learner import Learner
+from naivete.models.decision import Decision
+
+
+def as_dataset(rows: Rows) -> Dataset:
+    dataset = Dataset.of(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs)))
+    return dataset if rows.positions is None else replace(dataset, rows=rows.positions)
+
+
+def file_names(data: Data, rows: Rows) -> Sequence[str]:
+    """Return the file of each picture, if each has one."""
+    is_pictures = not isinstance(rows.inputs, Table) and data.kept_names
+    return list(rows.kept[0].to_pylist()) if is_pictures else []
+
+
+def groups_of(cells: Any) -> Array:
+    """Number the groups in a column as it was written. An empty cell is in no group."""
+    names = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+    return group_codes(pc.if_else(pc.equal(names, ""), None, names), len(names))
+
+
+def make_learner(recipe: ModelChoices, data: Data, dataset: Dataset, decision: Decision) -> Learner:
+    settings = recipe.settings(data.kinds)
+    if not isinstance(dataset.data, Table):
+        if recipe.method != "bayes" or recipe.interactions is not None:
+            raise InputError("--method pvalue and --interactions are for tables, not images.")
+        return Learner(naivete.ImageNB(plain=recipe.plain, alpha=settings.alpha), decision)
+    if recipe.method == "pvalue":
+        return Learner(naivete.PValueClassifier(columns=settings.columns), decision)
+    return Learner(naivete.NaiveBayes(**vars(settings)), decision)

@@ -1,0 +1,90 @@
+"""What `naivete evaluate` prints and writes."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from naivete.cli.data import Data
+from naivete.cli.output import csv_output
+from naivete.cli.terminal import note, say
+from naivete.data.table import Table
+from naivete.evaluation.mistakes import Mistake
+from naivete.evaluation.result import Evaluation
+from naivete.evaluation.scored import Scored
+from naivete.evaluation.summary import text_lines
+from naivete.evaluation.tally import Listener
+from naivete.images.pixels import to_ascii
+from naivete.models.base import Model
+from naivete.models.table_model import TableModel
+from naivete.wording import percent, shortened
+
+LONGEST_TEXT = 300
+
+
+def print_result(result: Evaluation, as_json: bool, n_mistakes: int) -> None:
+    note(*result.notes)
+    if as_json:
+        click.echo(json.dumps(result.to_dict(), default=str, allow_nan=False))
+        return
+    for line in text_lines(result):
+        say(line, bold=not line.startswith((" ", "False ")))
+    for mistake in result.mistakes[:n_mistakes]:
+        _print_mistake(mistake, result.row_name(mistake.row))
+
+
+def _print_mistake(mistake: Mistake, title: str) -> None:
+    say()
+    say(
+        f"{title}: predicted {mistake.predicted} ({percent(mistake.probability)}), "
+        f"but is {mistake.actual}",
+        bold=True,
+    )
+    data, model = mistake.data, mistake.model
+    if not (isinstance(data, Table) and isinstance(model, TableModel)):
+        click.echo(to_ascii(data[0]))
+        return
+    for name in model.schema.of_kind("text"):
+        say(f"  {shortened(data.strings(name)[0].as_py() or '', LONGEST_TEXT)}")
+    for reason in mistake.reasons():
+        say(f"  {reason}")
+
+
+def write_predictions(result: Evaluation, path: str) -> None:
+    frame = result.predictions()
+    if result.row_names:
+        frame.insert(1, "file", [result.row_names[row] for row in frame["row"]])
+    with csv_output(path, list(frame.columns)) as writer:
+        writer.write([frame[name].to_numpy() for name in frame.columns])
+
+
+@contextmanager
+def streamed_predictions(model: Model, path: str | None) -> Iterator[Listener | None]:
+    """Yield a listener that writes a saved model's answers as they come."""
+    if path is None:
+        yield None
+        return
+    names = ["row", "actual", "prediction", *(f"p_{label}" for label in model.labels)]
+    with csv_output(path, names) as writer:
+
+        def write(_split: int, scored: Scored) -> None:
+            writer.write([scored.rows, *scored.columns(model.classes).values()])
+
+        yield write
+
+
+def save_report(result: Evaluation, path: str, data: Data, row: int | None = None) -> None:
+    from naivete.report.page import write_report  # matplotlib takes half a second to load.
+
+    first = data.paths[0] if data.paths else None
+    source = None if first is None else first.name if len(data.paths) < 3 else _folder(data)
+    title = " in ".join(str(part) for part in (data.target, source) if part)
+    write_report(result, path, title=title or None, row=row)
+    note(f"Wrote the report to {path}.")
+
+
+def _folder(data: Data) -> str:
+    return Path(os.path.commonpath([path.resolve() for path in data.paths])).name

@@ -1,0 +1,124 @@
+"""`naivete.evaluate`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array
+from naivete.data.arrow import factorize, to_arrow
+from naivete.data.schema import absent_columns
+from naivete.data.table import Table
+from naivete.errors import InputError
+from naivete.estimators.base import Estimator, flat_labels, load
+from naivete.estimators.image import ImageNB
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.learner import Learner
+from naivete.evaluation.result import Evaluation
+from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
+from naivete.evaluation.scored import Scored
+from naivete.evaluation.splits import Plan
+from naivete.evaluation.study import Study
+from naivete.models.image import make_image_batch
+from naivete.models.table_model import make_batch
+
+
+def evaluate(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    folds: int | None = None,
+    repeats: int | None = None,
+    test_size: float | None = None,
+    test: Sequence[Any] | None = None,
+    refit: bool = True,
+    stratify: bool = True,
+    seed: int = 0,
+    groups: Any = None,
+    sample_weight: Any = None,
+    positive: Any = None,
+    per_feature: bool = False,
+    alphas: Sequence[float] = (),
+    mistakes: int = KEPT_MISTAKES,
+) -> Evaluation:
+    """Measure an estimator on rows that it was not fitted on. The estimator is left as it is.
+
+    Parameters
+    ----------
+    model : a naivete estimator, or the path of a model file, which implies `refit=False`.
+    X, y : rows and labels, as `fit` takes them.
+    folds : the folds of a cross-validation. Five are the default way to hold rows out.
+    repeats, test_size : random splits instead, and the share of rows that each holds out.
+    test : `(X, y)` or `(X, y, sample_weight)` to score instead, after training on all of `X`.
+    refit : if False, score the fitted estimator on `X` as it is.
+    stratify, seed : whether splits keep the classes' shares, and what they are drawn from.
+    groups : a value for each row, or a column's name. A group's rows are held out together.
+    sample_weight : how much each row counts, both in training and in the figures.
+    positive : which of two classes is being looked for. The default is the last.
+    per_feature : also measure each column alone.
+    alphas : smoothing constants to compare. Cross-validating the training rows picks one.
+    mistakes : how many of the most confident mistakes to keep.
+    """
+    if isinstance(model, str | os.PathLike):
+        model, refit = load(model), False
+    if not isinstance(model, Estimator):
+        raise InputError(f"evaluate takes a naivete estimator, not {type(model).__name__}.")
+    plan = Plan(folds, repeats, test_size, stratify, seed)
+    extras = Extras(positive, per_feature, tuple(alphas), mistakes)
+    if plan.is_chosen + (test is not None) + (not refit) > 1:
+        raise InputError("Choose one of: folds, random splits, a test set, or refit=False.")
+    dataset = _dataset(model, X, y, sample_weight)
+    if not refit:
+        if groups is not None:
+            raise InputError("Groups bear on splits, but a trained model is scored on all rows.")
+        return _score_fitted(model, dataset, extras)
+
+    held_out = None if test is None else _test_set(model, test, dataset)
+    if isinstance(groups, str | int):
+        groups, dataset = _split_off(dataset, groups)
+    codes = None if groups is None else group_codes(groups, len(dataset))
+    result = run_study(Study(Learner.of(model), dataset, plan, held_out, codes), extras)
+    if model.__sklearn_is_fitted__():
+        result.notes.append("New models were fitted. To score the fitted one, pass refit=False.")
+    return result
+
+
+def _dataset(model: Any, X: Any, y: Any, weights: Any = None) -> Dataset:
+    read = make_image_batch if isinstance(model, ImageNB) else make_batch
+    return Dataset.of(*read(X, flat_labels(y), weights))
+
+
+def _test_set(model: Any, test: Any, training: Dataset) -> Dataset:
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise InputError("test must be (X, y) or (X, y, sample_weight).")
+    held_out = _dataset(model, *test)
+    table, known = held_out.data, training.data
+    is_unnamed = isinstance(table, Table) and (table.positional or known.positional)
+    if is_unnamed and table.names != known.names and len(table.names) == len(known.names):
+        return replace(held_out, data=table.renamed(known.names))
+    return held_out
+
+
+def _score_fitted(estimator: Any, dataset: Dataset, extras: Extras) -> Evaluation:
+    answers: list[tuple[int, Scored]] = []
+    result = run_model(estimator._fitted, [dataset], extras, lambda *found: answers.append(found))
+    result.answers, result.rows_at_hand = answers, dataset
+    return result
+
+
+def _split_off(dataset: Dataset, name: str | int) -> tuple[Any, Dataset]:
+    names = getattr(dataset.data, "names", ())
+    if name not in names:
+        raise absent_columns([name], names)
+    return dataset.data.arrow(name), dataset.select([other for other in names if other != name])
+
+
+def group_codes(groups: Any, n_rows: int) -> Array:
+    """Number the groups. A row with no group is a group of its own."""
+    values, places = factorize(to_arrow(groups))
+    if len(places) != n_rows:
+        raise InputError(f"There are {n_rows:,} rows but {len(places):,} group values.")
+    return np.where(places < 0, len(values) + np.arange(n_rows), places)

@@ -1,0 +1,69 @@
+"""The mistakes that a model was surest of, kept with what is needed to explain them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.scored import Scored, finite_log_odds
+from naivete.models.base import Model
+from naivete.models.explanation import Reason
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """`row` counts from 0. `probability` and `log_odds` are those of the predicted class."""
+
+    row: int
+    actual: Any
+    predicted: Any
+    probability: float
+    log_odds: float
+    # The model that made the mistake, and some rows among which this one is at `place`.
+    model: Model = field(repr=False)
+    source: Dataset = field(repr=False)
+    place: int = field(repr=False)
+
+    @property
+    def data(self) -> Any:
+        """The row alone, as the model takes it."""
+        return self.source.take(slice(self.place, self.place + 1)).data
+
+    def reasons(self, n: int = 3) -> list[Reason]:
+        """Return what spoke most for the wrong class."""
+        return [
+            r for r in self.model.explain(self.data).reasons(n, self.predicted) if r.evidence > 0
+        ]
+
+
+class Surest:
+    """Keeps the `limit` most confident mistakes, each row once."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.mistakes: list[Mistake] = []
+
+    def add(self, model: Model, dataset: Dataset, stretch: slice, scored: Scored) -> None:
+        wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0))
+        odds = finite_log_odds(scored.logs[wrong])[np.arange(len(wrong)), scored.predicted[wrong]]
+        if self.mistakes and len(self.mistakes) == self.limit:
+            surer = odds > self.mistakes[-1].log_odds
+            wrong, odds = wrong[surer], odds[surer]
+        order = np.argsort(-odds, kind="stable")[: self.limit]
+        if not len(order):
+            return
+        chosen, source = scored.take(wrong[order]), dataset.take(stretch.start + wrong[order])
+        facts = zip(
+            chosen.rows.tolist(),
+            chosen.classes[chosen.truth].tolist(),
+            chosen.classes[chosen.predicted].tolist(),
+            np.exp(chosen.logs[np.arange(len(order)), chosen.predicted]).tolist(),
+            odds[order].tolist(),
+            strict=True,
+        )
+        found = [Mistake(*fact, model, source, place) for place, fact in enumerate(facts)]
+        by_row: dict[int, Mistake] = {}
+        for mistake in sorted(self.mistakes + found, key=lambda mistake: -mistake.log_odds):
+            by_row.setdefault(mistake.row, mistake)
+        self.mistakes = list(by_row.values())[: self.limit]

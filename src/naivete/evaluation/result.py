@@ -1,0 +1,255 @@
+"""The figures of an evaluation."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from naivete.arrays import Array, Floats
+from naivete.data.blocks import Name
+from naivete.errors import InputError
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.mistakes import Mistake
+from naivete.evaluation.scored import Scored, finite_log_odds
+from naivete.evaluation.smoothing import Smoothing
+from naivete.evaluation.study import Study
+from naivete.evaluation.tally import MOST_LISTED_ERRORS, Tally
+from naivete.evaluation.thresholds import Threshold, threshold_table
+from naivete.models.base import Model
+from naivete.wording import counted, listing, percent
+
+# What `to_dict` holds as it is.
+FIGURES = (
+    *("method", "rows", "classes", "accuracy", "accuracy_std", "accuracy_interval", "accuracies"),
+    *("baseline", "baseline_class", "balanced_accuracy", "log_loss", "auc", "cost", "positive"),
+    *("false_positives", "false_negatives", "repeated_rows", "unseen_rows", "notes"),
+)
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    label: Any
+    precision: float
+    recall: float
+    f1: float
+    support: float
+
+
+class Evaluation:
+    """What `naivete.evaluate` returns. Printing it gives the main tables.
+
+    The figures pool the held-out rows of all splits, and count each row with its weight.
+    `confusion` has the true class down and the predicted class across, in the order of `classes`.
+    """
+
+    def __init__(
+        self, tally: Tally, first_model: Model, positive: Any, study: Study | None = None
+    ) -> None:
+        self._tally, self.first_model, self.study = tally, first_model, study
+        self.support: Floats = tally.confusion.sum(axis=1)
+        if not self.support.any():
+            raise InputError("There are no labelled rows with any weight to score.")
+        self.classes: list[Any] = tally.classes.tolist()
+        self.rows = int(tally.counts.sum())
+        is_whole = bool((tally.confusion % 1 == 0).all()) and self.support.sum() < 2**53
+        self.confusion: Array = tally.confusion.astype(np.int64 if is_whole else np.float64)
+        weight, right, loss = sum(tally.by_split.values(), np.zeros(3))
+        self.accuracy, self.log_loss = float(right / weight), float(loss / weight)
+        self.accuracies = [float(r / w) for w, r, _ in tally.by_split.values() if w]
+        self.baseline = float(self.support.max() / weight)
+        self.baseline_class = self.classes[self.support.argmax()]
+        self.positive: Any = None
+        if len(self.classes) == 2:
+            self.positive = self.classes[1 if positive is None else self.classes.index(positive)]
+        self.mistakes: list[Mistake] = tally.surest.mistakes
+        self.repeated_rows = None if study is None else int(tally.repeats[0])
+        self.unseen_rows = int(tally.unseen.sum())
+        self.notes = [*first_model.notes, *self._notes()]
+        self.per_feature: dict[Name, float] = {}
+        self.smoothing: list[Smoothing] = []
+        self.answers: list[tuple[int, Scored]] = []
+        # The rows from which a report can pick one to mark.
+        self.rows_at_hand: Dataset | None = study and study.scored
+        # The name of each row of the input, such as a picture's file, if it has any.
+        self.row_names: Sequence[str] = ()
+
+    def _notes(self) -> list[str]:
+        tally, study = self._tally, self.study
+        notes = [] if study is None or study.test is not None else list(study.splits.notes)
+        if self.unseen_rows:
+            notes.append(
+                f"Training never saw the label of {counted(self.unseen_rows, 'scored row')}, which "
+                f"can only be wrong: {listing(tally.classes[tally.unseen > 0].tolist())}."
+            )
+        if self.repeated_rows:
+            fresh = self.support.sum() - tally.repeats[1]
+            note = f"{self.repeated_rows:,} of {self.rows:,} held-out rows repeat a training row."
+            if self.repeated_rows < self.rows and fresh > 0:
+                accuracy = (tally.confusion.trace() - tally.repeats[2]) / fresh
+                note += f" Accuracy on the others is {percent(accuracy)}."
+            notes.append(note)
+        if len(self.classes) == 2 and tally.n_errors > MOST_LISTED_ERRORS:
+            notes.append(f"Only the first {MOST_LISTED_ERRORS:,} mistakes are listed by index.")
+        if tally.sample.is_thinned:
+            size = counted(len(self.sample.rows), "row")
+            notes.append(f"AUC, curves and thresholds are estimated from a sample of {size}.")
+        return notes
+
+    @property
+    def method(self) -> str:
+        """How the rows were held out, in words."""
+        if self.study is None:
+            return "a trained model"
+        if self.study.test is None:
+            return self.study.splits.description
+        return f"a model trained on {counted(len(self.study.dataset), 'other row')}"
+
+    @cached_property
+    def model(self) -> Model:
+        """The model that was scored or, after several splits, one trained on all rows."""
+        if self.study is None or self.study.count == 1:
+            return self.first_model
+        return self.study.learner.fit(self.study.dataset)
+
+    @property
+    def accuracy_std(self) -> float | None:
+        """The standard deviation of the splits' accuracies, if there are several."""
+        return float(np.std(self.accuracies, ddof=1)) if len(self.accuracies) > 1 else None
+
+    @cached_property
+    def accuracy_interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval. A row that several splits scored counts once."""
+        n_rows = self.rows if self.study is None else min(self.rows, len(self.study.scored))
+        weights = self.sample.weights
+        if not self._tally.sample.is_thinned:  # Uneven weights make for fewer effective rows.
+            n_rows = max(1, round(n_rows * weights.mean() ** 2 / (weights**2).mean()))
+        low, high = binomtest(round(self.accuracy * n_rows), n_rows).proportion_ci(method="wilson")
+        return float(min(low, self.accuracy)), float(max(high, self.accuracy))
+
+    @cached_property
+    def per_class(self) -> list[ClassScore]:
+        """Precision, recall, F1 and support for each class. An undefined figure is 0."""
+        truth, predicted = np.nonzero(self.confusion)
+        figures = metrics.precision_recall_fscore_support(
+            truth,
+            predicted,
+            labels=np.arange(len(self.classes)),
+            sample_weight=self.confusion[truth, predicted],
+            zero_division=0,
+        )
+        columns = [np.asarray(column, float).tolist() for column in figures]
+        return list(map(ClassScore, self.classes, *columns))
+
+    @property
+    def averages(self) -> list[ClassScore]:
+        """The macro and weighted averages, over the classes that occur or were predicted."""
+        figures = np.array([(line.precision, line.recall, line.f1) for line in self.per_class])
+        occurs = self.support + self.confusion.sum(axis=0) > 0
+        total = float(self.support.sum())
+        return [
+            ClassScore(name, *np.average(figures, axis=0, weights=weights).tolist(), support=total)
+            for name, weights in (("macro", occurs), ("weighted", self.support))
+        ]
+
+    @property
+    def balanced_accuracy(self) -> float:
+        """The mean recall of the classes that occur."""
+        return float(np.mean([line.recall for line in self.per_class if line.support]))
+
+    @cached_property
+    def sample(self) -> Scored:
+        """The answers behind AUC and the curves."""
+        return self._tally.sample.finish(self._tally.classes, self._tally.counts, self.support)
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        """The log-odds of each class in each row of `sample`."""
+        return finite_log_odds(self.sample.logs)
+
+    @cached_property
+    def class_aucs(self) -> dict[int, float]:
+        """The area under the ROC curve of each class against the rest, by its position."""
+        truth, weights = self.sample.truth, self.sample.weights
+        present = np.unique(truth[weights > 0])
+        if len(present) < 2:
+            return {}
+        codes = present.tolist() if self.positive is None else [self.classes.index(self.positive)]
+        return {
+            c: float(metrics.roc_auc_score(truth == c, self.log_odds[:, c], sample_weight=weights))
+            for c in codes
+        }
+
+    @property
+    def auc(self) -> float | None:
+        """The mean of `class_aucs`, unless all rows are of one class."""
+        return float(np.mean(list(self.class_aucs.values()))) if self.class_aucs else None
+
+    @property
+    def _costs(self) -> Floats | None:
+        return self.first_model.decision.class_costs(self._tally.classes)
+
+    @property
+    def cost(self) -> float | None:
+        """The summed cost of the mistakes, if the model has costs."""
+        missed = self.support - self.confusion.diagonal()
+        return None if self._costs is None else float(missed @ self._costs)
+
+    @cached_property
+    def thresholds(self) -> list[Threshold]:
+        """For two classes, what each threshold on the positive class's probability would give."""
+        if self.positive is None:
+            return []
+        costs = np.ones(2) if self._costs is None else self._costs
+        return threshold_table(self.sample, self.classes.index(self.positive), costs)
+
+    def _error_rows(self, positive: bool) -> list[int] | None:
+        if self.positive is None:
+            return None
+        errors = Scored.joined(self._tally.errors, self._tally.classes)
+        chosen = (errors.predicted == self.classes.index(self.positive)) == positive
+        return list(np.unique(errors.rows[chosen]).tolist())
+
+    @property
+    def false_positives(self) -> list[int] | None:
+        """For two classes, the indices of the rows that were wrongly called positive."""
+        return self._error_rows(positive=True)
+
+    @property
+    def false_negatives(self) -> list[int] | None:
+        """For two classes, the indices of the positive rows that were missed."""
+        return self._error_rows(positive=False)
+
+    def row_name(self, row: int) -> str:
+        return f"Row {row}" + (f" ({self.row_names[row]})" if self.row_names else "")
+
+    def predictions(self) -> Any:
+        """Return a pandas frame of the held-out predictions, in the order of the rows."""
+        classes = self._tally.classes
+        scored = Scored.joined([part for _, part in self.answers], classes)
+        splits = np.concatenate([np.full(len(part.rows), split) for split, part in self.answers])
+        order = np.argsort(scored.rows, kind="stable")
+        place = {"row": scored.rows[order], "split": splits[order]}
+        return pd.DataFrame(place | scored.take(order).columns(classes))
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the figures as plain Python values, which is what `--json` prints."""
+        mistake_fields = ("row", "actual", "predicted", "probability", "log_odds")
+        return {name: getattr(self, name) for name in FIGURES} | {
+            "confusion": self.confusion.tolist(),
+            "per_class": list(map(asdict, self.per_class)),
+            "averages": list(map(asdict, self.averages)),
+            "thresholds": list(map(asdict, self.thresholds)),
+            "per_feature": self.per_feature,
+            "smoothing": list(map(asdict, self.smoothing)),
+            "mistakes": [{f: getattr(m, f) for f in mistake_fields} for m in self.mistakes],
+        }
+
+    def __repr__(self) -> str:
+        from naivete.evaluation.summary import text_lines
+
+        return "\n".join([*text_lines(self), *(["", *self.notes] if self.notes else [])])

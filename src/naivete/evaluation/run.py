@@ -1,0 +1,136 @@
+"""Train and score each split, or score a saved model on a stream of rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Array
+from naivete.data.labels import unite_classes
+from naivete.data.table import Table
+from naivete.errors import InputError
+from naivete.evaluation import smoothing
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.per_feature import column_accuracies
+from naivete.evaluation.repeats import fingerprints, repeated, row_kinds
+from naivete.evaluation.result import Evaluation
+from naivete.evaluation.scored import Scored, check_class_count
+from naivete.evaluation.splits import DEFAULT_FOLDS, check_whole
+from naivete.evaluation.study import Study
+from naivete.evaluation.tally import Listener, Tally
+from naivete.models.base import Model
+from naivete.models.table_model import TableModel
+from naivete.statistics.fold import MAX_CELLS
+from naivete.wording import listing
+
+KEPT_MISTAKES = 24
+# Where each of many splits chooses its own alpha, it does so with this many folds.
+NESTED_FOLDS = 3
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What to measure besides the usual."""
+
+    positive: Any = None
+    per_feature: bool = False
+    alphas: Sequence[float] = ()
+    mistakes: int = KEPT_MISTAKES
+
+    def __post_init__(self) -> None:
+        check_whole("mistakes", self.mistakes, 0)
+
+    def check_positive(self, classes: Array) -> None:
+        if self.positive is None:
+            return
+        labels = classes.tolist()
+        if self.positive not in labels:
+            raise InputError(f"{self.positive!r} is not one of the classes: {listing(labels)}.")
+        if len(labels) != 2:
+            raise InputError(f"A positive class needs two classes, but there are {len(labels):,}.")
+
+
+def run_study(study: Study, extras: Extras) -> Evaluation:
+    classes = _checked_classes(study, extras)
+    answers: list[tuple[int, Scored]] = []
+    tally = Tally(classes, extras.mistakes, lambda *answer: answers.append(answer))
+    learners = [study.learner.with_alpha(alpha) for alpha in extras.alphas] or [study.learner]
+    table = _compare_alphas(study, extras.alphas) if len(learners) > 1 else []
+    study = replace(study, learner=learners[[s.picked for s in table].index(True) if table else 0])
+    for split, (train, test) in enumerate(study.positions()):
+        learner = study.learner
+        if table and study.count > 1:
+            inner = study.within(train, NESTED_FOLDS).pairs()
+            learner = learners[smoothing.best(smoothing.compare(learners, inner))]
+        training, held_out = study.pair(train, test)
+        model = learner.fit(training) if table or study.trained is None else study.trained
+        if split == 0:
+            first_model, kinds = model, _row_kinds(model, study)
+        tally.add(split, model, held_out, repeated(kinds, train, test))
+
+    result = Evaluation(tally, first_model, extras.positive, study)
+    result.smoothing, result.answers = table, answers
+    if table and study.count > 1:
+        result.notes.append("Each split chose its alpha by cross-validating its own training rows.")
+    if extras.per_feature:
+        result.per_feature = measure_columns(result)
+    return result
+
+
+def measure_columns(result: Evaluation) -> dict[Any, float]:
+    study, model = result.study, result.first_model
+    assert study is not None and isinstance(model, TableModel)
+    return column_accuracies(study.learner, study.pairs(), model.schema.used)
+
+
+def _checked_classes(study: Study, extras: Extras) -> Array:
+    """Return the classes of all rows, once it is clear that the study can run."""
+    trained = study.dataset.labels.classes
+    classes = unite_classes(trained, study.scored.labels.classes)[0]
+    check_class_count(len(classes))
+    if len(trained) < 2:
+        raise InputError(
+            f"Every row has the label {listing(trained.tolist())}: there is no choice."
+        )
+    study.learner.decision.check_labels(trained)
+    extras.check_positive(trained)
+    if extras.per_feature and not isinstance(study.dataset.data, Table):
+        raise InputError("Images have no columns to measure one by one.")
+    passes = study.count * (study.plan.test_size or 0.2) if study.plan.is_random else 1
+    if passes * len(study.scored) * len(classes) > MAX_CELLS:
+        raise InputError(
+            "The held-out probabilities would take more than 4 GB. Use fewer rows or repeats, or "
+            "save a model and stream the rows through `naivete evaluate --model`."
+        )
+    return classes
+
+
+def _compare_alphas(study: Study, alphas: Sequence[float]) -> list[smoothing.Smoothing]:
+    learners = [study.learner.with_alpha(alpha) for alpha in alphas]
+    held_out = smoothing.compare(learners, study.pairs())
+    if study.count > 1:
+        return smoothing.smoothing_table(alphas, held_out, None)
+    inner = study.within(next(study.positions())[0], DEFAULT_FOLDS)
+    return smoothing.smoothing_table(alphas, smoothing.compare(learners, inner.pairs()), held_out)
+
+
+def _row_kinds(model: Model, study: Study) -> Array:
+    sets = [study.dataset] if study.test is None else [study.dataset, study.test]
+    return row_kinds(np.concatenate([fingerprints(model, dataset.data) for dataset in sets]))
+
+
+def run_model(
+    model: Model, batches: Iterable[Dataset], extras: Extras, listener: Listener | None = None
+) -> Evaluation:
+    """Score a trained model. Memory does not grow with the number of batches."""
+    if extras.per_feature or extras.alphas:
+        raise InputError(
+            "A trained model is scored as it is. Comparing columns or smoothing constants needs "
+            "rows to train on."
+        )
+    extras.check_positive(model.classes)
+    tally = Tally(model.classes, extras.mistakes, listener)
+    for batch in batches:
+        tally.add(0, model, batch)
+    return Evaluation(tally, model, extras.positive)

@@ -1,0 +1,142 @@
+"""Which rows train and which are held out. scikit-learn's splitters draw them."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn import model_selection
+
+from naivete.arrays import Array
+from naivete.data.labels import Labels
+from naivete.errors import InputError
+from naivete.wording import counted, listing
+
+DEFAULT_FOLDS = 5
+DEFAULT_TEST_SIZE = 0.2
+# Balancing groups takes a Python loop, and this many balance by chance.
+MOST_BALANCED_GROUPS = 2000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`folds` of cross-validation, or else `repeats` random splits that hold out `test_size`."""
+
+    folds: int | None = None
+    repeats: int | None = None
+    test_size: float | None = None
+    stratify: bool = True
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, least in (("folds", 2), ("repeats", 1)):
+            if (value := getattr(self, name)) is not None:
+                check_whole(name, value, least)
+        check_whole("seed", self.seed, 0)
+        if self.seed >= 2**32:
+            raise InputError(f"The seed must be below {2**32}.")
+        size: Any = self.test_size
+        if size is not None and not (isinstance(size, Real) and 0 < float(size) < 1):
+            raise InputError(f"The test size must be a share between 0 and 1, not {size!r}.")
+        if self.folds is not None and self.is_random:
+            raise InputError("Choose either folds, or random splits with repeats and a test size.")
+
+    @property
+    def is_random(self) -> bool:
+        return self.repeats is not None or self.test_size is not None
+
+    @property
+    def is_chosen(self) -> bool:
+        return self.is_random or self.folds is not None
+
+    def inner(self, folds: int, n_rows: int) -> "Plan":
+        """Return the plan for choosing a setting within this many training rows."""
+        return replace(self, folds=max(2, min(folds, n_rows)), repeats=None, test_size=None)
+
+
+def check_whole(name: str, value: Any, least: int) -> None:
+    if not (isinstance(value, Integral) and int(value) >= least):
+        raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
+
+
+class Splits:
+    """Iterating gives the same (train, test) positions each time. `groups` codes the rows."""
+
+    def __init__(self, plan: Plan, labels: Labels, groups: Array | None = None) -> None:
+        self.plan, self.labels, self.groups = plan, labels, groups
+        self.notes: list[str] = []
+        self._sizes = np.bincount(labels.codes, minlength=labels.n_classes)
+        self._units = len(labels.codes) if groups is None else len(np.unique(groups))
+        self._always_train = np.zeros(len(labels.codes), bool)
+        if plan.is_random:
+            self.count, share = plan.repeats or 1, plan.test_size or DEFAULT_TEST_SIZE
+            self._splitter = self._random(share)
+            self.description = f"{counted(self.count, 'random split')} with {share:.0%} held out"
+        else:
+            self.count = plan.folds or DEFAULT_FOLDS
+            self._splitter = self._folds()
+            self.description = f"{self.count}-fold cross-validation"
+        if type(self._splitter).__name__.startswith("Stratified"):
+            self.description += ", stratified"
+        if groups is not None:
+            self.description += f", keeping each of {self._units:,} groups together"
+
+    def _too_few(self, purpose: str) -> InputError:
+        units = counted(self._units, "row" if self.groups is None else "group")
+        return InputError(f"The data has {units}, which is too few {purpose}.")
+
+    def _folds(self) -> Any:
+        if self._units < self.count:
+            raise self._too_few(f"for {self.count} folds. Use fewer folds")
+        if (rare := (self._sizes > 0) & (self._sizes < self.count)).any():
+            self.notes.append(
+                f"Some folds test none of the classes with fewer than {self.count} rows: "
+                f"{listing(self.labels.classes[rare].tolist())}."
+            )
+        stratify = self.plan.stratify and self._sizes.max() >= self.count
+        if self.groups is None:
+            kind = model_selection.StratifiedKFold if stratify else model_selection.KFold
+        elif stratify and self._units <= MOST_BALANCED_GROUPS:
+            kind = model_selection.StratifiedGroupKFold
+        else:
+            kind = model_selection.GroupKFold
+        return kind(self.count, shuffle=True, random_state=self.plan.seed)
+
+    def _random(self, share: float) -> Any:
+        if math.ceil(share * self._units) >= self._units:
+            raise self._too_few(f"to hold out {share:.0%} and train on the rest")
+        kind = model_selection.ShuffleSplit
+        if self.groups is not None:
+            kind = model_selection.GroupShuffleSplit
+        elif self.plan.stratify and self._prepare_strata(share):
+            kind = model_selection.StratifiedShuffleSplit
+        return kind(self.count, test_size=share, random_state=self.plan.seed)
+
+    def _prepare_strata(self, share: float) -> bool:
+        """Tell whether each class can have rows on both sides, setting aside those of one row."""
+        n_rows, n_classes = self._sizes[self._sizes > 1].sum(), np.count_nonzero(self._sizes > 1)
+        n_test = math.ceil(share * n_rows)
+        if not 0 < n_classes <= min(n_test, n_rows - n_test):
+            self.notes.append("The splits are not stratified: there are too few rows a class.")
+            return False
+        if (single := self._sizes == 1).any():
+            self._always_train = single[self.labels.codes]
+            names = listing(self.labels.classes[single].tolist())
+            self.notes.append(f"Classes of one row are trained on, but never tested: {names}.")
+        return True
+
+    def __iter__(self) -> Iterator[tuple[Array, Array]]:
+        drawn = np.flatnonzero(~self._always_train)
+        splits = self._splitter.split(drawn, self.labels.codes[drawn], self.groups)
+        for _ in range(self.count):
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", UserWarning)  # `notes` names the rare classes.
+                held = drawn[next(splits)[1]]
+            is_held = np.zeros(len(self._always_train), bool)
+            is_held[held] = True
+            # Balancing groups of very different sizes can leave a fold empty.
+            if 0 < len(held) < len(is_held):
+                yield np.flatnonzero(~is_held), np.flatnonzero(is_held)

@@ -1,0 +1,61 @@
+"""A learner with the rows to train and test it on."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from naivete.arrays import Array
+from naivete.evaluation.dataset import Dataset
+from naivete.evaluation.learner import Learner
+from naivete.evaluation.splits import Plan, Splits
+from naivete.models.base import Model
+
+
+@dataclass(frozen=True)
+class Study:
+    """`dataset` is split by `plan` and `groups`, unless there is a separate `test` set.
+
+    With one, `trained` may hold the learner's model of `dataset`, which spares a fit.
+    """
+
+    learner: Learner
+    dataset: Dataset
+    plan: Plan
+    test: Dataset | None = None
+    groups: Array | None = None
+    trained: Model | None = None
+
+    @cached_property
+    def splits(self) -> Splits:
+        return Splits(self.plan, self.dataset.labels, self.groups)
+
+    @property
+    def count(self) -> int:
+        return self.splits.count if self.test is None else 1
+
+    @property
+    def scored(self) -> Dataset:
+        """The rows from which the held-out ones come."""
+        return self.dataset if self.test is None else self.test
+
+    def positions(self) -> Iterator[tuple[Array | slice, Array | slice]]:
+        """Yield each split's rows, counting those of a test set on from the end of `dataset`."""
+        if self.test is None:
+            yield from self.splits
+        else:
+            yield slice(0, len(self.dataset)), slice(len(self.dataset), None)
+
+    def pair(self, train: Array | slice, test: Array | slice) -> tuple[Dataset, Dataset]:
+        if self.test is not None:
+            return self.dataset, self.test
+        return self.dataset.take(train), self.dataset.take(test)
+
+    def pairs(self) -> Iterator[tuple[Dataset, Dataset]]:
+        return (self.pair(train, test) for train, test in self.positions())
+
+    def within(self, train: Array | slice, folds: int) -> "Study":
+        """Return a cross-validation of these training rows alone."""
+        dataset = self.dataset.take(train)
+        groups = None if self.groups is None else self.groups[train]
+        units = len(dataset) if groups is None else len(set(groups.tolist()))
+        return Study(self.learner, dataset, self.plan.inner(folds, units), groups=groups)
