@@ -1,0 +1,103 @@
+"""What a model has learned about one term: how its values fall, and what they say."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Patch
+
+from naivete.data.schema import absent_columns
+from naivete.errors import InputError
+from naivete.models.base import Model
+from naivete.models.palette import Palette, contrasts
+from naivete.models.part import TermTable
+from naivete.plot import numbers
+from naivete.plot.style import GRID, axes, held_model, in_percent, legend, text, with_fonts
+from naivete.statistics.moments import share
+
+MOST_VALUES = 12
+MOST_TICKS = 7
+
+
+@with_fonts
+def distribution(model: Any, term: Any, mark: float | None = None, ax: Axes | None = None) -> Axes:
+    """Draw each class's bell curve, histogram or frequencies in the column named `term`.
+
+    `mark` is a number to mark. On bell curves, the tail area beyond it is shaded.
+    """
+    held = held_model(model)
+    table, palette = _table(held, term), Palette.of(held)
+    if numbers.is_curve(table):
+        return numbers.draw_distribution(axes(ax, grid=None), table, palette, mark)
+    if table.counts is None:
+        raise InputError(f"The model keeps no frequencies for {table.term!r}, only its evidence.")
+    ax, shares = axes(ax, grid="x"), share(table.counts, table.counts.sum(axis=0))
+    lines = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[:MOST_VALUES])
+    _grouped_bars(ax, {i: table.values[i] for i in lines}, shares, palette)
+    ax.set(xlabel="share of the class", ylabel=text(table.term))
+    in_percent(ax.xaxis)
+    return ax
+
+
+@with_fonts
+def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None = None) -> Axes:
+    """Draw how far each value of a term moves the log-odds of each class against the rest."""
+    held = held_model(model)
+    table, palette = _table(held, term), Palette.of(held)
+    if numbers.is_curve(table):
+        return numbers.draw_evidence(axes(ax), table, held, mark)
+    assert table.evidence is not None
+    strengths = contrasts(table.evidence, held.class_weights)
+    if len(table.axes) == 2:
+        return _pair_map(axes(ax, grid=None), table, strengths, palette)
+    ax = axes(ax, grid="x")
+    lines = np.sort(np.argsort(-strengths.max(axis=1), kind="stable")[:MOST_VALUES])
+    shown = np.maximum(strengths, 0) if len(held.labels) == 2 else strengths
+    _grouped_bars(ax, {i: table.values[i] for i in lines}, shown, palette)
+    ax.set(xlabel="evidence (log-odds)", ylabel=text(table.term))
+    return ax
+
+
+def _table(model: Model, term: Any) -> TermTable:
+    if isinstance(term, TermTable):
+        return term
+    for table in model.tables():
+        if table.term == term:
+            return table
+    raise absent_columns([term], model.terms)
+
+
+def _grouped_bars(ax: Axes, names: dict[int, str], lengths: np.ndarray, palette: Palette) -> None:
+    places, height = np.arange(len(names)), 0.8 / len(palette.shown)
+    for rank, code in enumerate(palette.shown):
+        bars = lengths[list(names), code]
+        ax.barh(
+            places - 0.4 + rank * height, bars, height, align="edge", color=palette.colour(code)
+        )
+    ax.set_yticks(places, [text(name, 22) for name in names.values()])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    class_legend(ax, palette)
+
+
+def class_legend(ax: Axes, palette: Palette) -> None:
+    patches = [Patch(color=palette.colour(code)) for code in palette.shown]
+    legend(ax, patches, [text(palette.labels[code]) for code in palette.shown])
+
+
+def _pair_map(ax: Axes, table: TermTable, strengths: np.ndarray, palette: Palette) -> Axes:
+    """Colour each cell by the class that it favours, the deeper the more strongly."""
+    (down, down_values), (across, across_values) = table.axes
+    colours = to_rgba_array([palette.colour(code) for code in range(len(palette.labels))])
+    cells, strongest = colours[strengths.argmax(axis=1)], strengths.max(axis=1)
+    cells[:, 3] = np.clip(strongest / max(strongest.max(), 1e-9), 0, 1)
+    grid = cells.reshape(len(down_values), len(across_values), 4)
+    ax.imshow(grid, aspect="auto", origin="lower", interpolation="none")
+    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+    for axis, values, style in ((ax.yaxis, down_values, {}), (ax.xaxis, across_values, slant)):
+        places = range(0, len(values), -(-len(values) // MOST_TICKS))
+        axis.set_ticks(places, [text(values[i], 18) for i in places], size="small", **style)
+    ax.spines[:].set(visible=True, color=GRID)
+    ax.set(xlabel=text(across, 44), ylabel=text(down))
+    class_legend(ax, palette)
+    return ax

@@ -1,0 +1,1 @@
+"""HTML: the report of an evaluation, and a model's display in a notebook."""

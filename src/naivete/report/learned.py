@@ -1,0 +1,90 @@
+"""The part of the report that shows what a model of a table has learned."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from naivete import plot
+from naivete.data.arrow import as_text, to_number
+from naivete.data.blocks import Name
+from naivete.evaluation.study import Study
+from naivete.models.palette import Palette
+from naivete.models.part import TermTable
+from naivete.models.table_model import TableModel
+from naivete.plot.maps import bounds_of
+from naivete.plot.numbers import is_curve
+from naivete.report import terms
+from naivete.report.figures import svg
+
+MOST_TERMS = 8
+# A column of numbers with this few values reads better as a table than as a curve.
+FEW_LEVELS = 5
+CURVE_HEIGHT = 2.7
+MOST_REGION_ROWS = 50_000
+
+
+@dataclass
+class TermCard:
+    """One term, as figures, as a frequency table, or as lists of words."""
+
+    table: TermTable
+    marked: str | None
+    figures: Sequence[Markup] = ()
+    lines: Sequence[terms.Value] = ()
+    words: Sequence[terms.Words] = ()
+
+
+class Regions(NamedTuple):
+    columns: Sequence[Name]
+    training: Markup
+    test: Markup
+
+
+def term_cards(
+    model: TableModel, tables: Sequence[TermTable], row: Mapping[Name, Any]
+) -> list[TermCard]:
+    """Describe the most important columns, and of the other terms those among the first few."""
+    columns = set(model.schema.names)
+    chosen = [t for rank, t in enumerate(tables) if t.term in columns or rank < MOST_TERMS // 2]
+    return [_card(model, table, row.get(table.term)) for table in chosen[:MOST_TERMS]]
+
+
+def _card(model: TableModel, table: TermTable, value: Any) -> TermCard:
+    card = TermCard(table, None if value is None or value != value else as_text(value))
+    if table.kind in terms.WORD_KINDS:
+        card.words, card.marked = terms.telling_words(table, model), None
+    elif is_curve(table) and not 0 < len(table.values) <= FEW_LEVELS:
+        mark = None if card.marked is None else to_number(value, table.term)
+        plots = (plot.distribution, plot.evidence)
+        height = CURVE_HEIGHT + 0.12 * len(Palette.of(model).shown)
+        card.figures = [svg(draw, model, table, mark, height=height) for draw in plots]
+    else:
+        card.lines = terms.frequency_lines(table, model)
+        if len(table.axes) == 2 and len(table.values) > terms.MOST_VALUES:
+            card.figures, card.lines = [svg(plot.evidence, model, table)], card.lines[:8]
+    return card
+
+
+def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Regions | None:
+    """Fit the first split on its two most important columns of numbers, and map its decisions."""
+    types = dict(zip(model.schema.names, model.schema.types, strict=True))
+    chosen = [t.term for t in tables if is_curve(t) and types.get(t.term) == "number"][:2]
+    if len(chosen) < 2:
+        return None
+    train, test = (
+        part.select(chosen).take(np.arange(0, len(part), math.ceil(len(part) / MOST_REGION_ROWS)))
+        for part in next(study.pairs())
+    )
+    points = np.hstack([p.data.numbers(chosen).tile(0, len(p)).to_array() for p in (train, test)])
+    pair = study.learner.limited_to(train.data).fit(train)
+    drawn = [
+        svg(
+            plot.decision_regions, pair, p.data, p.labels.classes[p.labels.codes], bounds_of(points)
+        )
+        for p in (train, test)
+    ]
+    return Regions(chosen, *drawn)

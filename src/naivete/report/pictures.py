@@ -1,0 +1,57 @@
+"""Images, and what a model of images has learned, as pictures for the page."""
+
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib import colormaps
+from scipy.ndimage import gaussian_filter
+
+from naivete.arrays import Array, Floats
+from naivete.evaluation.mistakes import Mistake
+from naivete.images.pixels import is_drawing
+from naivete.models.image import ImageModel
+from naivete.plot.maps import DIVERGING
+from naivete.report.figures import picture
+
+MOST_CLASSES = 12
+
+
+class ClassMaps(NamedTuple):
+    code: int
+    likelihood: str
+    log_odds: str
+
+
+def class_maps(model: ImageModel, example: Array | None) -> list[ClassMaps]:
+    """Return the maps of the largest classes, shaded as the `example` images are."""
+    codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MOST_CLASSES]).tolist()
+    likelihoods, odds = model.likelihood_maps(), _centred(model.log_odds_maps())
+    greys = colormaps["gray_r" if example is None or is_drawing(example) else "gray"]
+    return [
+        ClassMaps(
+            code,
+            picture(likelihoods[..., code] / likelihoods.max(), greys),
+            picture(odds[..., code], DIVERGING),
+        )
+        for code in codes
+    ]
+
+
+def mistake_pictures(mistake: Mistake) -> list[str]:
+    """Return the image, and a map of what spoke for the wrong class and for the right one."""
+    images, model = mistake.data, mistake.model
+    assert isinstance(model, ImageModel)
+    image = images[0].astype(np.float64)
+    shades = (image - image.min()) / (np.ptp(image) or 1.0)
+    drawn = [picture(shades, colormaps["gray_r" if is_drawing(images) else "gray"])]
+    if mistake.actual in model.labels:
+        maps, position = model.evidence_maps(images)[0], model.labels.index
+        evidence = maps[..., position(mistake.predicted)] - maps[..., position(mistake.actual)]
+        # Neighbouring pixels pull both ways, and only their sum tells the reader anything.
+        drawn.append(picture(_centred(gaussian_filter(evidence, len(image) / 70)), DIVERGING))
+    return drawn
+
+
+def _centred(values: Floats) -> Floats:
+    """Put zero at a half, and let only the strongest hundredth saturate."""
+    return np.asarray(0.5 + 0.5 * values / (np.quantile(np.abs(values), 0.99) or 1.0))

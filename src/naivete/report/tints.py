@@ -1,0 +1,65 @@
+"""A text cut into runs, each with the evidence of its words."""
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from naivete.evaluation.mistakes import Mistake
+from naivete.models.words import TextPart
+from naivete.wording import shortened
+
+LONGEST_TEXT = 600
+# From Thai on, many scripts put no space between words.
+FIRST_UNSPACED = "\u0e00"
+LETTER = r"[^\W_]"
+
+
+class Run(NamedTuple):
+    """`tint` is from -1, wholly for the true class, to 1, wholly for the predicted one."""
+
+    text: str
+    tint: float
+
+
+def tinted_texts(mistake: Mistake) -> list[list[Run]]:
+    """Return each text in the row, unless it is empty."""
+    model, texts = mistake.model, []
+    for part in model.parts:
+        if not isinstance(part, TextPart):
+            continue
+        row = model.prepare(mistake.data)
+        whole = row.strings(part.name)[0].as_py() or ""
+        if text := shortened(" ".join(whole[: 10 * LONGEST_TEXT].split()), LONGEST_TEXT):
+            _, words, evidence = part.form.word_evidence(whole)
+            known = mistake.actual in model.labels
+            rival = evidence[:, model.labels.index(mistake.actual)] if known else evidence.mean(1)
+            strengths = evidence[:, model.labels.index(mistake.predicted)] - rival
+            texts.append(tint(text, dict(zip(words, strengths.tolist(), strict=True))))
+    return texts
+
+
+def tint(text: str, strengths: dict[str, float]) -> list[Run]:
+    """Share each word's or phrase's strength among the places where it occurs."""
+    sums, lowered = np.zeros(len(text)), text.lower()
+    for phrase, strength in strengths.items():
+        pieces = phrase.split()
+        if pieces and all(piece in lowered for piece in pieces):
+            matches = list(re.finditer(_pattern(pieces), text, re.IGNORECASE))
+            for match in matches:
+                for piece in range(1, len(pieces) + 1):
+                    sums[slice(*match.span(piece))] += strength / len(matches) / len(pieces)
+    tints = (sums / (np.abs(sums).max() or 1.0)).round(2).tolist()
+    runs = groupby(zip(text, tints, strict=True), key=lambda pair: pair[1])
+    return [Run("".join(letter for letter, _ in run), shade) for shade, run in runs]
+
+
+def _pattern(pieces: list[str]) -> str:
+    before = f"(?<!{LETTER})" * _is_spaced(pieces[0][0])
+    after = f"(?!{LETTER})" * _is_spaced(pieces[-1][-1])
+    return before + r"\W*?".join(f"({re.escape(piece)})" for piece in pieces) + after
+
+
+def _is_spaced(letter: str) -> bool:
+    return letter.isalnum() and letter < FIRST_UNSPACED
