@@ -203,6 +203,8 @@ def _match_columns(
             raise InputError(
                 f"The columns must be matched by order, but {files.name} has {len(free)} and the "
                 f"model was trained on {len(schema.names)}: {listing(schema.names)}."
+                + " If each line is one cell, pass --separator tab."
+                * (len(schema.names) == 1)
             )
     if absent:
         hint = " If its first line is data, pass --no-header." * (len(names) == len(schema.used))

@@ -21,6 +21,8 @@ from naivete.readers.names import Names
 from naivete.readers.options import ReadOptions
 from naivete.wording import quote
 
+_NEVER_SEEN = -200
+
 
 def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) -> None:
     """Print prior x likelihood / evidence for the row with these COL=VALUE cells."""
@@ -31,7 +33,10 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     row = Table(model.schema.names, 1, cells)
     is_tuned = model.parameters().get("plain") is False
     scores = model.explain(row).evidence[0] if is_tuned else model.term_scores(row)[0]
-    joint, posterior = model.base + scores.sum(axis=0), model.probabilities(row)[0]
+    if model.parameters().get("alpha") == 0:  # It scores as a tiny alpha, but means none.
+        zeroed = np.where(scores < _NEVER_SEEN, -np.inf, scores)
+        scores = zeroed if np.isfinite(model.base + zeroed.sum(axis=0)).any() else scores
+    joint = model.base + scores.sum(axis=0)
     evidence = float(np.logaddexp.reduce(joint))
     classes = np.sort(np.argsort(-joint, kind="stable")[:class_limit])
     names = [as_text(model.labels[c]) for c in classes]
@@ -51,7 +56,7 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     for name, c in zip(names, classes, strict=True):
         say(
             f"P({name} | {condition if len(condition) <= 40 else 'row'}) = {_power(model.base[c])}"
-            f" x {_power(likelihoods[c])} / {_power(evidence)} = {posterior[c]:.4g}"
+            f" x {_power(likelihoods[c])} / {_power(evidence)} = {_power(joint[c] - evidence)}"
         )
     say(f"prediction: {as_text(model.predict(row).tolist()[0])}", bold=True)
 

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from naivete.errors import InputError
-from naivete.readers.dialect import sniff
+from naivete.readers.dialect import ONE_COLUMN, sniff
 from naivete.readers.layout import Row, find_layout
+from naivete.readers.names import fold
 from naivete.readers.options import Decimal, ReadOptions
 from naivete.readers.source import Cells, Piece, Request, draw_rows
 from naivete.readers.streams import BLOCK_BYTES, Block, TextFile
@@ -34,6 +35,8 @@ class DelimitedFile:
         self.name, self._file, self._options = file.name, file, options
         head = next(file.blocks(BLOCK_BYTES), Block(b"", 1, 0, 1.0))
         text = head.text(self.name)
+        if len(expected) == 1 and fold(text[:500].partition("\n")[0]) in map(fold, expected):
+            options = replace(options, separator=options.separator or ONE_COLUMN)
         self._dialect = sniff(text, options, cut=len(head.data) >= BLOCK_BYTES)
         rows = ((first + 1, cells) for first, _, cells in self._dialect.rows(text))
         self._layout = find_layout(rows, self.name, self.unit, options, expected)

@@ -15,6 +15,8 @@ from naivete.readers.streams import MAX_ROW_BYTES
 # On a tie the earlier wins: commas are far more common inside cells than the others are.
 _SEPARATORS = "\t;|,"
 _BLANKS = re.compile(r'("[^"\n]*")|[ \t]+')
+# A separator that no text holds.
+ONE_COLUMN = "\x1f"
 _QUOTE = ord('"')
 
 
@@ -107,7 +109,7 @@ def _find_separator(text: str) -> str:
         r"\s-?[\d.]+\s+-?[\d.]+\s", text[: 1 << 16]
     ):
         return " "
-    return best if evenness.get(best) else ","
+    return best if evenness.get(best) else ONE_COLUMN
 
 
 def _evenness(dialect: Dialect, text: str, limit: int | None = 200) -> float:

@@ -29,7 +29,9 @@ class ExcelSheet:
         self.notes: list[str] = []
         try:
             with path.open("rb") as file:
-                self._rows = self._load(CalamineWorkbook.from_filelike(file), options.sheet)
+                self._rows = self._load(
+                    CalamineWorkbook.from_filelike(file, load_merged_cells=False), options.sheet
+                )
         except CalamineError as error:
             raise InputError(
                 f"{name} is not a workbook that can be read ({error}). "

@@ -28,7 +28,7 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 def expand(patterns: Sequence[PathLike]) -> list[Path]:
     """Return the paths that `patterns` name. A name that exists is never taken for a pattern."""
     paths = []
-    for pattern in map(os.fspath, patterns):
+    for pattern in [os.fspath(pattern) for pattern in patterns]:
         if pattern == "-" or Path(pattern).exists():
             paths.append(Path(pattern))
         elif matches := glob.glob(pattern, recursive=True):  # noqa: PTH207 (may be absolute)

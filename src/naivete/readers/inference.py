@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from naivete.data.free_text import looks_like_text
 from naivete.readers.columns import ColumnType, Spelling, stored_type
 from naivete.readers.dates import parse_dates, shaped_like_dates
 from naivete.readers.numbers import look_like_codes, parse_numbers
 from naivete.readers.options import ReadOptions
 from naivete.readers.words import trimmed
-from naivete.text.detect import looks_like_text
 from naivete.wording import quote
 
 # Cells of more bytes than this, on average, are neither numbers nor dates.

@@ -107,7 +107,7 @@ def find_layout(
         for number, cells in head[:start]
     ]
     header = first if has_header else None
-    if header and len(header) == width - 1 and all(cells[-1] for cells in body):
+    if header and 1 < len(header) == width - 1 and all(cells[-1] for cells in body):
         header = ["", *header]  # R writes no name above its row names.
     elif header and any(header[width:]):
         width = len(header)
@@ -136,6 +136,13 @@ def _find_start(
     fits = [index for index, cells in enumerate(top) if _fits(cells, width)] or [0]
     # pandas leaves the first name empty, so that cell counts as filled.
     full = next((index for index in fits if 2 * (1 + _filled(top[index][1:])) > usual), fits[0])
+    # Export details or group names may stand above a header, which is fuller than they are.
+    while (
+        full + 2 < len(top)
+        and _filled(top[full + 1]) > _filled(top[full])
+        and _header_votes(rows[full + 1], rows[full + 2 :], options) > 1
+    ):
+        full += 1
     has_header = options.header
     if has_header is None:
         votes = _header_votes(rows[full], rows[full + 1 :], options)
@@ -169,8 +176,10 @@ def _header_votes(first: list[str], body: Sequence[list[str]], options: ReadOpti
         if 2 * sum(bool(_NUMBER_OR_DATE.fullmatch(value)) for value in below) > len(below):
             if not _NUMBER_OR_DATE.fullmatch(cell):
                 votes += 1
-            elif cell in below or not cell.isdecimal():  # Years may be names; 5.1 is not.
+            elif cell in below or not cell.isdecimal():
                 votes -= 1
+            elif re.fullmatch(r"(19|20)\d\d", cell) and not any(map(str.isdecimal, below)):
+                votes += 1  # A year above measurements.
         elif cell in below:
             votes -= 1
         elif 3 * len(set(below)) <= len(below):

@@ -1,6 +1,5 @@
 """What a user may say about a file when the reader cannot tell."""
 
-import codecs
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
@@ -45,8 +44,8 @@ class ReadOptions:
         if isinstance(self.missing, str) or isinstance(self.not_missing, str):
             raise InputError("Give `missing` and `not_missing` as lists of spellings.")
         try:
-            codecs.encode("", self.encoding or "utf-8")
-        except (LookupError, TypeError):
+            "x".encode(self.encoding or "utf-8")
+        except LookupError:
             raise InputError(
                 f"{self.encoding!r} is not a known encoding. Examples: utf-8, cp1251, gbk."
             ) from None

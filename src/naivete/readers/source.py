@@ -63,13 +63,16 @@ class Source(Protocol):
 
     name: str
     names: list[str]
-    notes: list[str]
     # What `Cells.lines` counts: "line", "row" or "file".
     unit: str
     # Whether the format stores numbers as such, so that a string of digits is meant as a string.
     typed: bool
     # The decimal mark that the format implies if the cells leave it open.
     decimal: Decimal | None
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the user should know about how the file is read."""
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the file's rows in order, as calls that any thread may make."""

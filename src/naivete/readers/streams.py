@@ -7,7 +7,7 @@ import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -45,11 +45,14 @@ class Block:
 
 def detect_encoding(sample: bytes, name: str) -> str:
     """Return the encoding of whole lines of text: UTF-8, UTF-16 or Windows-1252."""
+    # The detector judges by looks, and would take a valid "£4" in UTF-8 for "Â£4".
+    with suppress(UnicodeDecodeError):
+        sample.decode()
+        return "utf-8"
     from charset_normalizer import from_bytes
 
-    # Left unrestricted, the detector takes Western text for other code pages and changes letters.
-    matches = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"])
-    best = matches.best()
+    # Unrestricted, it would also take Western text for other code pages, and change letters.
+    best = from_bytes(sample, cp_isolation=["utf_16", "cp1252"], threshold=1.0).best()
     if best is None:
         raise InputError(
             f"{name} is not text in UTF-8, UTF-16 or Windows-1252. "

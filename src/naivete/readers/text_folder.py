@@ -47,9 +47,7 @@ class TextFolder:
         if file.stat().st_size > MAX_ROW_BYTES:
             raise InputError(f"{file} is over the limit of 64 MB for one text.")
         data = file.read_bytes()
-        encoding = self._encoding or (
-            "ascii" if data.isascii() else detect_encoding(data, str(file))
-        )
+        encoding = self._encoding or detect_encoding(data, str(file))
         return decode(data, encoding, str(file)).replace("\r\n", "\n")
 
     def _class(self, file: Path) -> str | None:

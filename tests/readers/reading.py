@@ -1,0 +1,14 @@
+"""Write a small file and read it back."""
+
+from naivete.readers.table import read_table
+
+
+def read(tmp_path, content, name="data.csv", **options):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_table(path, **options)
+
+
+def cells(frame):
+    """Return a frame's columns as lists, with None for each missing cell."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("list")
