@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from naivete.estimators.naive_bayes import NaiveBayes
     from naivete.estimators.pvalue import PValueClassifier
     from naivete.evaluation import evaluate
+    from naivete.modelfile import read_model
     from naivete.readers.ascii_images import read_ascii_images
+    from naivete.readers.pictures import read_image_folder
     from naivete.readers.table import read_table
     from naivete.report.page import write_report
 
@@ -36,6 +38,8 @@ _HOMES = {
     "evaluate": "evaluation",
     "load": "estimators.base",
     "read_ascii_images": "readers.ascii_images",
+    "read_image_folder": "readers.pictures",
+    "read_model": "modelfile",
     "read_table": "readers.table",
     "write_report": "report.page",
 }
@@ -55,6 +59,8 @@ __all__ = [
     "evaluate",
     "load",
     "read_ascii_images",
+    "read_image_folder",
+    "read_model",
     "read_table",
     "write_report",
 ]

@@ -41,11 +41,20 @@ def to_arrow(values: Any) -> Any:
         return values
     try:
         array = _convert(values)
+        # Such as pandas' intervals and periods, which are categories to anyone who reads them.
+        if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
+            array = _spellings(values)
     except (*_CONVERSION_ERRORS, OverflowError):
-        array = pa.array([None if is_missing(v) else as_text(v) for v in values], pa.large_string())
+        array = _spellings(values)
     except UnicodeEncodeError as error:
         raise InputError(f"A string is not valid Unicode: {error}") from None
     return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+
+
+def _spellings(values: Any) -> Any:
+    if hasattr(values, "cat") and hasattr(values, "iloc"):
+        return pa.array(values.cat.rename_categories(as_text))
+    return pa.array([None if is_missing(v) else as_text(v) for v in values], pa.large_string())
 
 
 def _convert(values: Any) -> Any:
@@ -105,8 +114,8 @@ def to_number(value: Any, name: Name) -> float:
     if is_missing(value):
         return math.nan
     if isinstance(value, np.datetime64 | np.timedelta64):
-        origin = np.datetime64(0, "s") if isinstance(value, np.datetime64) else 0
-        return float((value - origin) / np.timedelta64(1, "s"))
+        origin: Any = np.datetime64(0, "s") if isinstance(value, np.datetime64) else 0
+        return float(np.subtract(value, origin) / np.timedelta64(1, "s"))
     if isinstance(value, datetime):
         return (value if value.tzinfo else value.replace(tzinfo=UTC)).timestamp()
     if isinstance(value, date):

@@ -19,6 +19,7 @@ FEWEST_BY_ROW = 8
 
 # Each further type would be another compile of every kernel.
 KERNEL_TYPES = frozenset(np.dtype(code) for code in ("f8", "f4", "i8", "i4", "u1"))
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 class Block(Protocol):
@@ -118,9 +119,13 @@ class Sparse:
         return Sparse(self.data, self.indices, indptr, self.n_columns, self.names)
 
     def entries(self) -> tuple[Array, Array]:
-        """Return the values and columns of this block's entries."""
+        """Return the values of this block's entries, and their columns, checked and unsigned."""
         window = slice(self.indptr[0], self.indptr[-1])
-        return kernel_ready(self.data[window]), kernel_ready(self.indices[window])
+        columns = self.indices[window]
+        check_indices(columns, self.n_columns)
+        unsigned = columns.view(np.uint32) if columns.itemsize == 4 else columns.astype(np.uint32)
+        unsigned.setflags(write=False)
+        return kernel_ready(self.data[window]), np.ascontiguousarray(unsigned)
 
     def bounds(self) -> Array:
         """Return `indptr` counted from the first of `entries`."""
@@ -155,6 +160,16 @@ class Lazy:
 
     def tile(self, start: int, stop: int) -> Tile:
         return self.make(start, stop)
+
+
+def damaged() -> InputError:
+    return InputError("The sparse matrix is damaged: its indices point outside it.")
+
+
+def check_indices(indices: Array, length: int) -> None:
+    # Read as unsigned, a negative index is too large as well.
+    if indices.size and indices.view(_UNSIGNED[indices.itemsize]).max() >= length:
+        raise damaged()
 
 
 def tile_rows_for(n_columns: int) -> int:
@@ -223,5 +238,6 @@ def bad_cell(tile: Tile, column: int, value: Any, expected: str) -> InputError:
 def bad_code(tile: Dense) -> InputError:
     """Return the error for the first cell that is neither a category code nor missing."""
     cells = tile.to_array()
-    column, row = np.argwhere((cells < 0) | np.isinf(cells) | (cells > np.floor(cells)))[0]
+    faults = cells < 0 if (cells < 0).any() else np.isinf(cells) | (cells > np.floor(cells))
+    column, row = np.argwhere(faults)[0]
     return bad_cell(tile, int(column), cells[column, row], "category codes: whole numbers from 0")

@@ -90,6 +90,11 @@ class Categories:
         return np.append(codes, MISSING).astype(np.int32).take(places)
 
 
+def _refuse_infinity(column: Any, name: Name) -> None:
+    if pa.types.is_floating(column.type) and pc.any(pc.is_inf(column)).as_py():
+        raise InputError(f"Column {name!r} contains infinity, which is not a category.")
+
+
 def distinct_values(column: Any, name: Name) -> tuple[list[Category | None], Codes]:
     """Return an Arrow column's values, None for NaN, and each cell's position or -1."""
     distinct, places = factorize(column)
@@ -99,8 +104,7 @@ def distinct_values(column: Any, name: Name) -> tuple[list[Category | None], Cod
         return [None if v is None else convert(v) for v in distinct.to_pylist()], places
     values = distinct.to_pylist()
     if pa.types.is_floating(distinct.type):
-        if np.inf in values or -np.inf in values:
-            raise InputError(f"Column {name!r} contains infinity, which is not a category.")
+        _refuse_infinity(distinct, name)
         values = [None if is_missing(v) else int(v) if v.is_integer() else v for v in values]
     return values, places
 
@@ -108,6 +112,8 @@ def distinct_values(column: Any, name: Name) -> tuple[list[Category | None], Cod
 def codes_block(table: Table, names: Sequence[Name], known: Sequence[Categories]) -> Block:
     """Return the category codes of these columns, negative where missing or unseen."""
     columns = [table.arrow(name) for name in names]
+    for column, name in zip(columns, names, strict=True):
+        _refuse_infinity(column, name)
 
     def encode(start: int, stop: int) -> Dense:
         codes = np.empty((len(columns), stop - start), np.int32)

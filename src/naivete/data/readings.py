@@ -9,7 +9,6 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Sparse, Tile, bad_cell
-from naivete.data.sparse import checked_entries
 from naivete.kernels.linear import Fault, Rule, read_cells
 from naivete.records import record
 
@@ -54,7 +53,7 @@ class Reading:
             raise bad_cell(tile, fault[0], fault[1], self.expected)
 
     def entries(self, tile: Sparse) -> Entries:
-        data, columns, bounds = checked_entries(tile)
+        (data, columns), bounds = tile.entries(), tile.bounds()
         values = np.empty(len(data))
         if read_cells(data, self.rule(data), values):
             return Entries(values, columns, bounds, None)

@@ -6,12 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from naivete.arrays import Array
-from naivete.data.blocks import TILE_CELLS, Block, Lazy, Name, Sparse, kernel_ready
-from naivete.errors import InputError
+from naivete.data.blocks import (
+    TILE_CELLS,
+    Block,
+    Lazy,
+    Name,
+    Sparse,
+    check_indices,
+    damaged,
+    kernel_ready,
+)
 from naivete.kernels.sparse import find_rows, has_repeats, move_entries
 
-DAMAGED = "The sparse matrix is damaged: its indices point outside it."
+# A CSC matrix is turned into rows in this many parts.
 SLABS = 24
 
 
@@ -29,18 +36,12 @@ def _check_pointers(matrix: Any, n_lines: int) -> None:
         or pointers[-1] > n_entries
         or (pointers[1:] < pointers[:-1]).any()
     ):
-        raise InputError(DAMAGED)
-
-
-def _check_indices(indices: Array, length: int) -> None:
-    # Read as unsigned, a negative index is too large as well.
-    if indices.size and indices.view(f"u{indices.itemsize}").max() >= length:
-        raise InputError(DAMAGED)
+        raise damaged()
 
 
 def _check_columns(matrix: Any) -> None:
     _check_pointers(matrix, matrix.shape[1])
-    _check_indices(matrix.indices, matrix.shape[0])
+    check_indices(matrix.indices, matrix.shape[0])
 
 
 def _to_rows(matrix: Any) -> Any:
@@ -55,7 +56,7 @@ def _to_rows(matrix: Any) -> Any:
 def checked_rows(matrix: Any) -> Any:
     """Return the matrix in CSR format, fit for SciPy's own routines, which check no index."""
     matrix = _to_rows(matrix)
-    _check_indices(matrix.indices, matrix.shape[1])
+    check_indices(matrix.indices, matrix.shape[1])
     return matrix
 
 
@@ -88,19 +89,10 @@ def _column_block(matrix: Any, names: Sequence[Name] | None) -> Block:
         spans = np.empty((n_columns if stop > start else 0, 2), np.int64)
         pointers = np.zeros(stop - start + 1, np.int64)
         if not find_rows(indices, indptr, start, spans, pointers[1:]):
-            raise InputError(DAMAGED)
+            raise damaged()
         np.cumsum(pointers, out=pointers)
         values, columns = np.empty(pointers[-1], data.dtype), np.empty(pointers[-1], np.int32)
         move_entries(data, indices, start, spans, pointers.copy(), values, columns)
         return Sparse(values, columns, pointers, n_columns, names)
 
     return Lazy(convert, n_rows, n_columns, 8 * matrix.nnz / n_rows, -(-n_rows // SLABS))
-
-
-def checked_entries(tile: Sparse) -> tuple[Array, Array, Array]:
-    """Return a tile's values, their columns, and where each row's entries begin and end."""
-    values, columns = tile.entries()
-    _check_indices(columns, tile.n_columns)
-    unsigned = columns.view(np.uint32) if columns.itemsize == 4 else columns.astype(np.uint32)
-    unsigned.setflags(write=False)
-    return values, unsigned, tile.bounds()

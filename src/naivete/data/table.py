@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +29,7 @@ TEXT_COLUMN = "text"
 COLUMN_TILE_ROWS = 4000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """Either one `matrix` of numbers, dense or CSR, or separate `columns` of any library.
 
@@ -51,9 +51,14 @@ class Table:
     def __len__(self) -> int:
         return self.n_rows
 
+    def _position(self, name: Name) -> int:
+        if name not in self.positions:
+            raise InputError(f"The data has no column named {name!r}.")
+        return self.positions[name]
+
     def column(self, name: Name) -> Any:
         """Return a NumPy array if the column is plain numbers, and else an Arrow chunked array."""
-        position = self.positions[name]
+        position = self._position(name)
         if is_sparse(self.matrix):
             return self.matrix[:, [position]].toarray().ravel()
         if self.matrix is not None:
@@ -95,7 +100,7 @@ class Table:
         matrix, whole = self.matrix, names is self.names or tuple(names) == self.names
         if whole and not is_sparse(matrix):
             return array_block(matrix, names)
-        chosen = [] if whole else [self.positions[name] for name in names]
+        chosen = [] if whole else list(map(self._position, names))
         if is_sparse(matrix):
             return sparse_block(matrix if whole else matrix[:, chosen], names, additive=additive)
 
@@ -108,14 +113,13 @@ class Table:
     def take(self, rows: Array | slice) -> "Table":
         """Return the rows of a slice, which copies nothing, or of an array of positions."""
         n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
-        flags = {"positional": self.positional, "bare_texts": self.bare_texts}
         if self.matrix is not None:
-            return Table(self.names, n_rows, matrix=self.matrix[rows], **flags)
+            return replace(self, n_rows=n_rows, matrix=self.matrix[rows])
         columns = [_take(self.column(name), rows) for name in self.names]
-        return Table(self.names, n_rows, columns, **flags)
+        return replace(self, n_rows=n_rows, columns=columns)
 
     def renamed(self, names: tuple[Name, ...]) -> "Table":
-        return Table(names, self.n_rows, self.columns, self.matrix, bare_texts=self.bare_texts)
+        return replace(self, names=names, positional=False)
 
 
 def _starts_finite(column: Any) -> bool:
@@ -157,9 +161,14 @@ def as_table(data: Any) -> Table:
     """Accept a pandas, polars or Arrow frame, a 2-D array, a list of texts, rows or columns."""
     if isinstance(data, Table):
         return data
+    if hasattr(type(data), "__dask_graph__") or hasattr(type(data), "collect"):
+        raise InputError(
+            f"This {type(data).__name__} has not been computed. Compute or collect it first, or "
+            "use naivete.distributed for Dask."
+        )
     if is_sparse(data) and data.ndim == 2:
         return _from_matrix(checked_rows(data))
-    if hasattr(data, "iloc") and data.ndim == 2:
+    if hasattr(type(data), "iloc") and data.ndim == 2:
         return _from_pandas(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
         return _from_columns(data.schema.names, data.columns, data.num_rows)
@@ -177,7 +186,15 @@ def as_table(data: Any) -> Table:
         return _from_texts(data) if is_flat else _from_array(np.array(data, dtype=object))
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         return _from_texts(data)
-    return _from_array(np.asarray(data))
+    return _from_array(unmasked(data))
+
+
+def unmasked(data: Any) -> Array:
+    """Return a plain array, in which masked cells are missing."""
+    if isinstance(data, np.ndarray) and hasattr(data, "mask") and np.ma.is_masked(data):
+        is_numeric = data.dtype.kind in "biuf"
+        return np.where(data.mask, np.nan, np.asarray(data, None if is_numeric else object))
+    return np.asarray(data)
 
 
 def _from_columns(labels: Sequence[Any], columns: Sequence[Any], n_rows: int) -> Table:
@@ -229,7 +246,7 @@ def _from_array(array: Array) -> Table:
     if array.ndim == 1:
         return _from_texts(array)
     if array.ndim != 2:
-        raise InputError(f"Expected a table with rows and columns, got {array.ndim} dimensions.")
+        raise InputError(f"Expected a table of rows and columns, but got the shape {array.shape}.")
     if array.dtype.kind in "biufc":
         return _from_matrix(array)
     return Table(tuple(range(array.shape[1])), len(array), list(array.T), positional=True)

@@ -11,7 +11,7 @@ from naivete.arrays import Array, Floats
 from naivete.data.blocks import TILE_CELLS, Block, array_block, densified
 from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
 from naivete.data.sparse import is_sparse, sparse_block
-from naivete.data.table import Table, as_table, column_names
+from naivete.data.table import Table, as_table, column_names, unmasked
 from naivete.errors import InputError, NegativeValueError
 from naivete.estimators.base import Estimator, flat_labels
 from naivete.models.drop_in import DropInModel
@@ -139,6 +139,7 @@ class DropIn(Estimator[DropInModel]):
         if hasattr(X, "columns") and all(X.shape):
             return _read_frame(X)
         if not (is_sparse(X) and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf"):
+            X = unmasked(X) if isinstance(X, np.ndarray) else X
             X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
         if not is_sparse(X):
             return array_block(np.asarray(X, None if X.dtype.kind in "biuf" else float)), None

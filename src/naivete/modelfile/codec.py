@@ -1,21 +1,30 @@
 """Records to JSON values and raw arrays, and back. Nothing but a registered record is built."""
 
+import dataclasses
 import importlib
 import math
-import pkgutil
 from collections.abc import Mapping
 from datetime import date, datetime
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import numpy as np
 
-import naivete.models
 from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.records import RECORD_CLASSES, RECORD_NAMES, field_values
 
 SCALARS = {str, int, float, bool, type(None)}
 ARRAY_KINDS = "biufUSMm"
+# Records register themselves on import, and a program should import only its own model's.
+MODEL_MODULES = {
+    "drop-in-model": "drop_in",
+    "plain-model": "plain",
+    "tuned-model": "tuned",
+    "p-value-model": "pvalue",
+    "plain-image-model": "image",
+    "pattern-model": "image_patterns",
+}
 
 
 class Encoder:
@@ -49,11 +58,10 @@ class Encoder:
     def _array(self, array: Array) -> Any:
         if array.dtype.kind not in ARRAY_KINDS:
             return {"objects": self._sequence(array.tolist())}
-        order = "F" if array.ndim > 1 and abs(array.strides[0]) < abs(array.strides[-1]) else "C"
+        by_column = array.ndim > 1 and abs(array.strides[0]) < abs(array.strides[-1])
+        order: Any = "F" if by_column and min(array.shape) > 1 else "C"
         dtype = array.dtype.newbyteorder("<")
-        flat = np.ravel(
-            array.astype(dtype, copy=False).T if order == "F" else array.astype(dtype, copy=False)
-        )
+        flat = array.astype(dtype, copy=False).ravel(order)
         entry = {"array": dtype.str, "shape": array.shape, "order": order, "at": self.size}
         padding = bytes(-flat.nbytes % 8)
         self.chunks += [flat.view(np.uint8).data, padding]
@@ -70,7 +78,8 @@ class Decoder:
             case list():
                 return tuple(value if set(map(type, value)) <= SCALARS else map(self.decode, value))
             case {"record": name, "fields": fields}:
-                return _record_class(name)(**{key: self.decode(v) for key, v in fields.items()})
+                _import_records(name)
+                return _build(name, {key: self.decode(item) for key, item in fields.items()})
             case {"list": items}:
                 return list(self.decode(items))
             case {"keys": keys, "values": values}:
@@ -96,13 +105,31 @@ class Decoder:
         return flat.reshape(shape, order=order)
 
 
-def _record_class(name: str) -> type:
-    # Records register themselves when imported, and most programs need few of their modules.
-    modules = pkgutil.iter_modules(naivete.models.__path__, "naivete.models.")
-    for module in [] if name in RECORD_CLASSES else modules:
-        importlib.import_module(module.name)
-        if name in RECORD_CLASSES:
-            break
+def _build(name: str, fields: dict[str, Any]) -> Any:
+    cls = RECORD_CLASSES[name]
+    for field in dataclasses.fields(cls):
+        if field.name in fields and not _is_of_type(fields[field.name], field.type):
+            raise TypeError(f"Its {name} has the wrong type of {field.name}.")
+    return cls(**fields)
+
+
+def _is_of_type(value: Any, annotation: Any) -> bool:
+    """Check scalars, records and tuples of them. Records check their own arrays."""
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return any(_is_of_type(value, option) for option in arguments)
+    if origin is tuple and arguments[-1] is Ellipsis:
+        one_of_each_type = {type(item): item for item in value} if type(value) is tuple else {}
+        return type(value) is tuple and all(
+            _is_of_type(item, arguments[0]) for item in one_of_each_type.values()
+        )
+    if annotation in SCALARS or annotation in RECORD_NAMES:
+        return isinstance(value, (int, float) if annotation is float else annotation)
+    return True
+
+
+def _import_records(name: str) -> None:
+    if name in MODEL_MODULES:
+        importlib.import_module(f"naivete.models.{MODEL_MODULES[name]}")
     if name not in RECORD_CLASSES:
         raise ValueError(f"It holds a {name!r}, which only a newer naivete knows.")
-    return RECORD_CLASSES[name]

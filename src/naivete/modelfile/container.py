@@ -47,13 +47,15 @@ def _chunks(model: Model) -> Iterator[bytes | memoryview]:
 
 
 def read_model(path: str | os.PathLike[str]) -> Model:
+    """Read a model without importing scikit-learn, for a process that must answer quickly."""
     content, description_end = _verified_content(Path(path))
     try:
         description = json.loads(content[PREAMBLE.size : description_end].tobytes())
         model = Decoder(content[description_end:]).decode(description)
         if not isinstance(model, Model):
             raise TypeError("it holds something else")
-        return model.checked()
+        _ = model.scorer  # Parts that do not fit together show now, not at the first prediction.
+        return model
     except (
         ArithmeticError,
         AttributeError,

@@ -43,8 +43,8 @@ class ValueCounts:
         cls, values: Sequence[Category | None], counts: Floats, name: Name
     ) -> "ValueCounts":
         """Add up the counts of equal values, and drop those that are missing or never occur."""
-        occurs = counts.any(axis=1).tolist()
-        kept = [place for place, value in enumerate(values) if occurs[place] and value is not None]
+        occurring = np.flatnonzero(counts.any(axis=1)).tolist()
+        kept = [place for place in occurring if values[place] is not None]
         categories = Categories.of((values[place] for place in kept), name)
         codes = np.array([categories.code(values[place]) for place in kept], np.intp)
         totals = np.zeros((len(categories), counts.shape[1]))

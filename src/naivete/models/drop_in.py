@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Floats
+from naivete.data.arrow import ValueType
 from naivete.data.blocks import Name
 from naivete.data.labels import unite_classes
 from naivete.data.schema import Schema
@@ -48,9 +49,10 @@ class DropInModel(TableModel):
 
     @cached_property
     def schema(self) -> Schema:  # type: ignore[override]
-        names = self.names or tuple(range(self.n_columns))
+        names: tuple[Name, ...] = tuple(range(self.n_columns)) if self.names is None else self.names
+        types: tuple[ValueType, ...] = ("number",)
         kinds = (self.family.kind,) * len(names)
-        return Schema(names, kinds, ("number",) * len(names), positional=self.names is None)
+        return Schema(names, kinds, types * len(names), positional=self.names is None)
 
     @property
     def column_kinds(self) -> dict[Name, str]:

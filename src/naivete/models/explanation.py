@@ -23,7 +23,8 @@ class Reason:
     toward: Any
 
     def __str__(self) -> str:
-        return f"{self.term} {self.value}: {self.evidence:+.1f} toward {self.toward}"
+        digits = ".1f" if abs(self.evidence) >= 0.1 else ".2g"
+        return f"{self.term} {self.value}: {self.evidence:+{digits}} toward {self.toward}"
 
 
 @dataclass(frozen=True, eq=False)

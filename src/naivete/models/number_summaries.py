@@ -124,7 +124,8 @@ class CountSummary:
 
     @classmethod
     def of(cls, table: Table, kind: str, names: tuple[Name, ...], labels: Labels) -> "CountSummary":
-        return cls(kind, names, Sums.of(table.numbers(names, additive=True), labels, COUNTS))
+        block = table.numbers(names, additive=kind == "counts")
+        return cls(kind, names, Sums.of(block, labels, COUNTS))
 
     @property
     def group(self) -> tuple[Name, ...]:

@@ -6,7 +6,6 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Sparse, Tile, bad_cell
-from naivete.data.sparse import checked_entries
 from naivete.kernels.quadratic import add_entry_squares, add_squares
 from naivete.records import record, require_array
 from naivete.scorers.form import check_shapes
@@ -64,7 +63,8 @@ class Quadratic:
         check_shapes(tile, len(self.mean), scores, self.n_classes)
         if isinstance(tile, Sparse):
             far, places, at_zero = self._sparse_plan
-            column = add_entry_squares(*checked_entries(tile), self._table, far, places, scores)
+            entries = (*tile.entries(), tile.bounds())
+            column = add_entry_squares(*entries, self._table, far, places, scores)
             scores += at_zero
         else:
             column = add_squares(tile.values, tile.start, self._table, scores)

@@ -90,7 +90,7 @@ class LevelCounts:
         """Return the counts without each column's trailing levels that have no weight."""
         if self.counts[self.starts[1:][self.sizes > 0] - 1].any(axis=1).all():
             return self
-        ends = [len(np.trim_zeros(table.any(axis=1), "b")) for table in self.split()]
+        ends = [np.nonzero(table)[0].max(initial=-1) + 1 for table in self.split()]
         return self.joined([table[:end] for table, end in zip(self.split(), ends, strict=True)])
 
     def merge(self, other: "LevelCounts") -> "LevelCounts":

@@ -7,7 +7,6 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Block, Sparse, Tile, column_name
 from naivete.data.labels import Labels
-from naivete.data.sparse import checked_entries
 from naivete.errors import InputError
 from naivete.kernels.moments import moments_by_column, moments_by_row, moments_of_entries
 from naivete.records import record, require_array
@@ -103,7 +102,7 @@ def share(part: Floats, whole: Floats) -> Floats:
 
 def _add(state: Floats, tile: Tile, labels: Labels) -> None:
     if isinstance(tile, Sparse):
-        moments_of_entries(*checked_entries(tile), labels.codes, labels.weights, state)
+        moments_of_entries(*tile.entries(), tile.bounds(), labels.codes, labels.weights, state)
     elif (rows := tile.by_row()) is not None:
         moments_by_row(rows, labels.codes, labels.weights, state)
     else:

@@ -1,0 +1,67 @@
+"""A small model of every sort, on made-up data.
+
+`python tests/modelfile/samples.py` saves them as the fixtures of a new format version. The data
+below must never change, because the saved answers are for it.
+"""
+
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+
+import naivete
+from naivete.modelfile import FORMAT_VERSION
+
+ROWS = np.arange(240)
+LABELS = np.array(["low", "mid", "高"])[(ROWS % 7 + ROWS % 4) % 3]
+CODES = np.stack([ROWS % 7, ROWS % 4, ROWS % 5], axis=1).astype(float)
+CODES[::11, 2] = np.nan
+TABLE = {
+    "size": np.sin(ROWS) + 2.0 * (LABELS == "mid"),
+    "width": np.sin(ROWS) + np.cos(3 * ROWS) / 9 + (LABELS == "low") / 3,
+    "day": [f"day {row % 7}" for row in ROWS],
+    "shift": ROWS % 4,
+    "member": ROWS % 2 == 0,
+    "calls": CODES[:, 2],
+    "red": ROWS % 3,
+    "blue": ROWS % 6,
+    "when": [datetime(2020, 1, 1) + timedelta(hours=int(row % 7 * 25)) for row in ROWS],
+    "note": [f"the {label} order came {row % 5} days late" for row, label in enumerate(LABELS)],
+}
+KINDS = {"calls": "poisson", "red": "counts", "blue": "counts", "note": "text"}
+STRIPES = np.arange(36).reshape(6, 6) * (ROWS % 7 + ROWS % 4 + 1)[:, None, None]
+BITS, GREYS = (STRIPES % 3 == 1).astype(np.uint8), (STRIPES * 37 % 256).astype(np.uint8)
+
+SAMPLES = {
+    "gaussian": (naivete.GaussianNB(priors=[0.2, 0.3, 0.5]), CODES),
+    "multinomial": (naivete.MultinomialNB(alpha=np.array([1, 2, 0.5])), CODES),
+    "complement": (naivete.ComplementNB(norm=True), CODES),
+    "bernoulli": (naivete.BernoulliNB(binarize=1.0), CODES),
+    "categorical": (naivete.CategoricalNB(min_categories=6), CODES),
+    "plain": (naivete.NaiveBayes(plain=True, columns=KINDS, costs={"mid": 2}), TABLE),
+    "default": (naivete.NaiveBayes(columns=KINDS, interactions=3, priors="balanced"), TABLE),
+    "pvalue": (naivete.PValueClassifier(), CODES),
+    "plain-image": (naivete.ImageNB(plain=True), BITS),
+    "image": (naivete.ImageNB(), BITS),
+    "grey-image": (naivete.ImageNB(), GREYS),
+}
+
+
+def answers(model, data):
+    return {
+        "class": type(model).__name__,
+        "predictions": model.predict(data)[:8].tolist(),
+        "log_probabilities": model.predict_log_proba(data)[:8].round(9).tolist(),
+    }
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent / f"version-{FORMAT_VERSION}"
+    folder.mkdir()
+    recorded = {}
+    for name, (estimator, data) in SAMPLES.items():
+        estimator.fit(data, LABELS).save(folder / f"{name}.nb")
+        recorded[name] = answers(estimator, data)
+    lines = (f"{json.dumps(name)}: {json.dumps(answer)}" for name, answer in recorded.items())
+    (folder / "answers.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
