@@ -21,7 +21,7 @@ def named_ngrams(model):
 
 
 def test_refinement_is_a_linear_svm(monkeypatch):
-    monkeypatch.setattr(refine, "PASSES", 300)
+    monkeypatch.setattr(refine, "PASSES", (True, False) * 200)
     texts, y = messages(150, (1, 1, 1))
     texts, labels, rows = pa.array(texts), read_labels(y, None, 150), np.arange(150)
     encoded = corpus.encode(texts, corpus.choose_ngrams(texts, rows, 3))

@@ -47,6 +47,11 @@ def test_not_text(name):
     assert not looks_like_text(pa.array(NOT_TEXT[name], pa.large_string()))
 
 
+def test_the_sample_spans_all_chunks():
+    chunks = [["none"] * 700] * 3 + [[], [f"called about bill {n}" for n in range(700)]]
+    assert looks_like_text(pa.chunked_array(chunks, pa.string()))
+
+
 def test_public_sets(data):
     options = pyarrow.csv.ParseOptions(newlines_in_values=True)
     for path in [*(data / "text").glob("*.csv"), *(data / "tables").glob("*.csv")]:

@@ -20,6 +20,8 @@ CAPITALISED_WORDS = 6
 IDEOGRAPHS = 6
 UNSPACED_LETTERS = 24
 
+# Scattered by the golden ratio, since an even stride could fall in step with a repeating column.
+_PLACES = (np.arange(SAMPLE_SIZE) + np.arange(SAMPLE_SIZE) * 0.6180339887 % 1) / SAMPLE_SIZE
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
 _UNSPACED_LETTER = re.compile("[\u0e00-\u109f\u1780-\u17ff]")  # Thai to Myanmar, and Khmer.
 _FIRST_LETTER = re.compile(r"(?<!\S)[^\w\s]*([^\W\d_])")
@@ -37,12 +39,15 @@ def looks_like_text(strings: pa.Array | pa.ChunkedArray) -> bool:
 def _sample(strings: pa.Array | pa.ChunkedArray) -> list[str]:
     if strings.null_count:
         strings = strings.drop_null()
-    if len(strings) > SAMPLE_SIZE:
-        # Random rows, since an even stride could fall in step with a repeating column.
-        rows = np.random.default_rng(0).choice(len(strings), SAMPLE_SIZE, replace=False)
-        values = [strings[row].as_py() for row in rows.tolist()]
-    else:
+    if len(strings) <= SAMPLE_SIZE:
         values = strings.to_pylist()
+    else:
+        rows, values = (_PLACES * len(strings)).astype(np.int64), []
+        # Taking from a chunked array would first join its chunks.
+        for chunk in getattr(strings, "chunks", [strings]):
+            inside = rows.searchsorted(len(chunk))
+            values += chunk.take(rows[:inside]).to_pylist() if inside else []
+            rows = rows[inside:] - len(chunk)
     return [value for value in values if value and not value.isspace()]
 
 

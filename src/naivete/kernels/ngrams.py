@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.kernels.jit import inline, kernel
+from naivete.kernels.jit import inner_kernel, kernel
 from naivete.kernels.tokens import JOINT
 
 # Tokens are read eight bytes at a time, so the stream needs this much room after its end.
@@ -23,7 +23,7 @@ _MIXER = _u(0x9E3779B97F4A7C15)
 _CHAINER = _u(0xD6E8FEB86659FD93)
 
 
-@kernel
+@inner_kernel
 def _mix(key: Any, value: Any) -> Any:
     """No two values give the same result, and each of their bits reaches all of its bits."""
     key = (key ^ value) * _MIXER
@@ -31,12 +31,12 @@ def _mix(key: Any, value: Any) -> Any:
     return key ^ key >> _u(32)
 
 
-@kernel
+@inner_kernel
 def _chain(first: Any, second: Any) -> Any:
     return _mix(first * _CHAINER, second)
 
 
-@kernel
+@inner_kernel
 def _eight_bytes(stream: Array, start: int) -> Any:
     word = _u(0)
     for byte in range(8):  # The compiler makes this one load.
@@ -44,7 +44,7 @@ def _eight_bytes(stream: Array, start: int) -> Any:
     return word
 
 
-@inline
+@inner_kernel
 def _hash(stream: Array, start: int, stop: int) -> Any:
     key = _SEED
     while stop - start > 8:
@@ -53,7 +53,7 @@ def _hash(stream: Array, start: int, stop: int) -> Any:
     return _mix(key, _eight_bytes(stream, start) & ~_u(0) >> _u(64 - 8 * (stop - start)))
 
 
-@inline
+@inner_kernel
 def _outline(stream: Array, start: int, stop: int) -> Any:
     """Return the key of a number's length or a word's stem, or 0 for a shorter word."""
     if 0x30 <= stream[_u(start)] <= 0x39:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import inner_kernel, kernel
 
 # The character table has an entry for each code point: its folded code point, its kind and its
 # combining class. One that folds to none or several gives their place and number in the table.
@@ -31,7 +31,7 @@ MAX_SORTED_MARKS = 30
 _at = np.uint64  # Unsigned indices skip the test for negative ones.
 
 
-@kernel
+@inner_kernel
 def _decode(data: Array, start: int, stop: int) -> tuple[int, int]:
     """Return the code point at `start` and its size. Broken UTF-8 stays within bounds."""
     lead = int(data[_at(start)])
@@ -44,7 +44,7 @@ def _decode(data: Array, start: int, stop: int) -> tuple[int, int]:
     return (code if code < CODE_POINTS else 0xFFFD), size
 
 
-@kernel
+@inner_kernel
 def _place_mark(table: Array, stream: Array, end: int, order: int, size: int) -> int:
     """Open `size` bytes for a mark, before the marks of a higher combining class."""
     place = end

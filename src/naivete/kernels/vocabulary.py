@@ -6,7 +6,7 @@
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import inner_kernel, kernel
 from naivete.kernels.lanes import prefetch
 
 _u = np.uint64
@@ -101,7 +101,7 @@ def keep_known(
     return size
 
 
-@kernel
+@inner_kernel
 def _drop_repeats(ids: Array, places: Array, first: int, stop: int, seen: Array) -> int:
     """Keep the first of each id, using `seen` as a hash set; return where the kept ids end."""
     n_slots = 1

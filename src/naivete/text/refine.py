@@ -15,7 +15,8 @@ from naivete.kernels.text_svm import LANES, descend, gather, new_table, spread
 from naivete.text.corpus import Corpus
 
 FOLDS = 3
-PASSES = 5
+# True is a pass over all rows. The others skip rows that every lane already gets clearly right.
+PASSES = (True, False, True, False, False)
 # A cautious setting and a bold one. The blend of the candidates chooses between them.
 SMOOTHINGS = (4.0, 0.5)
 COSTS = (0.4, 3.0)
@@ -53,7 +54,7 @@ class Refiner:
         self._all = np.arange(len(folds))
         filled = np.flatnonzero(np.diff(corpus.bounds))
         random = np.random.default_rng(0)
-        self._orders = [random.permutation(filled) for _ in range(PASSES)]
+        self._orders = [random.permutation(filled) for _ in PASSES]
         self._members = (folds[:, np.newaxis] != _LANE_FOLDS).astype(np.float32)
         if len(labels.weights):
             self._members *= labels.weights[:, np.newaxis]
@@ -111,7 +112,9 @@ class Refiner:
         signs = np.where(self._codes == code, np.float32(1), np.float32(-1))
         weights, biases = new_table(len(scales)), new_table(1)
         state, model = (self._values, duals, self._ridges, steps), (weights, scales, biases)
-        for rows in self._orders:
+        for rows, is_full in zip(self._orders, PASSES, strict=True):
+            if not is_full:
+                rows = rows[(duals @ np.ones(LANES, np.float32) > 0)[rows]]
             descend(*self._corpus, rows, signs, state, (*model, new_table(1)))
         return weights, biases[0]
 
