@@ -272,3 +272,10 @@ def test_the_default_model_points_to_plain_for_streaming():
         NaiveBayes().partial_fit(COLUMNS, LABELS)
     with pytest.raises(ValueError, match="plain=True"):
         NaiveBayes().merge(NaiveBayes())
+
+
+def test_a_wide_pandas_frame_equals_its_columns():
+    columns = {f"{name} {copy}": cells for copy in range(10) for name, cells in COLUMNS.items()}
+    expected = Plain().fit(columns, LABELS).predict_log_proba(columns)
+    frame = pd.DataFrame(columns)
+    assert_allclose(Plain().fit(frame, LABELS).predict_log_proba(frame), expected)

@@ -27,6 +27,7 @@ from naivete.errors import InputError
 TEXT_COLUMN = "text"
 # Columns are read one by one, so their tiles must be long to outlast the Python code.
 COLUMN_TILE_ROWS = 4000
+WIDE, SHORT = 50, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,7 +141,7 @@ def _as_column(values: Any, name: Name) -> Any:
     if isinstance(dtype, np.dtype) and dtype.kind == "c":
         raise InputError(f"Complex data not supported, in column {name!r}.")
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        return np.asarray(values)
+        return values.to_numpy() if hasattr(values, "iloc") else unmasked(values)
     return to_arrow(values)
 
 
@@ -231,7 +232,19 @@ def _from_pandas(frame: Any) -> Table:
             frame.size <= TILE_CELLS or np.may_share_memory(first_row, frame.iloc[:, 0].to_numpy())
         ):
             return Table(column_names(labels), len(frame), matrix=frame.to_numpy())
-    return _from_columns(labels, [column for _, column in frame.items()], len(frame))
+    if len(labels) < WIDE or len(frame) > SHORT:
+        return _from_columns(labels, [column for _, column in frame.items()], len(frame))
+    # pandas takes longer to hand over a short column than to copy it with others of its type.
+    columns: dict[int, Any] = {}
+    places: dict[Any, list[int]] = {}
+    for place, dtype in enumerate(frame.dtypes.tolist()):
+        places.setdefault(dtype if isinstance(dtype, np.dtype) else None, []).append(place)
+    for dtype, alike in places.items():
+        part = frame.iloc[:, alike]
+        is_plain = dtype is not None and dtype.kind in "biuf"
+        found = part.to_numpy().T if is_plain else [column for _, column in part.items()]
+        columns.update(zip(alike, found, strict=True))
+    return _from_columns(labels, [columns[place] for place in range(len(labels))], len(frame))
 
 
 def _from_matrix(matrix: Any) -> Table:

@@ -189,12 +189,12 @@ class Model(ABC):
                 f"Explaining {shape[0]:,} rows by {shape[1]:,} terms and {shape[2]:,} classes "
                 "takes more than 4 GB. Explain fewer rows at a time."
             )
-        scores, places, done = np.empty(shape), np.argsort(self._term_order), 0
-        for part in self.parts:
-            own = places[done : done + len(part.terms)]
-            scores[:, own] = part.evidence(prepared, relative=relative)
-            done += len(own)
-        return scores
+        if not self.parts:
+            return np.zeros(shape)
+        each = [part.evidence(prepared, relative=relative) for part in self.parts]
+        scores = np.concatenate(each, axis=1) if len(each) > 1 else each[0]
+        is_in_order = self._term_order == sorted(self._term_order)
+        return scores if is_in_order else scores.take(self._term_order, axis=1)
 
     def explain(self, data: Any) -> Explanation:
         prepared = self.prepare(data)
@@ -202,7 +202,8 @@ class Model(ABC):
         evidence = self.term_scores(prepared, relative=True)
         # A mean would let one far-off class wash out the digits of the others.
         is_pair = len(self.classes) <= 2
-        evidence -= (np.mean if is_pair else np.median)(evidence, axis=2, keepdims=True)
+        ordered, middle = evidence if is_pair else np.sort(evidence), len(self.classes) // 2
+        evidence -= ((ordered[..., middle] + ordered[..., -1 - middle]) / 2)[..., np.newaxis]
         sources = [self._sources[place] for place in self._term_order]
         base = self.base.copy()
         return Explanation(self.classes, self.terms, base, evidence, predicted, prepared, sources)

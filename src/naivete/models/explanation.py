@@ -1,7 +1,7 @@
 """Why a model gave its answers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Name
 from naivete.errors import InputError
+from naivete.kernels.evidence import weigh_against_rest
 from naivete.models.part import Part
+from naivete.parallel import map_ranges
 
 
 @dataclass(frozen=True)
@@ -52,18 +54,22 @@ class Explanation:
         """
         import pandas as pd
 
-        columns = ["row", "term", "value", "evidence", "toward"]
-        return pd.DataFrame([vars(reason) for reason in self.reasons(n, toward)], columns=columns)
+        names = [each.name for each in fields(Reason)]
+        return pd.DataFrame(dict(zip(names, self._strongest(n, toward), strict=True)))
 
     def reasons(self, n: int = 3, toward: Any = None) -> list[Reason]:
         """Return what `top` does as a list, in which each reason prints as a sentence."""
+        return list(map(Reason, *(column.tolist() for column in self._strongest(n, toward))))
+
+    def _strongest(self, n: int, toward: Any) -> tuple[Array, ...]:
+        """Return an array for each field of `Reason`."""
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"The number of reasons must be a whole number from 1, not {n!r}.")
         targets = self._targets(toward)
         items = {term: part.items(self._data) for term, (part, _) in enumerate(self._sources)}
         whole = np.array([term for term, found in items.items() if found is None], np.intp)
         # Candidates are (row, term, item, strength), with each row's best whole terms among them.
-        strengths = self._strength(self.evidence[:, whole], targets[:, np.newaxis])
+        strengths = self._strength(self.evidence, targets[:, np.newaxis])[:, whole]
         best = np.argsort(-strengths, axis=1, kind="stable")[:, :n]
         rows = np.repeat(np.arange(len(best)), best.shape[1])
         candidates = [(rows, whole[best.ravel()], rows, strengths[rows, best.ravel()])]
@@ -82,11 +88,8 @@ class Explanation:
                 if found is None
                 else found.describe(places[chosen])
             )
-        names, labels = (
-            [self.terms[t] for t in terms.tolist()],
-            self.classes[targets[rows]].tolist(),
-        )
-        return list(map(Reason, rows.tolist(), names, values, strength.tolist(), labels))
+        names = np.fromiter(self.terms, object)[terms]
+        return rows, names, values, strength, self.classes[targets[rows]]
 
     def _targets(self, toward: Any) -> Array:
         if toward is None:
@@ -97,20 +100,19 @@ class Explanation:
         return np.full(len(self.evidence), labels.index(toward))
 
     def _strength(self, evidence: Floats, targets: Array) -> Floats:
-        """Return the evidence for the target class against the others, mixed by their priors."""
-        is_target = np.arange(len(self.classes)) == targets[..., np.newaxis]
-        own = np.where(is_target, evidence, 0.0).sum(axis=-1)
-        if len(self.classes) == 2:
-            return np.asarray(2 * own - evidence.sum(axis=-1))
-        rivals = np.where(is_target, -np.inf, np.maximum(self.base, -1e4))
-        with np.errstate(invalid="ignore"):
-            against = _log_sum_exp(evidence + rivals) - _log_sum_exp(rivals)
-        return np.asarray(own - np.nan_to_num(against))
+        """Return the evidence for the target class against the others."""
+        n_classes = len(self.classes)
+        if n_classes <= 2:
+            return np.asarray((evidence[..., -1] - evidence[..., 0]) * (2 * targets - 1))
+        flat = np.ascontiguousarray(evidence).reshape(-1, n_classes)
+        chosen = np.broadcast_to(targets, evidence.shape[:-1]).flatten()
+        log_priors, out = np.maximum(self.base - self.base.max(), -700.0), np.empty(len(flat))
 
+        def weigh(start: int, stop: int) -> None:
+            weigh_against_rest(flat[start:stop], chosen[start:stop], log_priors, out[start:stop])
 
-def _log_sum_exp(scores: Floats) -> Floats:
-    peak = scores.max(axis=-1, keepdims=True)
-    return np.asarray(peak[..., 0] + np.log(np.exp(scores - peak).sum(axis=-1)))
+        map_ranges(weigh, len(flat), 10 * flat.size)
+        return out.reshape(evidence.shape[:-1])
 
 
 def _best_of_each_row(candidates: Sequence[tuple[Array, ...]], n: int) -> list[Array]:
