@@ -146,6 +146,7 @@ def scan():
     )
     for name, detect in {
         "naivete": model.scan,
+        "naivete, `pad=0.25`": lambda picture: model.scan(picture, pad=0.25),
         "naivete, `threshold=5`": lambda picture: model.scan(picture, threshold=5),
         "Haar cascade": haar,
     }.items():

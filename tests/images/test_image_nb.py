@@ -85,7 +85,7 @@ def test_plain_streams_merges_and_forgets():
     )
     first.partial_fit(images[~early], labels[~early])
     np.testing.assert_allclose(first.predict_proba(images), whole.predict_proba(images))
-    for never_learned in (0 * images[:1], 1 + images[:1]):
+    for never_learned in (np.zeros((1, 24, 32)), np.ones((1, 24, 32))):
         with pytest.raises(InputError, match="did not learn"):
             first.forget(never_learned, [0])
     first.forget(images[~early], labels[~early])

@@ -17,7 +17,7 @@ def model():
 def assert_found(boxes, rings):
     found = sorted(box[:4] for box in boxes[: len(rings)])
     for box, (x, y, side) in zip(found, sorted(rings), strict=True):
-        np.testing.assert_allclose(box, (x, y, x + side, y + side), atol=0.15 * side)
+        np.testing.assert_allclose(box, (x, y, x + side, y + side), atol=0.2 * side)
 
 
 @pytest.mark.parametrize("plain", [True, False])
@@ -54,9 +54,12 @@ def test_settings(model):
     picture = scene(RINGS)
     boxes = model.scan(picture)
     between = (boxes[0].score + boxes[1].score) / 2
-    assert model.scan(picture, threshold=between) == boxes[:1]
-    assert model.with_costs({"wall": np.exp(between)}).scan(picture) == boxes[:1]
+    strict = model.scan(picture, threshold=between)
+    assert [box.score for box in strict] == [boxes[0].score]
+    assert model.with_costs({"wall": np.exp(between)}).scan(picture) == strict
     assert_found(model.scan(picture, min_size=32), RINGS[1:])
+    assert model.scan(picture[20:40, 10:30], pad=0.5)[0][:4] == (0, 0, 20, 20)
+    assert_found(model.scan(scene([(80, 50, 40)]), pad=0.25), [(64, 34, 72)])
     assert len(model.scan(picture, label="wall")) > 20
 
 
@@ -72,9 +75,11 @@ def test_a_picture_may_be_a_path_an_image_colour_or_small(model, tmp_path):
     assert model.scan(picture[:10]) == []
 
 
-def test_overlapping_hits_merge_into_the_best():
-    hits = np.array([[0, 0, 10, 10, 1], [2, 2, 12, 12, 3], [4, 4, 6, 6, 2], [11, 0, 21, 10, 0.5]])
-    assert scan.merge_hits(hits)[:, 4].tolist() == [3, 0.5]
+def test_a_merged_box_encloses_the_strong_hits_on_the_same_place():
+    best, strong, weak = [2, 2, 12, 12, 4], [1, 2, 11, 12, 3], [3, 3, 13, 13, 1]
+    off_centre, apart = [2, 7, 12, 17, 3.5], [11, 0, 21, 10, 0.5]
+    merged = scan.merge_hits(np.array([weak, apart, strong, best, off_centre]), threshold=0)
+    assert merged.tolist() == [[1, 2, 12, 12, 4], apart]
 
 
 def test_bad_scans_name_the_cause(model):

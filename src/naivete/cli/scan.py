@@ -14,11 +14,14 @@ from naivete.cli.inputs import hide_pandas
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
-from naivete.images.scan import Box
+from naivete.images.scan import Box, Search
 from naivete.modelfile import read_model
 from naivete.models.image import ImageModel
 from naivete.readers.ahead import in_order
 from naivete.readers.pictures import find_files, is_picture, read_colour, read_picture
+
+# Boxes under this log-odds, which is 95%, are mostly false alarms, and are drawn faintly.
+_SURE = 3.0
 
 
 @click.command("scan")
@@ -44,6 +47,12 @@ from naivete.readers.pictures import find_files, is_picture, read_colour, read_p
     type=click.IntRange(1),
     help="The shorter side of the smallest box.  [default: that of the training images]",
 )
+@click.option(
+    "--pad",
+    metavar="SHARE",
+    default=0.0,
+    help="Add this share of a box's side all round, if the training images were cropped tight.",
+)
 def command(
     model_path: str,
     patterns: Sequence[str],
@@ -52,6 +61,7 @@ def command(
     positive: str | None,
     min_score: float,
     min_size: int | None,
+    pad: float,
 ) -> None:
     """Find what an image model knows, such as faces, in pictures.
 
@@ -64,7 +74,7 @@ def command(
       naivete scan faces.nb party.jpg holiday/ --draw boxed/
     """
     hide_pandas()
-    model = read_model(model_path)
+    model, search = read_model(model_path), Search(min_score, min_size, pad)
     if not isinstance(model, ImageModel):
         raise InputError(f"{model_path} was not trained on images, so it cannot scan.")
     named = None if positive is None else find_class(positive, model.labels)
@@ -76,7 +86,7 @@ def command(
         note(f"Looking for class {label}. Choose the other with --positive.")
 
     def scan(path: Path) -> list[Box]:
-        boxes = model.scan(read_picture(path), label, min_score, min_size)
+        boxes = model.scan(read_picture(path), label, search)
         if drawings:
             _draw(path, boxes, drawings[path])
         return boxes
@@ -118,6 +128,9 @@ def _draw(path: Path, boxes: Sequence[Box], target: Path) -> None:
     pen, thickness = ImageDraw.Draw(picture), 1 + max(picture.size) // 800
     for box in reversed(boxes):
         corners = (box.x_min, box.y_min, box.x_max - 1, box.y_max - 1)
+        if box.score < _SURE:
+            pen.rectangle(corners, outline="steelblue")
+            continue
         pen.rectangle(corners, outline="yellow", width=thickness)
         size = max(10, (box.x_max - box.x_min) // 5)
         place = (box.x_min, max(0, box.y_min - size - 2))

@@ -12,7 +12,7 @@ from naivete.data.labels import encode_labels, unite_classes
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, flat_labels
 from naivete.estimators.naive_bayes import PlainOnlyError
-from naivete.images.scan import Box
+from naivete.images.scan import Box, Search
 from naivete.models.decision import Costs, Decision, Priors
 from naivete.models.image import ImageModel, PlainImageModel, make_image_batch
 from naivete.models.image_patterns import train_images
@@ -114,18 +114,20 @@ class ImageNB(Estimator[ImageModel]):
         label: Any = None,
         threshold: float = 0.0,
         min_size: int | None = None,
+        pad: float = 0.0,
     ) -> list[Box]:
         """Find one of two classes in a picture: a path, a Pillow image or an array.
 
         Return boxes (x_min, y_min, x_max, y_max, score), the highest log-odds first. `label` is the
         class to find: by default 1, or the one that looks least like a background. Boxes must score
         over `threshold`. Their shorter side starts at `min_size`, by default the training images'.
+        A box is cropped as those were, unless `pad` adds that share of its side all round.
         """
         if isinstance(picture, str | os.PathLike):
             picture = read_picture(picture)
         elif isinstance(picture, Image.Image):
             picture = grey_pixels(picture)
-        return self._fitted.scan(picture, label, threshold, min_size)
+        return self._fitted.scan(picture, label, Search(threshold, min_size, pad))
 
     @property
     def image_shape_(self) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from PIL import Image
 
 from naivete.arrays import Array, Floats
 from naivete.errors import InputError
-from naivete.kernels.windows import STAGE, keep_apart, score_windows
+from naivete.kernels.windows import STAGE, find_leaders, score_windows
 from naivete.parallel import map_items
 
 _SCALE_STEP = 2**0.25
@@ -18,6 +19,8 @@ _STRIDE = 1 / 16
 # A window is dropped once it is this many standard deviations short of the pace a hit needs.
 _PATIENCE = 3.0
 _OVERLAP = 0.3
+# Merging takes time by hits times boxes, and a poor model can hit on every window.
+_MAX_HITS = 200_000
 _WINDOWS_AT_ONCE = 16_384
 
 
@@ -29,6 +32,21 @@ class Box(NamedTuple):
     x_max: int
     y_max: int
     score: float
+
+
+@dataclass(frozen=True)
+class Search:
+    """The least score and size of a box, and the share of its side that is added all round."""
+
+    threshold: float = 0.0
+    min_size: int | None = None
+    pad: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.threshold):
+            raise InputError(f"The least score must be a finite log-odds, not {self.threshold}.")
+        if not 0 <= self.pad < math.inf:
+            raise InputError(f"The padding must be a share of the box from 0 up, not {self.pad}.")
 
 
 class Terms(NamedTuple):
@@ -64,11 +82,9 @@ class Detector:
         stages[2, : len(order)] = terms.starts.ravel()[order]
         self.rows, self.columns, self.starts = stages.reshape(3, -1, STAGE)
 
-    def scan(self, picture: Array, threshold: float, min_size: int | None) -> list[Box]:
-        """Return the merged boxes over `threshold`, the highest score first."""
-        if not math.isfinite(threshold):
-            raise InputError(f"The threshold must be a finite log-odds, not {threshold}.")
-        side, shrink = min(self.terms.shape), self.terms.shrink
+    def scan(self, picture: Array, search: Search) -> list[Box]:
+        """Return the merged boxes, the highest score first."""
+        side, shrink, min_size = min(self.terms.shape), self.terms.shrink, search.min_size
         if min_size is not None and not min_size >= side * shrink / 4:
             raise InputError(
                 f"The smallest size to look for is {math.ceil(side * shrink / 4)} pixels, "
@@ -76,15 +92,15 @@ class Detector:
             )
         first = shrink if min_size is None else min_size / side
         levels = _pyramid(Image.fromarray(picture.astype(np.float32)), first, self.terms.shape)
-        floors = self._floors(threshold - self.bias)
+        floors = self._floors(search.threshold - self.bias)
 
-        def search(level: Image.Image) -> Floats:
+        def level_hits(level: Image.Image) -> Floats:
             boxes = self._hits(np.asarray(level), floors)
             boxes[:, :4] *= np.tile(np.divide(picture.shape[::-1], level.size), 2)
             return boxes
 
-        hits = np.concatenate([np.empty((0, 5)), *map_items(search, levels, 50 * picture.size)])
-        return [Box._make([*map(round, row[:4]), row[4]]) for row in merge_hits(hits).tolist()]
+        hits = np.concatenate([np.empty((0, 5)), *map_items(level_hits, levels, 50 * picture.size)])
+        return _boxes(merge_hits(hits, search.threshold), search.pad, picture.shape)
 
     def _hits(self, level: Array, floors: Array) -> Floats:
         """Return the windows of one scale that stay over the floors."""
@@ -102,8 +118,10 @@ class Detector:
             count = score_windows(codes, terms, self.table, floors, corners, scores)
             places.append(corners[:count].copy())
             sums.append(scores[:count].astype(float))
-        y, x = np.divmod(np.concatenate(places), line)
-        return np.stack([x, y, x + width, y + height, np.concatenate(sums) + self.bias], axis=1)
+        totals = np.concatenate(sums)
+        best = np.argpartition(totals, max(0, len(totals) - _MAX_HITS))[-_MAX_HITS:]
+        y, x = np.divmod(np.concatenate(places)[best], line)
+        return np.stack([x, y, x + width, y + height, totals[best] + self.bias], axis=1)
 
     def _floors(self, goal: float) -> Array:
         """Return the least running sum after each stage from which `goal` is still plausible."""
@@ -113,11 +131,35 @@ class Detector:
         return np.asarray(goal * seen / total - _PATIENCE * deviation, np.float32)
 
 
-def merge_hits(hits: Floats) -> Floats:
-    """Keep the best of each group of overlapping boxes, the highest score first."""
-    ranked = hits[np.argsort(-hits[:, 4], kind="stable")]
-    kept = np.empty(len(ranked), np.int64)
-    return ranked[kept[: keep_apart(ranked, _OVERLAP, kept)]]
+def merge_hits(hits: Floats, threshold: float) -> Floats:
+    """Return one box for each group of overlapping hits, with its best score, the highest first.
+
+    It encloses the hits that are much the same window as the best one, and at least half as far
+    over the threshold.
+    """
+    ranked = hits[np.argsort(-hits[:, 4], kind="stable")[:_MAX_HITS]]
+    leaders = np.empty(len(ranked), np.int64)
+    find_leaders(ranked, _OVERLAP, leaders)
+    best = ranked[leaders]
+    close = (_iou(ranked, best) > 0.5) & (2 * ranked[:, 4] >= best[:, 4] + threshold)
+    np.minimum.at(best[:, :2], leaders[close], ranked[close, :2])
+    np.maximum.at(best[:, 2:4], leaders[close], ranked[close, 2:4])
+    return np.asarray(best[leaders == np.arange(len(ranked))])
+
+
+def _iou(first: Floats, second: Floats) -> Floats:
+    """Return the intersection over the union of each pair of boxes."""
+    low, high = np.maximum(first[:, :2], second[:, :2]), np.minimum(first[:, 2:4], second[:, 2:4])
+    shared = (high - low).clip(0).prod(axis=1)
+    areas = sum((boxes[:, 2:4] - boxes[:, :2]).prod(axis=1) for boxes in (first, second))
+    return np.asarray(shared / (areas - shared))
+
+
+def _boxes(hits: Floats, pad: float, shape: tuple[int, ...]) -> list[Box]:
+    low, high = hits[:, :2], hits[:, 2:4]
+    corners = np.hstack([low - pad * (high - low), high + pad * (high - low)])
+    inside = np.rint(corners.clip(0, np.tile(shape[::-1], 2))).astype(int)
+    return list(map(Box, *inside.T.tolist(), hits[:, 4].tolist()))
 
 
 def _pyramid(picture: Image.Image, first: float, window: tuple[int, int]) -> list[Image.Image]:

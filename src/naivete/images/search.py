@@ -97,6 +97,8 @@ class _Judge:
         # A class's only image has nothing to be recognised by.
         self.held_out = np.bincount(labels)[self.labels] > 1
         self.codes: dict[tuple[Any, ...], Array] = {}
+        self.counted: tuple[Any, ...] = ()
+        self.counts: list[Floats] = []
         self.results: dict[tuple[Any, ...], Calibration] = {}
 
     def fits(self, choice: Choice) -> bool:
@@ -139,7 +141,10 @@ class _Judge:
             ZoneTables(zones, table).add(held_out, scores)
             return scores
 
-        counts = map_items(count, self.folds, codes.size)
+        # Choices that differ only in smoothing are tried in a row, and have the same counts.
+        if (key := (astuple(choice.pattern), choice.zone)) != self.counted:
+            self.counted, self.counts = key, map_items(count, self.folds, codes.size)
+        counts = self.counts
         return np.concatenate(map_items(score, range(_FOLDS), codes.size * n_classes), axis=1)
 
     def _encoded(self, pattern: Pattern) -> Array:

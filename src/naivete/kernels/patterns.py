@@ -51,10 +51,26 @@ def count_codes(codes: Array, starts: Array, labels: Array, weights: Array, coun
             own[starts[position] + row[position]] += weight
 
 
-@kernel
+@exact_kernel
 def score_codes(codes: Array, starts: Array, table: Array, scores: Array) -> None:
     """Add `table[class, starts[position] + code]` to `scores[class, image]` for each position."""
-    for label in range(len(table)):
+    whole = len(table) - len(table) % 3
+    # Three classes at a time share the work of finding an entry, and their tables stay in cache.
+    # Reordered sums would become vector gathers, which measured slower.
+    for label in range(0, whole, 3):
+        first, second, third = table[label], table[label + 1], table[label + 2]
+        for image in range(len(codes)):
+            row = codes[image]
+            a = b = c = 0.0
+            for position in range(len(starts)):
+                entry = starts[position] + row[position]
+                a += first[entry]
+                b += second[entry]
+                c += third[entry]
+            scores[label, image] += a
+            scores[label + 1, image] += b
+            scores[label + 2, image] += c
+    for label in range(whole, len(table)):
         own = table[label]
         for image in range(len(codes)):
             row = codes[image]

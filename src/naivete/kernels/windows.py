@@ -33,25 +33,24 @@ def score_windows(
 
 
 @kernel
-def keep_apart(boxes: Array, overlap: float, kept: Array) -> int:
-    """List in `kept` each box that no earlier kept box overlaps; return how many there are.
+def find_leaders(boxes: Array, overlap: float, leaders: Array) -> None:
+    """Give each box the first leader that overlaps it, or make it a leader: its own.
 
     Two boxes overlap if they share more than `overlap` of the smaller one.
     """
-    count = 0
+    known, count = np.empty(len(boxes), np.int64), 0
     for index in range(len(boxes)):
         box = boxes[index]
         area = (box[2] - box[0]) * (box[3] - box[1])
-        is_apart = True
+        leaders[index] = index
         for earlier in range(count):
-            other = boxes[kept[earlier]]
+            other = boxes[known[earlier]]
             width = min(box[2], other[2]) - max(box[0], other[0])
             height = min(box[3], other[3]) - max(box[1], other[1])
             smaller = min(area, (other[2] - other[0]) * (other[3] - other[1]))
             if width > 0 and width * height > overlap * smaller:
-                is_apart = False
+                leaders[index] = known[earlier]
                 break
-        if is_apart:
-            kept[count] = index
+        if leaders[index] == index:
+            known[count] = index
             count += 1
-    return count

@@ -15,7 +15,7 @@ from naivete.data.readings import ZERO_OR_ONE
 from naivete.errors import InputError
 from naivete.families.discrete import bernoulli
 from naivete.images.pixels import as_image, as_images, ink, position_names
-from naivete.images.scan import Box, Detector, Terms
+from naivete.images.scan import Box, Detector, Search, Terms
 from naivete.models.base import Model
 from naivete.models.part import Part, TermTable, importance
 from naivete.models.table_model import check_amount
@@ -167,16 +167,14 @@ class ImageModel(Model):
             return 1
         return int(self.likelihood_maps().std(axis=(0, 1)).argmax())
 
-    def scan(
-        self, picture: Any, label: Any = None, threshold: float = 0.0, min_size: int | None = None
-    ) -> list[Box]:
-        """Return the boxes whose log-odds, with the costs weighed in, are over `threshold`."""
+    def scan(self, picture: Any, label: Any, search: Search) -> list[Box]:
+        """Return the boxes that hold the sought class. Costs move the threshold."""
         sought = self.sought_class(label)
         if self.log_costs is not None:
-            threshold -= self.log_costs[sought] - self.log_costs[1 - sought]
+            shift = self.log_costs[1 - sought] - self.log_costs[sought]
+            search = replace(search, threshold=search.threshold + shift)
         bias = float(self.base[sought] - self.base[1 - sought])
-        detector = Detector(self.part.window_terms(), sought, bias)
-        return detector.scan(as_image(picture), threshold, min_size)
+        return Detector(self.part.window_terms(), sought, bias).scan(as_image(picture), search)
 
 
 @record("plain-image-model")

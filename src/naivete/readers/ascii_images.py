@@ -136,13 +136,20 @@ def _evident_height(marked: Array, intact: bool, count: int) -> int | None:
     """
     implied = max(1, round(len(marked) / count))
     for height in range(8, min(256, len(marked) // 40) + 1):
-        if marked[::height].mean() > 0.02 or _image_count(marked, intact, height) is None:
+        if not _is_parted(marked, height) or _image_count(marked, intact, height) is None:
             continue
         inked = marked[: len(marked) // height * height].reshape(-1, height)
-        divides_evenly = height % implied == 0 and marked[::implied].mean() <= 0.02
+        divides_evenly = height % implied == 0 and _is_parted(marked, implied)
         if np.mean(inked.mean(axis=1) > 0.4) > 0.95 and not divides_evenly:
             return height
     return None
+
+
+def _is_parted(marked: Array, height: int) -> bool:
+    """Tell whether nearly all images of this height would start, or end, with a blank line."""
+    return any(
+        marked[edge::height].sum() <= 0.02 * len(marked) / height for edge in (0, height - 1)
+    )
 
 
 def _width(grid: Array, lengths: Array, height: int, width: int | None, path: object) -> int:
