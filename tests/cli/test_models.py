@@ -1,5 +1,7 @@
 """show, update and merge."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -82,3 +84,10 @@ def test_the_default_model_points_to_plain(model):
     run("train", "a.csv", "-t", "label", "-o", "d.nb")
     assert "--plain" in run("update", "d.nb", "a.csv", ok=False).stderr
     assert "--plain" in run("merge", model, "d.nb", "-o", "x.nb", ok=False).stderr
+
+
+def test_updates_at_the_same_time_all_count(model):
+    words = [sys.executable, "-m", "naivete", "update", model, "a.csv"]
+    processes = [subprocess.Popen(words) for _ in range(3)]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    assert "16 rows" in lines(model)[0]

@@ -79,3 +79,7 @@ def test_dates_that_could_be_either(tmp_path, small_blocks):
 
 def test_na_can_be_a_category(tmp_path):
     assert column(tmp_path, ["NA", "EU", ""], not_missing=["NA"])[0] == ["NA", "EU", None]
+
+
+def test_a_number_can_mean_missing(tmp_path):
+    assert column(tmp_path, ["-200", "-200,0", "1,5"], missing=["-200"])[0] == [None, None, 1.5]

@@ -166,3 +166,8 @@ def test_other_encodings_must_be_named(tmp_path):
 def test_unreadable_files(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+def test_a_fault_after_rows_of_several_lines_names_its_line(tmp_path):
+    with pytest.raises(InputError, match="line 7: 'oops'"):
+        read(tmp_path, 'x,y\r\n1,"a\r\nb"\r\n\r\n2,c\r\n3,d\r\noops,e\r\n')

@@ -110,8 +110,10 @@ def _print_term(table: TermTable, model: Model, classes: Array, limit: int | Non
     names = [as_text(model.labels[c]) for c in classes]
     if table.parameters:
         _heading(f"{table.term} ({table.kind})")
+        schema = getattr(model, "schema", None)
+        is_time = schema and (table.term, "time") in zip(schema.names, schema.types, strict=True)
         lines = [
-            [name, *(f"{v:,.6g}" for v in values[classes])]
+            [name, *(_figure(name, value, bool(is_time)) for value in values[classes])]
             for name, values in table.parameters.items()
         ]
         print_table(["", *names], lines)
@@ -140,6 +142,15 @@ def _print_term(table: TermTable, model: Model, classes: Array, limit: int | Non
     print_table(header, [[table.values[r], *line] for r, line in zip(rows, cells, strict=True)])
     if len(rows) < len(table.values):
         say(f"  ({len(rows)} of {len(table.values):,} values; --all shows the rest)")
+
+
+def _figure(name: str, value: float, is_time: bool) -> str:
+    """Spell a parameter. A model keeps times in seconds."""
+    if is_time and name == "mean" and np.isfinite(value):
+        return str(np.datetime64(round(value), "s")).replace("T", " ").removeprefix("1970-01-01 ")
+    if is_time and name == "standard deviation":
+        return f"{value / 86_400:,.4g} days"
+    return f"{value:,.6g}"
 
 
 def _chosen_values(table: TermTable, limit: int | None) -> list[int]:

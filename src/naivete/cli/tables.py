@@ -1,5 +1,6 @@
 """Tables from files, with columns chosen by the user or by a model's schema."""
 
+import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -52,6 +53,7 @@ class TableData(Data):
         columns = [*selection.inputs.values(), selection.label, weight, *kept]
         self.reader = Reader(files, list(filter(None, columns)), keep_empty_rows=not self.target)
         self._integer_labels: bool | None = None
+        self._is_part = False
 
     @property
     def notes(self) -> Sequence[str]:
@@ -65,7 +67,7 @@ class TableData(Data):
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
         for batch, positions in self.reader.batches(share):
             yield self._split(batch)._replace(positions=positions)
-        if self.target and share == 1 and not self.reader.tally.rows:
+        if self.target and share == 1 and not (self._is_part or self.reader.tally.rows):
             raise InputError(f"{self.reader.files.name} has no rows with a label.")
 
     def whole(self, share: float = 1.0) -> Rows:
@@ -81,6 +83,13 @@ class TableData(Data):
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
             np.concatenate([part.positions for part in parts]),
         )
+
+    def only(self, place: int) -> "TableData":
+        """Return the rows of just one of the files, for a worker to read. There may be none."""
+        one = copy.copy(self)
+        one.reader, one._is_part = self.reader.only(place), True
+        one.paths = one.reader.files.paths
+        return one
 
     def retrying(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, begun again if a late label shows that not all are integers."""
@@ -207,7 +216,7 @@ def _match_columns(
                 * (len(schema.names) == 1)
             )
     if absent:
-        hint = " If its first line is data, pass --no-header." * (len(names) == len(schema.used))
+        hint = " If its first line is data, pass --no-header." * (len(names) == len(absent))
         raise InputError(
             f"{files.name} lacks the model's column{'s' * (len(absent) > 1)} {listing(absent)}. "
             f"It has {listing(names, 20)}.{hint}"

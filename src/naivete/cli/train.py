@@ -21,6 +21,7 @@ from naivete.wording import quote
 @click.argument("patterns", metavar="DATA...", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 @click.option("--report", metavar="FILE.html", help="Also cross-validate, and write a report.")
+@click.option("--scheduler", metavar="ADDRESS", help="Train on a Dask cluster, one file to a task.")
 @options.column_options
 @options.model_options
 @options.decision_options
@@ -29,6 +30,7 @@ def command(
     patterns: Sequence[str],
     output: str,
     report: str | None,
+    scheduler: str | None,
     choices: ColumnChoices,
     recipe: ModelChoices,
     decision: DecisionChoices,
@@ -45,16 +47,24 @@ def command(
       naivete train 'logs/*.parquet' --target status --ignore id -o status.nb
       naivete train mail/ --plain -o spam.nb
     """
-    if not report:
+    if not (report or scheduler):
         hide_pandas()
     if len(recipe.alphas) > 1:
         raise InputError("train takes one --alpha. Compare several with naivete evaluate.")
+    if scheduler is not None:
+        from naivete.cli import cluster
+
+        patterns = cluster.shared_paths(patterns)
     data = training_data(patterns, choices, reading)
     check_output(output, [*patterns, *data.paths])
     check_output(report, [*patterns, *data.paths])
     if report and Path(report).resolve() == Path(output).resolve():
         raise InputError("The model and the report need different names.")
-    model = fit(data, recipe, decision)
+    model = (
+        fit(data, recipe, decision)
+        if scheduler is None
+        else cluster.fit(data, recipe, decision, scheduler)
+    )
     if len(model.labels) < 2:
         note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
     note(*data.notes, *model.notes, *near_duplicates(model))

@@ -1,6 +1,10 @@
 """naivete update"""
 
-from collections.abc import Sequence
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -44,6 +48,7 @@ def command(
       naivete update spam.nb mislabelled.csv --forget
     """
     hide_pandas()
+    click.get_current_context().with_resource(_locked(model_path))
     before: Any = read_model(model_path)
     if not hasattr(before, "forget" if forget else "update"):
         raise InputError(
@@ -59,3 +64,20 @@ def command(
     if new := sorted(set(model.labels) - set(before.labels)):
         note(f"New classes: {listing([as_text(label) for label in new])}.")
     save(model.checked(), output or model_path)
+
+
+@contextmanager
+def _locked(path: str) -> Iterator[None]:
+    """Make updates of one model take turns, so that none saves over another's rows."""
+    if sys.platform == "win32":
+        yield
+        return
+    import fcntl
+
+    while True:
+        with Path(path).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            # The update that went first has put a new file in this one's place.
+            if os.path.samestat(os.fstat(file.fileno()), Path(path).stat()):
+                yield
+                return

@@ -77,7 +77,7 @@ class StrayCellError(Exception):
         return f"{quote(self.cell)} in column {quote(name)} is not {expected}{more}. {advice}."
 
 
-def parse(cells: pa.Array, spelling: Spelling) -> pa.Array:
+def _parse(cells: pa.Array, spelling: Spelling) -> pa.Array:
     """Return trimmed strings as numbers, dates or truth values, with null for each that is not."""
     if spelling.type == "number":
         return parse_numbers(cells, spelling.decimal)
@@ -94,17 +94,23 @@ def convert(cells: pa.Array, spelling: Spelling, options: ReadOptions) -> pa.Arr
         return cells.cast(wanted)
     if spelling.type == "text":
         return words.trimmed(cells, options.missing_words)
-    if stored_type(cells.type) == spelling.type and not options.missing:
-        return cells.cast(wanted, safe=False)
-    if pa.types.is_boolean(cells.type) and spelling.type == "number":
-        return cells.cast(wanted)
-    if stored_type(cells.type) == "number":
-        spelling = Spelling(spelling.type, ".")
-    strings = words.trimmed(cells, options.missing_values)
-    values = parse(strings, spelling)
+    stored = stored_type(cells.type)
+    if stored == spelling.type or (stored, spelling.type) == ("boolean", "number"):
+        values = cells.cast(wanted, safe=False)
+    else:
+        spelling = Spelling(spelling.type, ".") if stored == "number" else spelling
+        values = _parse_all(words.trimmed(cells, options.missing_values), spelling)
+    if options.missing and spelling.type == "number":  # --missing -999 also means -999.0.
+        marks = parse_numbers(pa.array(options.missing, pa.string()), spelling.decimal)
+        values = pc.if_else(pc.is_in(values, marks), None, values)
+    return values
+
+
+def _parse_all(strings: pa.Array, spelling: Spelling) -> pa.Array:
+    values = _parse(strings, spelling)
     if values.null_count > strings.null_count and spelling.type == "number":
         # A model keeps true and false as 1 and 0.
-        values = pc.coalesce(values, parse(strings, Spelling("boolean")).cast(wanted))
+        values = pc.coalesce(values, _parse(strings, Spelling("boolean")).cast(values.type))
     if values.null_count > strings.null_count:
         row = pc.index(pc.and_(values.is_null(), strings.is_valid()), True).as_py()
         raise StrayCellError(row, strings[row].as_py(), values.null_count - strings.null_count)

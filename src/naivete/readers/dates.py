@@ -11,7 +11,7 @@ _SHAPE = (
     r"^(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/]\d\d(\d\d)?|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
     r"|\d\d?[- ][A-Za-z]{3,9}[- ]\d\d(\d\d)?|[A-Za-z]{3,9} \d\d?,? \d{4})([ T]\d\d?:\d\d.*)?$"
 )
-_CLOCK = r"^(\d\d?:\d\d:\d\d|\d\d:\d\d|\d\d?:\d\d(:\d\d)? [AaPp][Mm])$"
+_CLOCK = r"^(\d\d?:\d\d:\d\d(\.\d+)?|\d\d:\d\d|\d\d?:\d\d(:\d\d)? [AaPp][Mm])$"
 # Two-digit years come first, because %Y would take 24 for the year 24.
 _DAYS = {
     "day-first": ["%d-%m-%y", "%d-%m-%Y"],

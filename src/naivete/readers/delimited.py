@@ -1,12 +1,14 @@
 """CSV and its relatives.
 
-Arrow parses each block that holds nothing but rows of data, one to a line. Any other block goes
+Arrow parses each block that holds nothing but rows of data. Any other block goes
 through Python's slower `csv` module, which knows each row's line.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,11 +27,29 @@ from naivete.readers.streams import BLOCK_BYTES, Block, TextFile
 _BYTES_PER_COLUMN = 4096
 
 
+class _LateLines(Sequence[int]):
+    """The lines of rows that are not one to a line, found only if a message needs one."""
+
+    def __init__(self, count: int, parse: Callable[[], Cells]) -> None:
+        self._count, self._parse = count, parse
+
+    @cached_property
+    def _lines(self) -> Sequence[int]:
+        return self._parse().lines
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._lines[row]
+
+
 class DelimitedFile:
     """A text file with one row of cells to a line."""
 
     unit = "line"
     typed = False
+    stored: Collection[int] = ()
 
     def __init__(self, file: TextFile, options: ReadOptions, expected: Collection[str]) -> None:
         self.name, self._file, self._options = file.name, file, options
@@ -58,62 +78,72 @@ class DelimitedFile:
             yield partial(self._parse, block, request)
 
     def _parse(self, block: Block, request: Request) -> Cells:
-        block = self._body(block)
-        if request.share < 1 and (drawn := self._parse_draw(block, request)):
-            return drawn
-        cells = self._parse_quickly(block, request)
-        return cells or self._layout.tidy(self._rows(block), request, block.progress)
+        block, notes = self._body(block)
+        cells = self._parse_draw(block, request) if request.share < 1 else None
+        cells = cells or self._parse_quickly(block, request) or self._parse_slowly(block, request)
+        return replace(cells, notes=[*cells.notes, *notes * request.keep_empty_rows])
+
+    def _body(self, block: Block) -> tuple[Block, list[str]]:
+        """Return the block without the lines above the data, or the empty ones that end a file."""
+        above, notes = max(0, self._layout.first_line - block.first_line), []
+        if not above and block.progress < 1:
+            return block, []
+        data = b"".join(block.data.split(b"\n", above)[above:])
+        if block.progress == 1:
+            separator = self._dialect.separator.encode()
+            end = len(data.rstrip(b" \r\n\x1a" + separator))
+            last, _, empty = data[end:].partition(b"\n") if end else (b"", b"", data)
+            data = data[:end] + last.rstrip(b"\x1a") + b"\n" * bool(end)
+            if separator in empty:
+                notes.append(f"The empty rows at the end of {self.name} were left out.")
+        return Block(data, block.first_line + above, data.count(b"\n"), block.progress), notes
 
     def _parse_draw(self, block: Block, request: Request) -> Cells | None:
         """Parse only the drawn lines. That fails if a row spans several."""
         ends = np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1
-        bounds = pa.py_buffer(np.append(0, ends))
-        lines = pa.Array.from_buffers(
-            pa.large_binary(), len(ends), [None, bounds, pa.py_buffer(block.data)]
-        )
         rows = draw_rows(block.first_line, len(ends), request.share)
-        data = b"".join(lines.take(rows).to_pylist())
         if self._options.skip or not len(rows):
             return None
+        bounds = zip(np.append(0, ends)[rows].tolist(), ends[rows].tolist(), strict=True)
+        data = b"".join([block.data[start:stop] for start, stop in bounds])
         cells = self._parse_quickly(Block(data, 1, len(rows), block.progress), request)
-        return cells and replace(cells, lines=(rows + block.first_line).tolist(), drawn=True)
-
-    def _body(self, block: Block) -> Block:
-        """Return the block without the lines above the data, or the empty ones that end a file."""
-        above = self._layout.first_line - block.first_line
-        if above <= 0 and block.progress < 1:
-            return block
-        above = max(above, 0)
-        data = b"".join(block.data.split(b"\n", above)[above:])
-        if block.progress == 1:
-            end = len(data.rstrip(b" \r\n\x1a" + self._dialect.separator.encode()))
-            data = (
-                data[:end] + data[end:].split(b"\n", 1)[0].rstrip(b"\x1a") + b"\n" if end else b""
-            )
-        return Block(data, block.first_line + above, data.count(b"\n"), block.progress)
+        if not cells or len(cells.lines) != len(rows):
+            return None
+        return replace(cells, lines=(rows + block.first_line).tolist(), drawn=True)
 
     def _parse_quickly(self, block: Block, request: Request) -> Cells | None:
-        lines = range(block.first_line, block.first_line + block.line_count)
-        if self._dialect.separator == " " or any(line in lines for line in self._options.skip):
+        data, dialect = block.data, self._dialect
+        lines: Sequence[int] = range(block.first_line, block.first_line + block.line_count)
+        if dialect.separator == " " or any(line in lines for line in self._options.skip):
             return None
-        if b'"' in block.data and self._dialect.quotes and self._has_odd_quotes(block.data):
+        # Arrow would misread a quote that follows a space or is never closed.
+        if dialect.quotes and b'"' in data:
+            if not dialect.quotes_pair_up(data, padded=False):
+                return None
+            data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
+        columns = self._read_either(data, request)
+        if columns is None or self._may_hold_other_rows(columns):
             return None
+        if (count := len(next(iter(columns.values())))) != len(lines):
+            if request.keep_empty_rows and self._layout.width == 1:
+                return None
+            lines = _LateLines(count, partial(self._parse_slowly, block, request))
+        return Cells(columns, lines, block.progress)
+
+    def _parse_slowly(self, block: Block, request: Request) -> Cells:
+        return self._layout.tidy(self._rows(block), request, block.progress)
+
+    def _read_either(self, data: bytes, request: Request) -> dict[int, pa.Array] | None:
+        """Return the columns as the requested types or, failing that, as strings."""
         strings = replace(request, types=dict.fromkeys(request.types, pa.string()))
         for attempt in (request, strings):
-            try:
-                table = self._read(block.data, attempt)
-            except pa.ArrowInvalid:
-                continue
-            columns = dict(zip(request.types, (c.chunk(0) for c in table.columns), strict=True))
-            if table.num_rows == len(lines) and not self._may_hold_other_rows(columns):
-                return Cells(columns, lines, block.progress)
-            break
+            with suppress(pa.ArrowInvalid):
+                table = self._read(data, attempt)
+                arrays = [
+                    c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns
+                ]
+                return dict(zip(request.types, arrays, strict=True))
         return None
-
-    def _has_odd_quotes(self, data: bytes) -> bool:
-        """Return whether a quote follows a space or stays open, which Arrow would misread."""
-        spaced = b" " in data and self._dialect.separator.encode() + b' "' in data
-        return spaced or self._dialect.inside_quotes(data, False)
 
     def _read(self, data: bytes, request: Request) -> pa.Table:
         types = {str(self._places[column]): type_ for column, type_ in request.types.items()}
@@ -126,6 +156,7 @@ class DelimitedFile:
                 use_threads=False,
             ),
             arrow_csv.ParseOptions(
+                newlines_in_values=True,
                 delimiter=self._dialect.separator,
                 quote_char='"' if self._dialect.quotes else False,
                 escape_char=self._dialect.escape or False,
@@ -158,13 +189,13 @@ class DelimitedFile:
     def _rows(self, block: Block) -> Iterator[Row]:
         text = block.text(self.name)
         lines: list[str] = []
-        sound = self._dialect.quotes_pair_up(text) if '"' in text else True
+        sound = not self._dialect.quotes or self._dialect.quotes_pair_up(block.data)
         for first, last, cells in self._dialect.rows(text):
             line = block.first_line + first
             # A stray quote would swallow the rows after it, up to the next quote.
             if not sound and any("\n" in cell for cell in cells):
                 lines = lines or text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-                if not self._dialect.quotes_pair_up("\n".join(lines[first : last + 1])):
+                if not self._dialect.quotes_pair_up("\n".join(lines[first : last + 1]).encode()):
                     raise InputError(
                         f"{self.name}, line {line}: a quote opens and is not closed. Correct it, "
                         "or pass --no-quotes if quotes are ordinary characters in this file."

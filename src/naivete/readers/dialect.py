@@ -3,11 +3,14 @@
 import csv
 import io
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from naivete.readers.options import ReadOptions
 from naivete.readers.streams import MAX_ROW_BYTES
@@ -28,7 +31,7 @@ class Dialect:
     quotes: bool = True
     escape: str | None = None
 
-    def rows(self, text: str, strict: bool = False) -> Iterator[tuple[int, int, list[str]]]:
+    def rows(self, text: str) -> Iterator[tuple[int, int, list[str]]]:
         """Yield each row's first line, last line (both from 0) and cells."""
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
         lines: Iterator[str] = io.StringIO(text, newline=None)
@@ -41,22 +44,19 @@ class Dialect:
             quoting=quoting,
             escapechar=self.escape,
             skipinitialspace=True,
-            strict=strict,
         )
         first = 0
         for cells in reader:
             yield first, reader.line_num - 1, cells
             first = reader.line_num
 
-    def quotes_pair_up(self, text: str) -> bool:
-        """Return whether every quoted cell ends with its closing quote, padding apart."""
-        if self.separator != " ":
-            text = re.sub(rf'" +(?=[{re.escape(self.separator)}\r\n]|$)', '"', text)
-        try:
-            deque(self.rows(text, strict=True), maxlen=0)
-        except csv.Error:
-            return False
-        return True
+    def quotes_pair_up(self, data: bytes, padded: bool = True) -> bool:
+        """Return whether each cell that opens with a quote ends with one, if need be `padded`."""
+        ends = rf"\x{ord(self.separator):02x}\r\n" + r"\t" * (self.separator == " ")
+        inner = r'[^"\\]|\\.|""' if self.escape else '[^"]|""'
+        cell = rf'({" *" * padded}"({inner})*" *| *([^" {ends}][^{ends}]*)?)'
+        whole = pa.array([data], pa.binary())
+        return bool(pc.match_substring_regex(whole, rf"(?s)^({cell}[{ends}])*{cell}$").true_count)
 
     def inside_quotes(self, data: bytes, inside: bool) -> bool:
         """Return whether whole lines end inside a quoted cell, given whether they start in one.
@@ -87,8 +87,9 @@ def sniff(text: str, options: ReadOptions, cut: bool) -> Dialect:
     if not quoted.quotes or '"' not in text:
         return quoted
     escaped, bare = replace(quoted, escape="\\"), replace(quoted, quotes=False)
+    data = text.encode()
     for dialect in [quoted, escaped] if '\\"' in text else [quoted]:
-        if dialect.quotes_pair_up(text) or (cut and dialect.quotes_pair_up(text + '"')):
+        if dialect.quotes_pair_up(data) or (cut and dialect.quotes_pair_up(data + b'"')):
             return dialect
     # Where few cells start with a quote and no separator hides in one, quotes are just text.
     opening = text.count(quoted.separator + '"') + text.count('\n"')

@@ -2,14 +2,15 @@
 
 import datetime
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from naivete.errors import InputError
 from naivete.readers.layout import Row, find_layout
-from naivete.readers.names import Names
+from naivete.readers.names import Names, fold
 from naivete.readers.options import Decimal, ReadOptions
 from naivete.readers.source import Piece, Request
 from naivete.wording import listing, quote
@@ -20,6 +21,7 @@ class ExcelSheet:
 
     unit = "row"
     typed = False
+    stored: Collection[int] = ()
     decimal: Decimal | None = "."
 
     def __init__(
@@ -29,9 +31,8 @@ class ExcelSheet:
         self.notes: list[str] = []
         try:
             with path.open("rb") as file:
-                self._rows = self._load(
-                    CalamineWorkbook.from_filelike(file, load_merged_cells=False), options.sheet
-                )
+                book = CalamineWorkbook.from_filelike(file)
+            self._rows = self._load(book, options.sheet, set(map(fold, expected)))
         except CalamineError as error:
             raise InputError(
                 f"{name} is not a workbook that can be read ({error}). "
@@ -42,22 +43,28 @@ class ExcelSheet:
         self.notes += self._layout.notes
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        """Yield the whole sheet as one piece."""
-        yield partial(self._layout.tidy, self._rows, request, 1.0)
+        """Yield the whole sheet as one piece. Its empty rows are its blank lines."""
+        yield partial(self._layout.tidy, self._rows, replace(request, keep_empty_rows=False), 1.0)
 
-    def _load(self, workbook: CalamineWorkbook, wanted: str | None) -> list[Row]:
-        sheets = workbook.sheet_names
+    def _load(self, book: CalamineWorkbook, wanted: str | None, expected: set[str]) -> list[Row]:
+        """Return the sheet that is wanted, or else the first with most of the expected names."""
+        names = book.sheet_names
         if wanted is not None:
-            sheets = [sheets[Names(sheets, "sheet", self.name).find(wanted)]]
-        for sheet in sheets:
-            if values := workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False):
-                if len(sheets) > 1:
-                    self.notes.append(
-                        f"Read the sheet {quote(sheet)} of {self.name}. "
-                        f"--sheet chooses among {listing(sheets)}."
-                    )
-                return [(row, list(map(_spell, cells))) for row, cells in enumerate(values, 1)]
-        return []
+            names = [names[Names(names, "sheet", self.name).find(wanted)]]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+
+        def fitness(sheet: CalamineSheet) -> tuple[int, bool]:
+            top = {fold(str(cell)) for row in sheet.to_python(nrows=30) for cell in row}
+            return len(top & expected), sheet.height > 2 and sheet.width > 1
+
+        sheet = max(sheets, key=fitness)
+        if sum(other.height > 0 for other in sheets) > 1:
+            self.notes.append(
+                f"Read the sheet {quote(sheet.name)} of {self.name}. "
+                f"--sheet chooses among {listing(names)}."
+            )
+        values = sheet.to_python(skip_empty_area=False)
+        return [(row, list(map(_spell, cells))) for row, cells in enumerate(values, 1)]
 
 
 def _spell(value: object) -> str:

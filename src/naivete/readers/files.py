@@ -1,5 +1,6 @@
 """Turn paths, patterns and `-` into sources, telling each file's format from its content."""
 
+import copy
 import glob
 import os
 import re
@@ -22,6 +23,8 @@ from naivete.readers.text_folder import TextFolder
 PathLike = str | os.PathLike[str]
 
 _TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|jsonl|ndjson|xlsx)(\.(gz|bz2|xz))?", re.IGNORECASE)
+# One line above may be a comment or a code fence, for which the error then names it.
+_JSON_START = re.compile(rb'\s*([#/`].*\n)?(\[\s*)?\{\s*["}]')
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -76,6 +79,16 @@ class Files:
         """Return whether the first file has a column of that name, case and padding apart."""
         return self._names.get(name) is not None
 
+    def only(self, place: int) -> "Files":
+        """Return just one of the files."""
+        one, chosen = copy.copy(self), slice(place, place + 1)
+        one.paths, one.sources, one.sizes = (
+            self.paths[chosen],
+            self.sources[chosen],
+            self.sizes[chosen],
+        )
+        return one
+
     def _spool(self, pipe: IO[bytes]) -> Path:
         """Copy a pipe to a private temporary file, since most work reads its input twice."""
         folder = Path(tempfile.mkdtemp(prefix="naivete-"))
@@ -116,7 +129,7 @@ class Files:
             return ExcelSheet(path, name, self.options, self._expected)
         text = TextFile(path, name, self.options.encoding)
         first = next(text.blocks(1 << 16), None)
-        if first and re.match(rb'\s*(\[\s*)?\{\s*["}]', first.data):
+        if first and _JSON_START.match(first.data):
             from naivete.readers.json_lines import JsonLinesFile
 
             return JsonLinesFile(text, self.options)

@@ -75,6 +75,9 @@ def _as_numbers(name: str, values: pa.Array, options: ReadOptions) -> Verdict | 
             Spelling("words"),
             f"Column {quote(name)} was read as codes, because of leading zeros or over 15 digits.",
         )
+    glimpse = values[:: max(1, len(values) // 300)]
+    if pc.match_substring_regex(glimpse, r"^[^\pL]*\pN").true_count < 0.1 * len(glimpse):
+        return None
     verdict, numbers = _number_spelling(name, values, options)
     if numbers.null_count == 0:
         return verdict

@@ -1,7 +1,7 @@
 """JSON Lines: one object to a line."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -20,6 +20,7 @@ class JsonLinesFile:
 
     unit = "line"
     typed = False
+    stored: Collection[int] = ()
     decimal: Decimal | None = "."
 
     def __init__(self, file: TextFile, options: ReadOptions) -> None:

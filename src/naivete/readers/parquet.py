@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from naivete.errors import InputError
+from naivete.readers.columns import stored_type
 from naivete.readers.options import Decimal
 from naivete.readers.source import WORDS, Cells, Piece, Request
 
@@ -27,10 +28,12 @@ class ParquetFile:
         self.name, self._path = name, path
         self.notes: list[str] = []
         with self._open([]) as file:
-            self.names = [n for n in file.schema_arrow.names if not n.startswith("__index_level_")]
+            fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
             self._rows = file.metadata.num_rows
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
+        self.names = [field.name for field in fields]
+        self.stored: Collection[int] = {i for i, f in enumerate(fields) if stored_type(f.type)}
         if len(set(self.names)) < len(self.names):
             raise InputError(f"{name} has several columns of one name. Rename them.")
         row_bytes = max(size // max(self._rows, 1), 8 * len(self.names), 1)

@@ -95,7 +95,11 @@ def _examine(
     """Read on until each column has shown its type and spelling. Most do in the first piece."""
     verdicts: list[Verdict | None] = [None] * len(columns)
     types = [column.type for column in columns]
-    open_ = [index for index, type_ in enumerate(types) if type_ in (None, "number", "date")]
+    open_ = [
+        index
+        for index, type_ in enumerate(types)
+        if type_ is None or (type_ in ("number", "date") and places[index] not in source.stored)
+    ]
     wanted = {places[index]: pa.string() for index in open_}
     for piece in source.pieces(Request(wanted)) if open_ else ():
         cells = piece().columns

@@ -1,5 +1,6 @@
 """The one reader: any files, as record batches of one schema, in flat memory."""
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -55,6 +56,12 @@ class Reader:
         """What the user should know about the files and the last pass over them."""
         of_files = [note for source in self.files.sources for note in source.notes]
         return list(dict.fromkeys([*of_files, *self._notes, *self.tally.notes()]))
+
+    def only(self, place: int) -> "Reader":
+        """Return a reader of just one of the files, with the types that all of them settled."""
+        one = copy.copy(self)
+        one.files, one._plans, one._notes = self.files.only(place), [self._plans[place]], []
+        return one
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         return (batch for batch, _ in self.batches())

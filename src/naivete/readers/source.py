@@ -1,6 +1,6 @@
 """What every file format offers the reader: named columns, in pieces that parse independently."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -67,6 +67,8 @@ class Source(Protocol):
     unit: str
     # Whether the format stores numbers as such, so that a string of digits is meant as a string.
     typed: bool
+    # The positions of columns that it stores as numbers or dates, which have no spelling to learn.
+    stored: Collection[int]
     # The decimal mark that the format implies if the cells leave it open.
     decimal: Decimal | None
 

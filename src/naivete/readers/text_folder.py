@@ -1,6 +1,6 @@
 """A folder of text files, with one sub-folder for each class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ class TextFolder:
 
     unit = "file"
     typed = True
+    stored: Collection[int] = ()
     decimal: Decimal | None = "."
 
     def __init__(self, folder: Path, files: Sequence[Path], encoding: str | None) -> None:
