@@ -14,8 +14,9 @@ from naivete.estimators.base import Estimator, flat_labels
 from naivete.estimators.naive_bayes import PlainOnlyError
 from naivete.images.scan import Box, Search
 from naivete.models.decision import Costs, Decision, Priors
-from naivete.models.image import ImageModel, PlainImageModel, make_image_batch
+from naivete.models.image import ImageModel, make_image_batch
 from naivete.models.image_patterns import train_images
+from naivete.models.image_plain import PlainImageModel
 from naivete.readers.pictures import grey_pixels, read_picture
 
 NOT_PLAIN = (

@@ -1,27 +1,24 @@
-"""What the models of images share, and the plain one: Bernoulli on pixels."""
+"""What the models of images share: their input, their maps, and scanning."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Block, Dense, Lazy, tile_rows_for
-from naivete.data.labels import Labels, read_labels, unite_classes
+from naivete.data.labels import Labels, read_labels
 from naivete.data.readings import ZERO_OR_ONE
 from naivete.errors import InputError
-from naivete.families.discrete import bernoulli
-from naivete.images.pixels import as_image, as_images, ink, position_names
+from naivete.images.pixels import as_image, as_images, ink
 from naivete.images.scan import Box, Detector, Search, Terms
 from naivete.models.base import Model
-from naivete.models.part import Part, TermTable, importance
+from naivete.models.part import Part
 from naivete.models.table_model import check_amount
 from naivete.records import record, require, require_array
-from naivete.scorers.linear import Linear
-from naivete.statistics.fold import difference, placed
 from naivete.statistics.sums import Sums
 
 
@@ -51,11 +48,11 @@ def encoded(images: Array, encode: Callable[[Array], Any]) -> Lazy:
 
 def count_ink(batch: ImageBatch) -> Floats:
     """Return the weight of the images with ink at each [row, column, class]."""
-    sums = Sums.of(encoded(batch.images, _ink_tile), batch.labels, ZERO_OR_ONE).sums
+    sums = Sums.of(encoded(batch.images, ink_tile), batch.labels, ZERO_OR_ONE).sums
     return np.ascontiguousarray(sums).reshape(*batch.images.shape[1:], -1)
 
 
-def _ink_tile(images: Array) -> Dense:
+def ink_tile(images: Array) -> Dense:
     return Dense.of(ink(images).reshape(len(images), images.shape[1] * images.shape[2]).T)
 
 
@@ -78,6 +75,8 @@ class ImagePart(Part):
 class ImageModel(Model):
     """`ink[row, column, class]` is the weight of the training images with ink there."""
 
+    plain: ClassVar[bool] = False
+
     alpha: float
     ink: Floats
 
@@ -93,7 +92,7 @@ class ImageModel(Model):
 
     def parameters(self) -> dict[str, Any]:
         return {
-            "plain": isinstance(self, PlainImageModel),
+            "plain": self.plain,
             "alpha": self.alpha,
             "priors": self.decision.priors,
             "costs": self.decision.costs,
@@ -175,91 +174,3 @@ class ImageModel(Model):
             search = replace(search, threshold=search.threshold + shift)
         bias = float(self.base[sought] - self.base[1 - sought])
         return Detector(self.part.window_terms(), sought, bias).scan(as_image(picture), search)
-
-
-@record("plain-image-model")
-class PlainImageModel(ImageModel):
-    @classmethod
-    def of(cls, batch: ImageBatch, alpha: float) -> "PlainImageModel":
-        return cls(batch.labels.classes, batch.labels.class_weights, alpha, count_ink(batch))
-
-    def make_part(self) -> ImagePart:
-        ones = self.ink.reshape(-1, len(self.classes))
-        return PixelPart(bernoulli(ones, self.class_weights, self.alpha, ZERO_OR_ONE), self)
-
-    def with_classes(self, classes: Array, places: Array) -> "PlainImageModel":
-        """Return the model with its classes at `places` among `classes`."""
-        weights = placed(self.class_weights, places, len(classes), axis=0)
-        counts = placed(self.ink, places, len(classes), axis=2)
-        return replace(self, classes=classes, class_weights=weights, ink=counts)
-
-    def merge(self, other: "PlainImageModel") -> "PlainImageModel":
-        """Return the model of the images of both, with this one's settings, priors and costs."""
-        return self._combined(other, np.add)
-
-    def update(self, batch: ImageBatch) -> "PlainImageModel":
-        return self.merge(self.of(batch, self.alpha))
-
-    def forget(self, batch: ImageBatch) -> "PlainImageModel":
-        """Return the model as if it had never learned these images."""
-        rest = self._combined(self.of(batch, self.alpha), difference)
-        difference(rest.class_weights + np.zeros_like(rest.ink), rest.ink)  # Blanks are counts too.
-        if not rest.class_weights.any():
-            raise InputError("Cannot forget these images: the model would have none left.")
-        return rest
-
-    def _combined(
-        self, other: "PlainImageModel", combine: Callable[[Floats, Floats], Floats]
-    ) -> "PlainImageModel":
-        self.check_shape(other.shape)
-        classes, my_places, their_places = unite_classes(self.classes, other.classes)
-        mine = self.with_classes(classes, my_places)
-        theirs = other.with_classes(classes, their_places)
-        weights = combine(mine.class_weights, theirs.class_weights)
-        return replace(mine, class_weights=weights, ink=combine(mine.ink, theirs.ink))
-
-
-@dataclass
-class PixelPart(ImagePart):
-    form: Linear
-    model: PlainImageModel
-
-    @cached_property
-    def terms(self) -> Sequence[str]:  # type: ignore[override]
-        return position_names(*map(range, self.model.shape))
-
-    def block(self, data: Array) -> Block:
-        return encoded(data, _ink_tile)
-
-    def values(self, data: Array, term: int, rows: Array) -> Sequence[str]:
-        marks = ink(data[rows]).reshape(len(rows), -1)[:, term]
-        return [("blank", "ink")[mark] for mark in marks.tolist()]
-
-    def _levels(self) -> tuple[Floats, Floats]:
-        """Return counts and log-likelihoods, indexed [pixel, blank or ink, class]."""
-        assert self.form.offsets is not None
-        ones, blank = self.model.ink.reshape(self.form.weights.shape), self.form.offsets
-        counts = np.stack([(self.model.class_weights - ones).clip(0), ones], axis=1)
-        return counts, np.stack([blank, blank + self.form.weights], axis=1)
-
-    def tables(self) -> list[TermTable]:
-        return [
-            TermTable(
-                term,
-                "bernoulli",
-                importance(logs, counts.sum(axis=1), self.model.class_weights),
-                ("blank", "ink"),
-                counts,
-                np.exp(logs),
-                logs - logs.mean(axis=1, keepdims=True),
-            )
-            for term, counts, logs in zip(self.terms, *self._levels(), strict=True)
-        ]
-
-    def window_terms(self) -> Terms:
-        counts, table = (array.reshape(-1, 2).T for array in self._levels())
-        starts = np.arange(0, table.shape[1], 2).reshape(self.model.shape)
-        return Terms(ink, self.model.shape, 1, starts, table, counts)
-
-    def on_pixels(self, values: Floats) -> Floats:
-        return values.reshape(len(values), *self.model.ink.shape)

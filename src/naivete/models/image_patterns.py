@@ -18,10 +18,10 @@ from naivete.models.image import (
     ImageBatch,
     ImageModel,
     ImagePart,
-    PlainImageModel,
     count_ink,
     encoded,
 )
+from naivete.models.image_plain import PlainImageModel
 from naivete.models.part import TermTable, importance
 from naivete.models.table_model import check_amount, check_switch
 from naivete.records import record, require, require_array
