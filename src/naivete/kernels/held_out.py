@@ -12,6 +12,7 @@ from naivete.kernels.jit import kernel
 # A class this far below the best, or a residual this small, changes nothing that matters.
 NEGLIGIBLE_SCORE = -14.0
 NEGLIGIBLE_RESIDUAL = 1e-4
+ROW_BLOCK = 32
 
 
 @kernel
@@ -31,21 +32,24 @@ def fill_ratios(
     loses the row.
     """
     mass, near, pseudo = tables
-    for i in range(len(rows)):
-        weight, own_mass, growth = own[i, 0], own[i, 1], own[i, 2]
+    for top in range(0, len(rows), ROW_BLOCK):
         for t in range(len(places)):
-            term, column = np.uint64(places[t, 0]), np.uint64(places[t, 2])
-            code = cells[term, np.uint64(rows[i])]
-            if code < 0:
-                for j in range(classes.shape[1]):
-                    out[i, j, column] = 1
-                continue
-            cell, least = np.uint64(places[t, 1] + code), pseudo[term]
-            scale = np.float32(1) / max(near[cell] - weight, least)
-            others = max(mass[cell, np.uint32(classes[i, 0])] - own_mass - least, np.float32(0))
-            out[i, 0, column] = (others * growth + least) * scale
-            for j in range(1, classes.shape[1]):
-                out[i, j, column] = mass[cell, np.uint32(classes[i, j])] * scale
+            line, least = cells[places[t, 0]], pseudo[places[t, 0]]
+            first, column = places[t, 1], np.uint64(places[t, 2])
+            for i in range(np.uint64(top), np.uint64(min(top + ROW_BLOCK, len(rows)))):
+                code = line[np.uint64(rows[i])]
+                if code < 0:
+                    for j in range(classes.shape[1]):
+                        out[i, j, column] = 1
+                    continue
+                cell = np.uint64(first + code)
+                scale = np.float32(1) / max(near[cell] - own[i, 0], least)
+                others = max(
+                    mass[cell, np.uint32(classes[i, 0])] - own[i, 1] - least, np.float32(0)
+                )
+                out[i, 0, column] = (others * own[i, 2] + least) * scale
+                for j in range(1, classes.shape[1]):
+                    out[i, j, column] = mass[cell, np.uint32(classes[i, j])] * scale
 
 
 @kernel
@@ -60,8 +64,12 @@ def add_scores(
             code = line[np.uint64(rows[i])]
             if code >= 0:
                 cell, label = np.uint32(code), np.uint32(labels[i])
-                for c in range(scores.shape[1]):
-                    scores[i, c] += every[cell, c]
+                if scores.shape[1] == 2:  # A loop this short costs more than its sums.
+                    scores[i, 0] += every[cell, 0]
+                    scores[i, 1] += every[cell, 1]
+                else:
+                    for c in range(scores.shape[1]):
+                        scores[i, c] += every[cell, c]
                 scores[i, label] += own[cell, label]
 
 

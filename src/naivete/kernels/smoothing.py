@@ -107,3 +107,25 @@ def held_out_gains(
                     gain += counts[cell, c] * np.log((mass + pseudo[t]) / (others + pseudo[t]))
         gains[t] = gain
     return gains
+
+
+@kernel
+def to_masses(
+    table: Floats, starts: Array, totals: Floats, pseudo: Floats, blend: float, near: Floats
+) -> None:
+    """Divide smoothed counts by their class's share of the rows, and write their sums to `near`.
+
+    Both get `pseudo[term]` more rows, which pulls their ratio toward 1.
+    """
+    n_rows = 0.0
+    for total in totals:
+        n_rows += total
+    for t in range(len(pseudo)):
+        for cell in range(starts[t], starts[t + 1]):
+            total = 0.0
+            for c in range(len(totals)):
+                total += table[cell, c]
+            for c in range(len(totals)):
+                mass = (table[cell, c] * n_rows + blend * total) / (totals[c] + blend)
+                table[cell, c] = mass + pseudo[t]
+            near[cell] = total + pseudo[t]

@@ -24,7 +24,7 @@ from naivete.statistics.fold import placed
 from naivete.statistics.levels import LevelCounts
 from naivete.tuning.plan import Plan
 from naivete.tuning.rows import Rows, weight_unit
-from naivete.tuning.sample import Piece, Sample, most_tuning_rows, tuning_rows
+from naivete.tuning.sample import Piece, Sample, capacity, tuning_rows
 from naivete.tuning.tune import INTERACTIONS, Options, tune
 
 # Held-out evidence for text is an array of rows by classes.
@@ -163,7 +163,7 @@ class Draft:
 
 
 def _most_rows(schema: Schema, n_classes: int) -> int:
-    most = most_tuning_rows(len(schema.names))
+    most = capacity(len(schema.names))
     if not schema.of_kind("text"):
         return most
     return TEXT_ONLY_ROWS if len(schema.used) == 1 else min(most, MOST_TEXT_SCORES // n_classes)

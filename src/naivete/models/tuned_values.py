@@ -115,7 +115,10 @@ def projection_measures(
 ) -> list[Measure]:
     """Name each projection by its main columns, as in "mix 1 (0.7 a - 0.3 b + 2 more)"."""
     projections, named = sources.projections, []
-    values, spans = projections.apply(numbers[:, :4000].copy()), np.ptp(projections.ranges, axis=1)
+    values, spans = (
+        projections.apply(numbers[:, :4000].copy()),
+        np.ptp(projections.ranges / 2, axis=1),
+    )
     for place, slopes in enumerate(projections.slopes):
         main = np.argsort(-np.abs(slopes) * spans, kind="stable")[:NAMED_COLUMNS].tolist()
         parts = [f"{slopes[j]:.2g} {measures[projections.columns[j]].name}" for j in main]

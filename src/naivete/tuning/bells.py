@@ -39,7 +39,7 @@ class Bells:
 
     def evidence(self, counts: Floats) -> Floats:
         """Return the log likelihood ratio of each of these terms' cells, for each class."""
-        return _Fit(self, counts).evidence(0.0)
+        return _Fit(self, counts).evidence()
 
     def held_out(self, tally: Tally, chosen: Array) -> Array:
         """Return the chosen rows' evidence from all columns, each row left out of its class."""
@@ -48,7 +48,7 @@ class Bells:
         if not size:
             return scores
         fit = _Fit(self, counts)
-        every = fit.evidence(0.0)
+        every = fit.evidence()
         own = fit.evidence(tally.squares[:size] / np.maximum(counts[:size], 1e-300))
         tables = np.array([every, own - every], np.float32)
         terms = np.arange(len(self.starts) - 1)
@@ -76,8 +76,8 @@ class _Fit:
         sizes = np.diff(bells.starts)
         self.rows, self.squares = rows.repeat(sizes, axis=0), squares.repeat(sizes, axis=0)
         self.distances = self.values - (sums / rows).repeat(sizes, axis=0)
-        density = self._density(0.0)
-        self.overall = (np.einsum("ij,ij->i", density, self.rows) + 1e-100)[:, None]
+        self.density = self._density(0.0)
+        self.overall = (np.einsum("ij,ij->i", self.density, self.rows) + 1e-100)[:, None]
         self.overall /= rows.sum(axis=1, keepdims=True).repeat(sizes, axis=0)
 
     def _density(self, left_out: Floats | float) -> Floats:
@@ -89,6 +89,6 @@ class _Fit:
         precision = (others + POOLED_ROWS) / squares
         return np.asarray(np.exp(-0.5 * precision * distances**2) * np.sqrt(precision) + 1e-100)
 
-    def evidence(self, left_out: Floats | float) -> Floats:
-        ratio = self._density(left_out) / self.overall
+    def evidence(self, left_out: Floats | None = None) -> Floats:
+        ratio = (self.density if left_out is None else self._density(left_out)) / self.overall
         return np.asarray(np.log(LEAST_RATIO + (1 - LEAST_RATIO) * ratio) * self.is_bin)

@@ -8,7 +8,7 @@ import numpy as np
 from naivete.arrays import Array, Codes, Floats
 from naivete.kernels.held_out import add_scores, fill_ratios
 from naivete.tuning.rows import Rows
-from naivete.tuning.smoothing import BLEND, Layout, Tally, class_masses
+from naivete.tuning.smoothing import BLEND, Layout, Tally
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Counted:
     @classmethod
     def of(cls, tally: Tally, smoothing: Floats) -> "Counted":
         layout, cells, counts = tally.layout, tally.cells, tally.counts
-        pseudo = np.repeat(smoothing[:, 2], np.diff(layout.grid.starts))
-        mass, near = class_masses(layout.smooth(counts, smoothing), tally.rows.totals, pseudo)
+        mass, near = layout.masses(counts, tally.rows.totals, smoothing)
         tables = (
             mass.astype(np.float32),
             near.astype(np.float32),

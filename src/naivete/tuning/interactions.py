@@ -15,12 +15,14 @@ from naivete.tuning.scales import Ruler, Scale
 from naivete.tuning.tuner import Tuner
 from naivete.tuning.weights import WeightFit
 
-# By number of sources: the levels of an axis in the model, and in the search.
-RESOLUTIONS = {2: 20, 3: 10, 4: 6}
+# By number of sources: the levels of an axis in the search, and the most terms tried.
 SEARCH_RESOLUTIONS = {2: 6, 3: 4, 4: 3}
 MOST_CANDIDATES = {2: 1200, 3: 400, 4: 400}
 MOST_SOURCES = 100
+# A table of numbers has about a cell a row, within this range. Categories may make it larger.
+USUAL_CELLS = (300, 2400)
 MOST_CELLS = 4000
+MOST_LEVELS = 20
 MOST_TABLE_SIZE = 60_000
 MOST_RESIDUALS = 6000
 SMALLEST_RESIDUAL = 0.02
@@ -55,8 +57,9 @@ class Search:
         return cls(scales, codes, pool, tuner.rows.n_classes, tuner.random, first_projection)
 
     def resolution(self, order: int) -> int:
-        """Tables shrink as the classes grow in number."""
-        return min(RESOLUTIONS[order], int((MOST_TABLE_SIZE / self.n_classes) ** (1 / order)))
+        """Tables grow with the rows, and shrink as the classes grow in number."""
+        cells = min(np.clip(self.codes.shape[1], *USUAL_CELLS), MOST_TABLE_SIZE / self.n_classes)
+        return min(MOST_LEVELS, round(float(cells) ** (1 / order)))
 
     def best_terms(
         self, parents: Grid, order: int, count: int, fit: WeightFit
@@ -94,7 +97,9 @@ class Search:
             ]
         most_cells = min(MOST_CELLS, 2 * MOST_TABLE_SIZE // self.n_classes)
         candidates = candidates[sizes[candidates].prod(axis=1) <= most_cells]
-        return candidates[some_rows(len(candidates), MOST_CANDIDATES[order], self.random)]
+        # Few rows cannot tell the best of many candidates from the luckiest.
+        most = max(MOST_CANDIDATES[order], 3 * self.codes.shape[1] * (order == 2))
+        return candidates[some_rows(len(candidates), most, self.random)]
 
     def _entries(self, contests: Contests, residuals: Array) -> tuple[Array, Array, Array]:
         """Return the row, class and size of the residuals that matter."""

@@ -28,7 +28,7 @@ def is_row_number(ordered: Floats) -> bool:
     """Tell whether sorted whole numbers count rows, or a sample of rows."""
     if len(ordered) < FEWEST_ROWS or (ordered[1:] == ordered[:-1]).any():
         return False
-    return bool(len(ordered) ** 2 / 2 >= EXPECTED_REPEATS * (ordered[-1] - ordered[0]))
+    return len(ordered) ** 2 / 2 >= EXPECTED_REPEATS * (float(ordered[-1]) - float(ordered[0]))
 
 
 def is_key(codes: Codes, n_categories: int) -> bool:

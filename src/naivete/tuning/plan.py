@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.kernels.effects import take_main_effects
 from naivete.statistics.fold import placed
-from naivete.statistics.levels import starts_of
 from naivete.tuning.bells import Bells
 from naivete.tuning.grid import Grid, Sources
-from naivete.tuning.smoothing import Layout, class_masses
+from naivete.tuning.smoothing import Layout
 from naivete.tuning.tuner import Tuner
 
 
@@ -67,12 +67,10 @@ class Plan:
 
     def evidence(self, counts: Floats, totals: Floats) -> Floats:
         """Return the evidence in each cell for each class, given counts and class totals."""
-        sizes = np.diff(self.grid.starts)
-        smooth = self.layout.smooth(counts, self.smoothing)
-        table, near = class_masses(smooth, totals, np.repeat(self.smoothing[:, 2], sizes))
-        table /= near[:, None]
+        table, near = self.layout.masses(counts, totals, self.smoothing)
+        table /= near.repeat(len(totals)).reshape(table.shape)
         np.log(table, out=table)
-        table *= np.repeat(self.weights, sizes, axis=0)
+        table *= self.weights.repeat(np.diff(self.grid.starts), axis=0)
         if len(self.bells.values) and self.bell_weights.any():
             table[: len(self.bells.values)] += self.bell_weights * self.bells.evidence(counts)
         move_main_effects(self.grid, table, counts @ np.ones(len(totals)))
@@ -88,15 +86,12 @@ def move_main_effects(grid: Grid, table: Floats, cell_rows: Floats) -> None:
     starts = grid.starts
     singles = {grid.sources(t)[0]: t for t, term in enumerate(grid.terms) if len(term) == 1}
     moved: dict[int, Floats] = {}
-    designs: dict[tuple[int, ...], Floats] = {}
     for t, term in enumerate(grid.terms):
         if len(term) == 1:
             continue
         shape, cells = grid.shape(t), slice(starts[t], starts[t + 1])
-        if shape not in designs:
-            designs[shape] = _indicators(shape)
-        effects = _main_effects(designs[shape], table[cells], cell_rows[cells])
-        table[cells] -= designs[shape] @ effects
+        effects = np.zeros((sum(shape), table.shape[1]))
+        take_main_effects(table[cells], cell_rows[cells], np.array(shape), effects)
         first = 0
         for axis, size in zip(term, shape, strict=True):
             moved[axis] = moved.get(axis, 0) + effects[first : first + size]
@@ -106,21 +101,3 @@ def move_main_effects(grid: Grid, table: Floats, cell_rows: Floats) -> None:
         single = singles[coarse.source]
         fine = grid.axes[grid.terms[single][0]].levels
         table[starts[single] + fine[fine >= 0]] += effects[coarse.levels[fine >= 0]]
-
-
-def _indicators(shape: tuple[int, ...]) -> Floats:
-    """Return a matrix that marks, for each cell, its level on each axis."""
-    firsts, levels = starts_of(shape), np.indices(shape).reshape(len(shape), -1)
-    design = np.zeros((levels.shape[1], firsts[-1]))
-    design[np.arange(len(design)), levels + firsts[:-1, None]] = 1
-    return design
-
-
-def _main_effects(design: Floats, table: Floats, cell_rows: Floats) -> Floats:
-    seen = cell_rows.nonzero()[0]
-    design = design[seen]
-    weighted = design.T * cell_rows[seen]
-    normal = weighted @ design
-    # The ridge shares an effect evenly between axes that carry the same information.
-    normal.flat[:: len(normal) + 1] = 1.02 * normal.diagonal() + 0.5
-    return np.linalg.solve(normal, weighted @ table[seen])

@@ -15,6 +15,10 @@ MOST_COLUMNS = 400
 MOST_CELLS = 400_000
 FEWEST_ROWS = 4000
 RIDGE = 1.0
+# Independent columns are read better one by one: the first component must hold this much variance.
+LEAST_STRENGTH = 1.35
+# A direction this close to one column would only take the credit for it.
+LARGEST_PART = 0.9
 FOLDS = 16
 ROWS_PER_COLUMN = 50
 
@@ -39,14 +43,22 @@ def find_projections(
     # The slight ramp settles ties between directions, which rounding would otherwise decide.
     ramp = np.linspace(1, 2, len(columns)) ** 0.5
     scatter = (values * weights) @ values.T + np.diag(1e-5 * len(chosen) * ramp)
+    strengths, components = np.linalg.eigh(scatter)
+    by_chance = (1 + np.sqrt(len(columns) / len(chosen))) ** 2
+    if strengths[-1] < LEAST_STRENGTH * by_chance * weights.sum():
+        return NO_PROJECTIONS, numbers[:0]
     folds = random.permutation(len(chosen)) % FOLDS
     discriminants, shifts = _discriminants(values, scatter, rows, chosen, folds)
-    components = np.linalg.eigh(scatter)[1][:, ::-1][:, :MOST_COMPONENTS]
-    directions = np.hstack([discriminants, components]).T
+    directions = np.hstack([discriminants, components[:, ::-1][:, :MOST_COMPONENTS]]).T
     factors = np.copysign(1 / np.linalg.norm(directions, axis=1), directions @ ramp)[:, None]
-    projections = Projections(columns, ranges, np.ascontiguousarray(directions * factors / spreads))
-    held_out = projections.apply(numbers)
-    held_out[: len(shifts), chosen] += shifts * factors[: len(shifts)]
+    kept = np.abs(directions * factors).max(axis=1) < LARGEST_PART
+    slopes = np.ascontiguousarray((directions * factors / spreads)[kept])
+    projections = Projections(columns, ranges, slopes)
+    held_out, shifts = (
+        projections.apply(numbers),
+        (shifts * factors[: len(shifts)])[kept[: len(shifts)]],
+    )
+    held_out[: len(shifts), chosen] += shifts
     return projections, held_out.round(6)
 
 

@@ -87,14 +87,14 @@ class Sample:
     def _bounded(self, slack: int) -> "Sample":
         """Cut the sample to size if it holds `slack` times too much."""
         n_rows = sum(len(piece.table) for piece in self.pieces)
-        capacity, texts = _capacity(self.schema), self.schema.of_kind("text")
-        if size := sum(piece.table.arrow(name).nbytes for piece in self.pieces for name in texts):
-            capacity = min(capacity, max(FEWEST_ROWS, n_rows * MAX_BYTES // size))
-        if slack > 1 and n_rows <= slack * capacity:
+        texts = self.schema.of_kind("text")
+        size = sum(piece.table.arrow(name).nbytes for piece in self.pieces for name in texts)
+        most = capacity(len(self.schema.names), size / max(1, n_rows))
+        if slack > 1 and n_rows <= slack * most:
             return self
         whole, threshold = _joined(self.pieces), self.threshold
-        if n_rows > capacity or threshold < EVERY_KEY:
-            threshold = min(threshold, _threshold(_keys(whole.positions), capacity))
+        if n_rows > most or threshold < EVERY_KEY:
+            threshold = min(threshold, _threshold(_keys(whole.positions), most))
             whole = whole.below(threshold)
         return Sample(self.schema, (whole,), threshold)
 
@@ -112,14 +112,15 @@ def tuning_rows(piece: Piece, most: int) -> Array:
     return np.flatnonzero(keys < _threshold(keys, most))
 
 
-def most_tuning_rows(n_columns: int) -> int:
-    return min(MOST_ROWS, max(FEWEST_ROWS, MOST_CELLS // max(1, n_columns)))
+def capacity(n_columns: int, text_bytes: float = 0.0) -> int:
+    """Return how many rows a sample holds, if a row has `text_bytes` of text on average."""
+    most = min(MAX_ROWS, int(MAX_BYTES / text_bytes)) if text_bytes else MOST_ROWS
+    return min(most, max(FEWEST_ROWS, MOST_CELLS // max(1, n_columns)))
 
 
 def _capacity(schema: Schema) -> int:
-    if schema.of_kind("text"):
-        return min(MAX_ROWS, max(FEWEST_ROWS, MOST_CELLS // len(schema.names)))
-    return most_tuning_rows(len(schema.names))
+    """The capacity before any text has been measured."""
+    return capacity(len(schema.names), len(schema.of_kind("text")))
 
 
 def _keys(positions: Array) -> Array:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.smoothing import held_out_gains, smooth_terms
+from naivete.kernels.smoothing import held_out_gains, smooth_terms, to_masses
 from naivete.parallel import map_ranges
 from naivete.statistics.levels import starts_of
 from naivete.tuning.grid import Grid, Term
@@ -21,11 +21,12 @@ NUMBER_PSEUDO_COUNT = 2.0
 # Each step toward less smoothing must gain this much log-likelihood, so that noise stays smooth.
 STEP_COST = 0.3
 
-# For interactions: a width in levels, the share given to other categories, and their multiples.
-WIDTH = 0.5
+# For interactions: the width by number of sources, the share that other categories get, and the
+# multiples of both that are tried.
+JOINT_WIDTHS = {2: 0.025, 3: 0.05, 4: 0.083}
 SHARE = 0.02
 MULTIPLES = (2.0, 1.0, 0.5)
-PSEUDO_COUNT = 1.0
+PSEUDO_COUNT = 0.5
 TRIAL_TERMS = 3
 
 # Each class borrows this many rows from all classes, which matters only to the smallest.
@@ -72,6 +73,12 @@ class Layout:
         map_ranges(smooth, len(smoothing), 4 * table.size)
         return table
 
+    def masses(self, counts: Floats, totals: Floats, smoothing: Floats) -> tuple[Floats, Floats]:
+        """Return the two sides of each cell's likelihood ratio P(cell | class) / P(cell)."""
+        table, near = self.smooth(counts, smoothing), np.empty(len(counts))
+        to_masses(table, self.grid.starts, totals, smoothing[:, 2].copy(), BLEND, near)
+        return table, near
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -110,23 +117,10 @@ def smooth_singles(tally: Tally, alpha: float) -> tuple[Floats, Floats]:
     return choices[best, terms], gains[best, terms]
 
 
-def smooth_interactions(tally: Tally, resolution: int, alpha: float) -> Floats:
+def smooth_interactions(tally: Tally, order: int, alpha: float) -> Floats:
     """Return one smoothing for all these terms: the best for the first few."""
     n_terms, pseudo = len(tally.layout.terms), PSEUDO_COUNT * max(alpha, LEAST_ALPHA)
     choices = [
-        np.tile((m * WIDTH / resolution, m * SHARE, pseudo), (n_terms, 1)) for m in MULTIPLES
+        np.tile((m * JOINT_WIDTHS[order], m * SHARE, pseudo), (n_terms, 1)) for m in MULTIPLES
     ]
     return max(choices, key=lambda choice: tally.gains(choice[:TRIAL_TERMS]).sum())
-
-
-def class_masses(smooth: Floats, totals: Floats, pseudo: Floats) -> tuple[Floats, Floats]:
-    """Return the two sides of each cell's likelihood ratio P(cell | class) / P(cell).
-
-    `pseudo[cell]` rows, spread as the priors are, pull the ratio toward 1.
-    """
-    near = smooth @ np.ones(len(totals))
-    mass = smooth * totals.sum()
-    mass += BLEND * near[:, None]
-    mass /= totals + BLEND
-    mass += pseudo[:, None]
-    return mass, near + pseudo

@@ -31,6 +31,7 @@ FEWEST_ROWS = 20
 EARLY_ROUNDS, LAST_ROUNDS = 12, 30
 # The log-likelihood that a term gains on shuffled labels: given, and picked from many.
 CHANCE_GIVEN, CHANCE_PICKED = 0.4, 0.8
+LUCK = 4.0
 LEAST_TRUST = 0.1
 
 
@@ -102,7 +103,7 @@ def _add_interactions(tuner: Tuner, search: Search, fit: WeightFit, options: Opt
         if not terms:
             break
         tally = Tally.of(Layout.of(terms), search.codes, tuner.rows)
-        smoothing = smooth_interactions(tally, search.resolution(order), options.alpha)
+        smoothing = smooth_interactions(tally, order, options.alpha)
         tuner.add(Counted.of(tally, smoothing), 0.0)
         fit = tuner.fit(EARLY_ROUNDS)
         tuner.prune()
@@ -116,6 +117,6 @@ def _trust(fit: WeightFit, tuner: Tuner, chance_per_term: float) -> float:
     """
     rows, weights = tuner.rows, fit.contests.weights
     by_terms = chance_per_term * min(tuner.n_offered, 150) * (rows.n_classes - 1) ** 0.8
-    by_terms *= weights @ weights / weights.sum()
+    by_terms = (by_terms + LUCK) * (weights @ weights) / weights.sum()
     chance = min(by_terms, -0.3 * weights.sum() * rows.priors @ np.log(rows.priors))
-    return float(np.clip(2 * (fit.gain / chance - 1), LEAST_TRUST, 1))
+    return float(np.clip(2 * (fit.gain / chance - 1.1), LEAST_TRUST, 1))

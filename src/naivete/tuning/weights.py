@@ -86,12 +86,12 @@ class WeightFit:
         point, bounds = np.zeros(units.shape), np.full(units.shape, -np.inf)
         point[0, :n_terms], point[1:, :n_terms] = start.shared, start.deviations
         point[1:, -1], bounds[0, :n_terms] = start.offsets, self.limits.lowest
-        found = minimise(self._objective, (point / units).ravel(), (bounds / units).ravel(), rounds)
+        found = minimise(self.objective, (point / units).ravel(), (bounds / units).ravel(), rounds)
         best = found.reshape(units.shape) * units
         deviations = best[1:] - best[1:].mean(axis=0)
         return Weights(best[0, :n_terms], deviations[:, :n_terms], deviations[:, -1])
 
-    def _objective(self, point: Floats) -> tuple[float, Floats]:
+    def objective(self, point: Floats) -> tuple[float, Floats]:
         contests, limits, n_classes = self.contests, self.limits, len(self.units) - 1
         values = point.reshape(self.units.shape) * self.units
         weights = (values[1:] + (values[0] - values[1:].sum(axis=0) / n_classes)).astype(np.float32)

@@ -1,0 +1,16 @@
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from naivete import NaiveBayes
+
+WEIGHTS_ARE_NOT_REPEATS = dict.fromkeys(
+    [
+        "check_sample_weight_equivalence_on_dense_data",
+        "check_sample_weight_equivalence_on_sparse_data",
+    ],
+    "tuning leaves a row out with its whole weight, but would leave its repeats in",
+)
+
+
+@parametrize_with_checks([NaiveBayes()], expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_REPEATS)
+def test_the_default_model_passes_scikit_learns_checks(estimator, check):
+    check(estimator)
