@@ -22,7 +22,7 @@ MODEL_MODULES = {
     "plain-model": "plain",
     "tuned-model": "tuned",
     "p-value-model": "pvalue",
-    "plain-image-model": "image",
+    "plain-image-model": "image_plain",
     "pattern-model": "image_patterns",
 }
 
