@@ -31,6 +31,15 @@ def test_an_identifier_is_left_out_and_the_user_told(key):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"), [("User ID", "ignore"), ("userId", "ignore"), ("paid", "binned")]
+)
+def test_scattered_numbers_are_an_identifier_only_by_name(name, kind):
+    frame, y = mixed()
+    frame[name] = np.random.default_rng(0).choice(10**7, 600, replace=False)
+    assert NaiveBayes().fit(frame, y).column_kinds_[name] == kind
+
+
 def test_what_is_not_an_identifier():
     frame, y = sorted_by_class()
     frame = frame.assign(

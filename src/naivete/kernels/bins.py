@@ -3,7 +3,7 @@
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import exact_kernel, inline
+from naivete.kernels.jit import exact_kernel, inner_kernel
 
 # An edge sits just short of half-way, where a value met later is unlikely to tie with it.
 EDGE_PLACE = 0.4990234375
@@ -60,7 +60,7 @@ def cut_sorted(values: Floats, edges: Floats, positions: Floats, limits: Floats)
     return n_bins
 
 
-@inline
+@inner_kernel
 def _fit(running: Floats, start: int, stop: int) -> float:
     """The log-likelihood of the labels in these bins, given their own class shares."""
     total, fit = 0.0, 0.0

@@ -116,15 +116,13 @@ def residual_gains(
 ) -> Floats:
     """Return how strongly the residuals agree within the cells of each candidate term.
 
-    `levels[source, entry]` is a coarse level. The sum of products of different residuals in a
-    cell is zero on average if the candidate has nothing to add.
+    `levels[source, entry]` is a coarse level, and `sizes` ends with the number of classes.
+    The sum of products of different residuals in a cell is zero on average if the candidate has
+    nothing to add.
     """
     gains, cells = np.empty(len(candidates)), np.empty(len(residuals), np.uint32)
-    n_classes = 1
-    for c in classes:
-        n_classes = max(n_classes, c + 1)
     for q in range(len(candidates)):
-        size = n_classes
+        size = sizes[-1]
         for i in range(len(cells)):
             cells[i] = classes[i]
         for source in candidates[q]:

@@ -6,7 +6,7 @@ Tables are indexed [cell, class], and term t owns the cells from `starts[t]` to 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import inline, kernel
 
 
 @kernel
@@ -22,17 +22,16 @@ def count_cells(
 
 @kernel
 def smooth_terms(
-    table: Floats, starts: Array, terms: Array, gaps: Floats, gap_starts: Array, spreads: Floats
+    flat: Floats, starts: Array, terms: Array, gaps: Floats, gap_starts: Array, spreads: Floats
 ) -> None:
     """Smooth each term along each of its axes, in place. A count keeps the weight 1 in its cell.
 
-    `spreads[t]` is (width, share). Along an ordered axis a count fades as exp(-distance / width).
-    An axis with no order, whose first gap is 0, gives each other level the share.
+    `flat` is the flattened table, and `starts` are places in it. `spreads[t]` is (width, share).
+    Along an ordered axis a count fades as exp(-distance / width). An axis with no order, whose
+    first gap is 0, gives each other level the share.
     """
-    n_classes = table.shape[1]
-    flat = table.reshape(-1)
     for t in range(len(terms)):
-        cells = flat[starts[t] * n_classes : starts[t + 1] * n_classes]
+        cells = flat[starts[t] : starts[t + 1]]
         inner, spare = len(cells), np.empty(len(cells))
         for a in terms[t]:
             if a < 0:
@@ -45,7 +44,7 @@ def smooth_terms(
                 _share(cells, len(steps), spreads[t, 1], inner)
 
 
-@kernel
+@inline
 def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) -> None:
     """Two running sums, one from each end, give the exponential kernel in linear time."""
     size, step = len(gaps), np.uint64(inner)
@@ -65,7 +64,7 @@ def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) 
         cells[x] += below[x]
 
 
-@kernel
+@inline
 def _share(cells: Floats, size: int, share: float, inner: int) -> None:
     for first in range(0, len(cells), size * inner):
         for x in range(first, first + inner):

@@ -106,7 +106,9 @@ class Survey:
         span = measure.highest - measure.lowest
         if measure.style == "whole" and name not in self.chosen and span >= kinds.FEWEST_ROWS - 1:
             ordered = np.sort(values[~np.isnan(values)])
-            is_identifier = kinds.is_row_number(ordered) and not self._holds_floats(name)
+            is_identifier = kinds.is_numeric_key(str(name), ordered) and not self._holds_floats(
+                name
+            )
             is_code = kinds.is_numeric_code(values, ordered, self.rows)
         if is_code:
             self.kinds[name] = "categorical"

@@ -115,7 +115,9 @@ class Search:
     def _gains(self, candidates: Array, rows: Array, classes: Array, residuals: Array) -> Floats:
         resolution = SEARCH_RESOLUTIONS[candidates.shape[1]]
         axes = [self.scales[source].ruler(resolution).axis for source in self.pool]
-        sizes = np.array([axis.size for axis in axes])
+        sizes = np.array(
+            [*(axis.size for axis in axes), 1 if self.n_classes == 2 else self.n_classes]
+        )
         levels = np.array([axis.levels[self.codes[axis.source, rows]] for axis in axes])
         levels = levels.clip(0).astype(np.uint8)
 

@@ -1,5 +1,7 @@
 """Columns that a person would leave out, or would read as codes."""
 
+import re
+
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
@@ -12,6 +14,7 @@ FEWEST_ROWS = 20
 # Whole numbers are keys if none repeats although random draws would repeat this often.
 EXPECTED_REPEATS = 10
 FEWEST_ROWS_PER_CODE = 3
+KEY_NAME = re.compile(r"(^|[^A-Za-z])(id|Id|ID)$|[a-z](Id|ID)$")
 
 
 def is_constant(values: Array) -> bool:
@@ -24,11 +27,12 @@ def is_whole(values: Floats) -> bool:
     return not ((values[:32] > np.floor(values[:32])).any() or (values > np.floor(values)).any())
 
 
-def is_row_number(ordered: Floats) -> bool:
-    """Tell whether sorted whole numbers count rows, or a sample of rows."""
+def is_numeric_key(name: str, ordered: Floats) -> bool:
+    """Tell whether sorted whole numbers all differ, and count rows or are named as a key."""
     if len(ordered) < FEWEST_ROWS or (ordered[1:] == ordered[:-1]).any():
         return False
-    return len(ordered) ** 2 / 2 >= EXPECTED_REPEATS * (float(ordered[-1]) - float(ordered[0]))
+    span = float(ordered[-1]) - float(ordered[0])
+    return len(ordered) ** 2 / 2 >= EXPECTED_REPEATS * span or bool(KEY_NAME.search(name))
 
 
 def is_key(codes: Codes, n_categories: int) -> bool:

@@ -1,16 +1,20 @@
 """The outcome of tuning, and the look-up tables that it makes from counts."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.effects import take_main_effects
+from naivete.kernels.effects import add_normal_equations
 from naivete.statistics.fold import placed
 from naivete.tuning.bells import Bells
 from naivete.tuning.grid import Grid, Sources
 from naivete.tuning.smoothing import Layout
 from naivete.tuning.tuner import Tuner
+
+# Shares a main effect evenly between axes that carry the same information, and mutes rare levels.
+RIDGE, RIDGE_ROWS = 0.01, 0.5
 
 
 @dataclass(frozen=True)
@@ -89,15 +93,26 @@ def move_main_effects(grid: Grid, table: Floats, cell_rows: Floats) -> None:
     for t, term in enumerate(grid.terms):
         if len(term) == 1:
             continue
-        shape, cells = grid.shape(t), slice(starts[t], starts[t + 1])
-        effects = np.zeros((sum(shape), table.shape[1]))
-        take_main_effects(table[cells], cell_rows[cells], np.array(shape), effects)
-        first = 0
-        for axis, size in zip(term, shape, strict=True):
-            moved[axis] = moved.get(axis, 0) + effects[first : first + size]
-            first += size
+        cells = slice(starts[t], starts[t + 1])
+        taken = _take_main_effects(table[cells], cell_rows[cells], grid.shape(t))
+        for axis, effects in zip(term, taken, strict=True):
+            moved[axis] = moved.get(axis, 0) + effects
     for position, effects in moved.items():
         coarse = grid.axes[position]
         single = singles[coarse.source]
         fine = grid.axes[grid.terms[single][0]].levels
         table[starts[single] + fine[fine >= 0]] += effects[coarse.levels[fine >= 0]]
+
+
+def _take_main_effects(table: Floats, cell_rows: Floats, shape: tuple[int, ...]) -> list[Floats]:
+    """Subtract from a table the sum of one effect for each axis that fits it best."""
+    firsts, n_classes = np.array([0, *accumulate(shape)]), table.shape[1]
+    levels, size = np.indices(shape).reshape(len(shape), -1) + firsts[:-1, None], firsts[-1]
+    normal = np.zeros((size, size + n_classes))
+    add_normal_equations(table, cell_rows, levels, normal)
+    diagonal = normal.reshape(-1)[:: size + n_classes + 1]
+    diagonal += RIDGE * diagonal + RIDGE_ROWS
+    solution = np.linalg.solve(normal[:, :size], normal[:, size:])
+    for line in levels:
+        table -= solution.take(line, axis=0)
+    return [solution[first:last] for first, last in pairwise(firsts.tolist())]

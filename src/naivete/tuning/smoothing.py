@@ -64,11 +64,11 @@ class Layout:
         """Smooth the first terms, one for each row of `smoothing`: (width, share, pseudo-count)."""
         starts, terms, (gaps, gap_starts) = self.grid.starts, self.grid.padded_terms, self._gaps
         table = counts[: starts[len(smoothing)]].copy()
+        flat, places = table.reshape(-1), starts * table.shape[1]
 
         def smooth(first: int, last: int) -> None:
-            smooth_terms(
-                table, starts[first:], terms[first:last], gaps, gap_starts, smoothing[first:]
-            )
+            spreads = smoothing[first:]
+            smooth_terms(flat, places[first:], terms[first:last], gaps, gap_starts, spreads)
 
         map_ranges(smooth, len(smoothing), 4 * table.size)
         return table

@@ -7,6 +7,7 @@ import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.tuning.bells import Bells
+from naivete.tuning.chance import trust_in_interactions, trust_in_singles
 from naivete.tuning.grid import NO_PROJECTIONS, Sources
 from naivete.tuning.held_out import Counted
 from naivete.tuning.interactions import Search
@@ -29,10 +30,6 @@ INTERACTIONS = 75
 ORDERS = (2, 3, 4)
 FEWEST_ROWS = 20
 EARLY_ROUNDS, LAST_ROUNDS = 12, 30
-# The log-likelihood that a term gains on shuffled labels: given, and picked from many.
-CHANCE_GIVEN, CHANCE_PICKED = 0.4, 0.8
-LUCK = 4.0
-LEAST_TRUST = 0.1
 
 
 @dataclass(frozen=True)
@@ -72,11 +69,11 @@ def tune(columns: Columns, rows: Rows, options: Options) -> Plan:
     trust = 1.0
     if can_tune:
         fit = tuner.fit(EARLY_ROUNDS if can_combine else LAST_ROUNDS)
-        trust = _trust(fit, tuner, CHANCE_GIVEN)
+        trust = trust_in_singles(fit, tuner)
     if can_combine:
         search = Search.of(scales, codes, gains, sources.first_projection, tuner)
         fit = _add_interactions(tuner, search, fit, options)
-        trust = max(trust, _trust(fit, tuner, CHANCE_PICKED))
+        trust = max(trust, trust_in_interactions(fit, tuner))
     return Plan.of(sources, bells, tuner, trust)
 
 
@@ -108,15 +105,3 @@ def _add_interactions(tuner: Tuner, search: Search, fit: WeightFit, options: Opt
         fit = tuner.fit(EARLY_ROUNDS)
         tuner.prune()
     return tuner.fit(LAST_ROUNDS)
-
-
-def _trust(fit: WeightFit, tuner: Tuner, chance_per_term: float) -> float:
-    """Return 1, or less if the model gains hardly more than it would on shuffled labels.
-
-    Terms are picked and weighed on the rows that judge them, so even noise seems to gain.
-    """
-    rows, weights = tuner.rows, fit.contests.weights
-    by_terms = chance_per_term * min(tuner.n_offered, 150) * (rows.n_classes - 1) ** 0.8
-    by_terms = (by_terms + LUCK) * (weights @ weights) / weights.sum()
-    chance = min(by_terms, -0.3 * weights.sum() * rows.priors @ np.log(rows.priors))
-    return float(np.clip(2 * (fit.gain / chance - 1.1), LEAST_TRUST, 1))
