@@ -39,13 +39,13 @@ def test_bins_equal_searchsorted(random):
 
 def test_a_common_value_leaves_bins_for_the_rest(random):
     values = np.where(random.random(20_000) < 0.9, 0, random.exponential(size=20_000))
-    codes = cut_numbers(values[np.newaxis]).codes[0]
+    codes = cut_numbers(values[np.newaxis], 2).codes[0]
     assert 100 < codes.max() < 128 and ((codes == 0) == (values == 0)).all()
 
 
 def test_a_coarse_axis_breaks_where_the_class_does(random):
     values = random.integers(100, size=2000).astype(float)
-    binned, rows = cut_numbers(values[np.newaxis]), Rows(np.int32(values > 12), np.ones(2000), 2)
+    binned, rows = cut_numbers(values[np.newaxis], 2), Rows(np.int32(values > 12), np.ones(2000), 2)
     levels = number_scales(binned, rows, 0)[0].ruler(4).axis.levels[binned.codes[0]]
     assert ((levels == 0) == (values <= 12)).all()
 

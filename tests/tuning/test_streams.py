@@ -63,17 +63,27 @@ def test_the_sample_is_bounded_and_uniform():
         assert np.abs(np.bincount(groups) - 100).max() < 35
 
 
-def test_a_class_that_the_sample_missed_is_still_learned():
-    frame, y = mixed(6000)
+def test_a_class_that_tuning_missed_is_still_learned():
+    frame, y = mixed(3000)
     y = y.astype(object)
-    unsampled = np.setdiff1d(
-        range(6000), draw_sample(batches(frame, y, 6000), SETTINGS).drawn()[0].positions
-    )
-    y[unsampled[:200]], frame.loc[unsampled[:200], "visits"] = "new", 20
-    model = trained(frame, y, 6000)
+    y[:200], frame.loc[:199, "visits"] = "new", 20
+    draft = Draft.of(draw_sample(batches(frame[200:], y[200:], 6000), SETTINGS), SETTINGS)
+    model = draft.finish(draft.counter.count(make_batch(frame, y)))
     probabilities = model.probabilities(frame)[:, 0]
     assert model.classes[0] == "new" and model.class_weights[0] == 200
-    assert probabilities[y == "new"].mean() > 5 * probabilities[y != "new"].mean()
+    assert probabilities[:200].mean() > 5 * probabilities[200:].mean()
+
+
+def test_a_rare_class_keeps_its_quota_and_its_true_rate():
+    random = np.random.default_rng(0)
+    y = random.random(80_000) < 0.003
+    X = random.normal(size=(80_000, 3)) + y[:, np.newaxis]
+    whole, streamed = (draw_sample(batches(X, y, n), SETTINGS).drawn()[0] for n in (80_000, 900))
+    np.testing.assert_array_equal(whole.positions, streamed.positions)
+    assert whole.labels.class_weights[1] == 125
+    probabilities = trained(X, y, 80_000).probabilities(X)[:, 1]
+    assert 0.8 < probabilities.mean() / y.mean() < 1.25
+    assert probabilities[y].mean() > 8 * y.mean()
 
 
 def test_row_numbers_are_known_from_a_sample_of_floats():

@@ -16,6 +16,7 @@ from naivete.tuning.rows import Rows
 from naivete.tuning.tune import Columns
 
 MOST_BINNED = 20_000
+MOST_BINNED_BY_CLASSES = 3_000_000
 REMEDY = "Give it a kind to use it anyway."
 
 
@@ -79,6 +80,12 @@ class Survey:
                 f"The data has {len(names):,} columns of numbers, and the default model takes "
                 f"{MOST_BINNED:,}. If they count things, give them the kind 'counts'. Otherwise "
                 "use the plain model."
+            )
+        if len(names) * self.rows.n_classes > MOST_BINNED_BY_CLASSES:
+            raise InputError(
+                f"The data has {len(names):,} columns of numbers and {self.rows.n_classes:,} "
+                f"classes, and the default model takes a product of {MOST_BINNED_BY_CLASSES:,}. "
+                "Use fewer of either, or the plain model."
             )
         if not names:
             return

@@ -24,7 +24,7 @@ from naivete.statistics.fold import placed
 from naivete.statistics.levels import LevelCounts
 from naivete.tuning.plan import Plan
 from naivete.tuning.rows import Rows, weight_unit
-from naivete.tuning.sample import Piece, Sample, capacity, tuning_rows
+from naivete.tuning.sample import Piece, Sample, capacity
 from naivete.tuning.tune import INTERACTIONS, Options, tune
 
 # Held-out evidence for text is an array of rows by classes.
@@ -93,13 +93,14 @@ class Counter:
 class Draft:
     """A tuned model that lacks only its counts. If the sample was all rows, it has those too.
 
-    `classes` are those that tuning saw, and `unit` is the row weight that counts as one row.
+    `classes` and their weights are as tuning saw them. `unit` is the weight that counts as a row.
     """
 
     settings: TableSettings
     counter: Counter
     plan: Plan
     classes: Array
+    class_weights: Floats
     unit: float
     texts: tuple[tuple[TextTerm, Array], ...]
     notes: tuple[str, ...]
@@ -111,7 +112,7 @@ class Draft:
         if not len(drawn.table):
             raise InputError("Nothing was learned: the sample weights are all zero.")
         schema = infer_schema(drawn.table, settings.columns)
-        chosen = tuning_rows(drawn, _most_rows(schema, drawn.labels.n_classes))
+        chosen, _ = drawn.sampled(_most_rows(schema, drawn.labels.n_classes))
         draft = _tune(drawn, chosen, schema, settings)
         if not is_everything:
             return draft
@@ -135,7 +136,8 @@ class Draft:
             self.plan.with_classes(places, len(classes)),
         )
         cells, grid = np.ascontiguousarray(counts.cells), plan.grid
-        evidence = plan.evidence(cells / self.unit, counts.class_weights / self.unit)
+        scales = self._scales(counts.class_weights, places)
+        evidence = plan.evidence(cells * scales, counts.class_weights * scales)
         frequencies = cells @ np.ones(len(classes))
         ranks = [
             importance(evidence[start:stop], frequencies[start:stop], counts.class_weights)
@@ -160,6 +162,13 @@ class Draft:
             Families(counts.summaries, family_weights),
             self.notes,
         )
+
+    def _scales(self, class_weights: Floats, places: Array) -> Floats:
+        """Return factors that turn weights into rows, with the classes in the sample's shares."""
+        rates = self.class_weights / np.maximum(class_weights[places], self.class_weights)
+        scales = np.ones(len(class_weights))
+        scales[places] = rates / rates.max()
+        return scales / self.unit
 
 
 def _most_rows(schema: Schema, n_classes: int) -> int:
@@ -196,7 +205,14 @@ def _tune(drawn: Piece, chosen: Array, schema: Schema, settings: TableSettings) 
     terms = tuple((term, drawn.labels.classes) for term, _ in texts)
     notes = tuple(survey.notes[name] for name in schema.names if name in survey.notes)
     return Draft(
-        settings, Counter(survey.schema, encoder), plan, labels.classes, unit, terms, notes
+        settings,
+        Counter(survey.schema, encoder),
+        plan,
+        labels.classes,
+        labels.class_weights,
+        unit,
+        terms,
+        notes,
     )
 
 

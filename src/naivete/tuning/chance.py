@@ -34,10 +34,11 @@ def trust_in_interactions(fit: WeightFit, tuner: Tuner) -> float:
 def _trust_in_gain(fit: WeightFit, tuner: Tuner, per_term: float) -> float:
     rows, weights = tuner.rows, fit.contests.weights
     by_terms = LUCK + per_term * min(tuner.n_offered, MOST_TERMS) * (rows.n_classes - 1) ** 0.8
+    # Sampled rows that stand for many add noise, but only as far as they are still in doubt.
+    squares = np.square(fit.residuals[:, 0], dtype=np.float64) + 1e-100
+    by_terms *= squares.sum() / (squares / weights).sum()
     entropy = -rows.priors @ np.log(rows.priors)
-    chance = min(
-        by_terms * (weights @ weights) / weights.sum(), MOST_SHARE * weights.sum() * entropy
-    )
+    chance = min(by_terms, MOST_SHARE * weights.sum() * entropy)
     return float(np.clip(2 * (fit.gain / chance - 1.1), LEAST_TRUST, 1))
 
 

@@ -1,30 +1,29 @@
 """A bounded uniform sample of a stream of batches.
 
 Each row gets a key from its position, and the sample is all rows whose key is below a threshold.
-So it does not depend on how the rows were split into batches, and samples of parts merge.
+A class that this would leave with few rows keeps a quota of its lowest keys instead.
+So the sample does not depend on how the rows were split into batches, and samples merge.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
-from naivete.data.arrow import decoded, to_arrow
-from naivete.data.blocks import Name
 from naivete.data.labels import Labels, unite_classes
 from naivete.data.schema import ChosenKinds, Schema, infer_schema
-from naivete.data.sparse import is_sparse
 from naivete.data.table import Table
 from naivete.errors import InputError
 from naivete.text.training import MAX_BYTES, MAX_ROWS
+from naivete.tuning.stacking import stacked
 
 MOST_ROWS = 100_000
 MOST_CELLS = 20_000_000
 FEWEST_ROWS = 1000
+QUOTA = 1000
 EVERY_KEY = 2**63
 
 
@@ -39,8 +38,25 @@ class Piece:
             return self
         return Piece(self.table.take(rows), self.labels.take(rows), self.positions[rows])
 
-    def below(self, threshold: int) -> "Piece":
-        return self.take(np.flatnonzero(_keys(self.positions) < threshold))
+    def sampled(self, most: int, threshold: int = EVERY_KEY) -> tuple[Array, int]:
+        """Return the rows in a sample of about `most`, and its threshold, at most the one given."""
+        weights, codes, n_classes = self.labels.weights, self.labels.codes, self.labels.n_classes
+        rows = np.flatnonzero(weights) if len(weights) else np.arange(len(codes))
+        if threshold == EVERY_KEY and len(rows) <= most:
+            return rows, threshold
+        if len(rows) < len(codes):
+            codes = codes[rows]
+        keys = _keys(self.positions[rows])
+        if len(keys) > most:
+            threshold = min(threshold, int(np.partition(keys, most)[most]))
+        kept, quota = keys < threshold, min(QUOTA, most // 4 // n_classes)
+        is_short = np.bincount(codes[kept], minlength=n_classes) < quota
+        short = np.flatnonzero(is_short[codes]) if is_short.any() else rows[:0]
+        by_class = codes[short].astype(np.uint64) << np.uint64(47) | keys[short] >> np.uint64(16)
+        short = short[by_class.argsort()]
+        ranks = np.arange(len(short)) - codes[short].searchsorted(codes[short])
+        kept[short[ranks < quota]] = True
+        return rows[kept], threshold
 
 
 @dataclass(frozen=True)
@@ -66,13 +82,9 @@ class Sample:
         table, labels = batch
         table = table if earlier is None else earlier.schema.align(table)
         schema = infer_schema(table, chosen, earlier and earlier.schema)
-        rows = np.flatnonzero(labels.weights) if len(labels.weights) else np.arange(len(table))
-        threshold = EVERY_KEY if earlier is None else earlier.threshold
-        if threshold < EVERY_KEY or len(rows) > _capacity(schema):
-            keys = _keys(rows + first_row)
-            threshold = min(threshold, _threshold(keys, _capacity(schema)))
-            rows = rows[keys < threshold]
         piece = Piece(_in_order(table, schema), labels, np.arange(len(table)) + first_row)
+        most = _capacity(schema)
+        rows, threshold = piece.sampled(most, earlier.threshold if earlier else EVERY_KEY)
         pieces = (*(earlier.pieces if earlier else ()), piece.take(rows))
         return cls(schema, pieces, threshold)._bounded(slack=2)
 
@@ -92,24 +104,14 @@ class Sample:
         most = capacity(len(self.schema.names), size / max(1, n_rows))
         if slack > 1 and n_rows <= slack * most:
             return self
-        whole, threshold = _joined(self.pieces), self.threshold
-        if n_rows > most or threshold < EVERY_KEY:
-            threshold = min(threshold, _threshold(_keys(whole.positions), most))
-            whole = whole.below(threshold)
-        return Sample(self.schema, (whole,), threshold)
+        whole = _joined(self.pieces)
+        rows, threshold = whole.sampled(most, self.threshold)
+        return Sample(self.schema, (whole.take(rows),), threshold)
 
     def drawn(self) -> tuple[Piece, bool]:
         """Return the rows in their first order, and whether they are all there were."""
         sample = self._bounded(slack=1)
         return sample.pieces[0], sample.threshold == EVERY_KEY
-
-
-def tuning_rows(piece: Piece, most: int) -> Array:
-    """Return the positions in a piece of a uniform sample of at most `most` of its rows."""
-    if len(piece.positions) <= most:
-        return np.arange(len(piece.positions))
-    keys = _keys(piece.positions)
-    return np.flatnonzero(keys < _threshold(keys, most))
 
 
 def capacity(n_columns: int, text_bytes: float = 0.0) -> int:
@@ -131,10 +133,6 @@ def _keys(positions: Array) -> Array:
         keys *= np.uint64(factor)
     keys >>= np.uint64(1)
     return keys
-
-
-def _threshold(keys: Array, most: int) -> int:
-    return EVERY_KEY if len(keys) <= most else int(np.partition(keys, most)[most])
 
 
 def _in_order(table: Table, schema: Schema) -> Table:
@@ -160,42 +158,8 @@ def _joined(pieces: Sequence[Piece]) -> Piece:
         ]
         weights = np.concatenate(each)
     positions = np.concatenate([piece.positions for piece in filled])
-    table, labels = _stacked([piece.table for piece in filled]), Labels(classes, codes, weights)
+    table, labels = stacked([piece.table for piece in filled]), Labels(classes, codes, weights)
     if (np.diff(positions) > 0).all():
         return Piece(table, labels, positions)
     order = positions.argsort(kind="stable")
     return Piece(table.take(order), labels.take(order), positions[order])
-
-
-def _stacked(tables: Sequence[Table]) -> Table:
-    first, n_rows = tables[0], sum(map(len, tables))
-    matrices = [table.matrix for table in tables if table.names == first.names]
-    if sum(map(is_sparse, matrices)) == len(tables):
-        from scipy.sparse import vstack
-
-        return replace(first, n_rows=n_rows, matrix=vstack(matrices, format="csr"))
-    if sum(isinstance(matrix, np.ndarray) for matrix in matrices) == len(tables):
-        return replace(first, n_rows=n_rows, matrix=np.concatenate(matrices))
-    columns = [_stacked_column(tables, name) for name in first.names]
-    return replace(first, n_rows=n_rows, columns=columns, matrix=None)
-
-
-def _stacked_column(tables: Sequence[Table], name: Name) -> Any:
-    parts = [table.column(name) for table in tables]
-    if all(isinstance(part, np.ndarray) for part in parts):
-        return np.concatenate(parts)
-    # A part with no values has no type to speak of. Dictionaries of strings would only grow.
-    for place, table in enumerate(tables):
-        held, part = table.value_type(name), to_arrow(parts[place])
-        parts[place] = (
-            pa.nulls(len(table)) if held == "empty" else decoded(part) if held == "string" else part
-        )
-    try:
-        frames = [pa.table({"cells": part}) for part in parts]
-        return pa.concat_tables(frames, promote_options="permissive").column(0).combine_chunks()
-    except (pa.ArrowInvalid, pa.ArrowTypeError):
-        held = sorted({str(part.type) for part in parts} - {"null"})
-        raise InputError(
-            f"Column {name!r} changes its type from one part of the data to another: "
-            f"{', '.join(held)}. Give it one type throughout."
-        ) from None

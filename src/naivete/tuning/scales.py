@@ -13,6 +13,9 @@ from naivete.tuning.grid import Axis, Bins
 from naivete.tuning.rows import Rows
 
 MOST_BINS = 128
+# Columns get fewer bins when bins times classes would pass this in all.
+USUAL_COUNTS = 1_000_000
+FEWEST_BINS = 10
 # With fewer missing cells than this, a missing cell gives no evidence.
 FEWEST_MISSING = 5
 MOST_STEPS = 3
@@ -86,14 +89,15 @@ class Binned:
     codes: Codes
 
 
-def cut_numbers(numbers: Floats) -> Binned:
+def cut_numbers(numbers: Floats, n_classes: int) -> Binned:
     """Bin finite or missing `numbers[column, row]`, without looking at the labels."""
     limits = np.zeros((len(numbers), 2))
+    most = min(MOST_BINS, max(FEWEST_BINS, USUAL_COUNTS // max(1, len(numbers) * n_classes)))
 
     def cut(column: int) -> tuple[Floats, Floats]:
         values = np.sort(numbers[column])
         present = values[: values.searchsorted(np.inf)]
-        edges, positions = np.empty(MOST_BINS), np.zeros((2, MOST_BINS))
+        edges, positions = np.empty(most), np.zeros((2, most))
         n_bins = cut_sorted(present, edges, positions, limits[column]) if len(present) else 1
         return edges[: n_bins - 1], positions[:, :n_bins]
 

@@ -56,7 +56,7 @@ class Options:
 
 def tune(columns: Columns, rows: Rows, options: Options) -> Plan:
     """Choose the terms, their smoothing and their weights."""
-    random, binned = np.random.default_rng(0), cut_numbers(columns.numbers)
+    random, binned = np.random.default_rng(0), cut_numbers(columns.numbers, rows.n_classes)
     can_tune = options.fits_weights and len(rows) >= FEWEST_ROWS and 1 < rows.n_classes < len(rows)
     can_combine = can_tune and options.interactions > 0
     sources, scales, codes = _make_sources(columns, binned, rows, random if can_combine else None)
@@ -87,7 +87,7 @@ def _make_sources(
     projections, values = NO_PROJECTIONS, columns.numbers[:0]
     if random is not None:
         projections, values = find_projections(columns.numbers, numbers, rows, random)
-    projected = cut_numbers(values)
+    projected = cut_numbers(values, rows.n_classes)
     scales += number_scales(projected, rows, len(scales))
     codes = np.concatenate([numbers.codes, columns.categories, projected.codes])
     return Sources(numbers.bins, counts, projections, projected.bins), scales, codes

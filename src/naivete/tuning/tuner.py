@@ -32,6 +32,9 @@ class Tuner:
     def __init__(self, rows: Rows, outside: Sequence[Floats], random: np.random.Generator) -> None:
         self.rows, self.random, self.n_outside = rows, random, len(outside)
         self.tested = some_rows(len(rows), MOST_SCORES // rows.n_classes, random)
+        # Offsets must not learn the chance by which the tested rows' class shares differ.
+        totals = np.bincount(rows.labels[self.tested], rows.weights[self.tested], rows.n_classes)
+        self._share_shifts = np.log((totals / rows.priors + 1) / (totals.sum() + 1))
         self.whole: list[Array] = [evidence[self.tested] for evidence in outside]
         self.groups: list[Counted] = []
         self.weights = Weights.none(rows.n_classes).extended(len(outside), 1.0)
@@ -52,6 +55,7 @@ class Tuner:
     def fit(self, rounds: int) -> WeightFit:
         """Refit all weights."""
         contests = self._contests()
+        contests.shifts[:] += self._share_shifts[contests.classes]
         fit = WeightFit(self._evidence(contests), contests, self.rows, self._limits())
         self.weights = fit.run(self.weights, rounds)
         return fit
