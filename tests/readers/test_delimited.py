@@ -81,6 +81,9 @@ def test_same_table_however_saved(tmp_path, content):
         ('"two\nlines",y\n1,2\n', ["two\nlines", "y"], 1),
         ("  1.5   2 a\n 10.5\t3 b\n", ["1", "2", "3"], 2),
         ("text\nsee you at 5\nwin 1,000 now\nok\n", ["text"], 3),
+        ("1,2,3,a\n4,5,6,a\n", ["1", "2", "3", "4"], 2),
+        ("A1 6 B\nA2 48 C\nA1 12 C\n", ["1", "2", "3"], 3),
+        ("# a comment\n" * 40 + "x,y\n" + "1,2\n" * 50, ["x", "y"], 50),
         ("x,y\n", ["x", "y"], 0),
     ],
 )
@@ -134,7 +137,7 @@ def test_the_named_remedies_work(tmp_path, small_blocks):
 
 
 def test_first_accent_after_megabytes(tmp_path):
-    content = b"x,y\n" + (b"1," + b"a" * 999 + b"\n") * 4500 + "2,£5 café\n".encode("cp1252")
+    content = b"x,y\n" + (b"1," + b"a" * 999 + b"\n") * 9000 + "2,£5 café\n".encode("cp1252")
     assert read(tmp_path, content)["y"].iloc[-1] == "£5 café"
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 
 import pyarrow as pa
 
-from naivete.cli import tables
+from naivete.cli import selection
 from naivete.cli.choices import ColumnChoices
 from naivete.cli.data import Data
 from naivete.errors import InputError
@@ -32,7 +32,7 @@ def training_data(
 
         if data := images.training_data(patterns, choices, keep):
             return data
-    return tables.for_training(patterns, choices, reading, keep)
+    return selection.for_training(patterns, choices, reading, keep)
 
 
 def model_data(
@@ -49,7 +49,7 @@ def model_data(
         return images.model_data(patterns, cast("ImageModel", model), choices, keep)
     if choices and choices.labels:
         raise InputError("--labels is for images. Name a table's labels with --target.")
-    return tables.for_model(patterns, model, choices, reading, keep)
+    return selection.for_model(patterns, model, choices, reading, keep)
 
 
 class _NoPandas:

@@ -1,32 +1,24 @@
-"""Tables from files, with columns chosen by the user or by a model's schema."""
+"""Rows of tables from files, split into inputs, labels, weights and kept columns."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from naivete.cli import labels
-from naivete.cli.choices import ColumnChoices
 from naivete.cli.data import Data, Rows
-from naivete.data.arrow import as_text
 from naivete.data.blocks import Name
 from naivete.data.table import Table
 from naivete.errors import InputError
-from naivete.models.table_model import TableModel
-from naivete.readers.columns import Column, ColumnType
+from naivete.readers.columns import Column
 from naivete.readers.files import Files
-from naivete.readers.options import ReadOptions
 from naivete.readers.reader import Reader
-from naivete.readers.text_folder import CLASS, FILE, TextFolder
-from naivete.wording import listing, quote
+from naivete.wording import quote
 
 Result = TypeVar("Result")
-
-_KIND_TYPES: dict[str, ColumnType] = {"categorical": "words", "text": "text"}
-_VALUE_TYPES: dict[str, ColumnType] = {"bool": "boolean", "time": "date", "string": "words"}
 
 
 @dataclass(frozen=True)
@@ -120,131 +112,3 @@ class TableData(Data):
             labels.check_are_classes(words, str(self.target))
             self._integer_labels = labels.are_whole(words)
         return labels.as_integers(words) if self._integer_labels else words
-
-
-def for_training(
-    patterns: Sequence[str], choices: ColumnChoices, reading: ReadOptions, keep: Sequence[str] = ()
-) -> TableData:
-    """Return labelled rows whose cells decide the columns' types."""
-    files = Files(patterns, reading, [choices.target] if choices.target else [])
-    target = _find_target(files, choices.target)
-    weight = choices.weight and files.find(choices.weight)
-    kinds = {files.find(name): kind for name, kind in choices.kinds.items()}
-    ignored = _find_all(files, choices.ignore) | {name for name in (weight,) if name}
-    if choices.columns:
-        ignored |= set(files.names) - _find_all(files, choices.columns) - {target}
-    if isinstance(files.sources[0], TextFolder):
-        kinds = {files.names[0]: "text", FILE: "ignore"} | kinds
-    kinds |= dict.fromkeys(ignored, "ignore")
-    if kinds.pop(target, None) == "ignore":
-        raise InputError(f"{quote(target)} is the target, so it cannot be ignored or a weight.")
-    inputs: dict[Name, Column | None] = {
-        name: _column_of_kind(name, kinds.get(name)) for name in files.names if name != target
-    }
-    if not any(inputs.values()):
-        raise InputError(
-            f"There is no column to learn from besides {quote(target)}."
-            + " If cells are not split, pass --separator." * (len(files.names) == 1)
-        )
-    label, kept = Column(target, "words", required=True), list(map(files.find, keep))
-    return TableData(
-        files, Selection(inputs, label, weight, kept, dict(sorted(kinds.items()))), None
-    )
-
-
-def for_model(
-    patterns: Sequence[str],
-    model: TableModel,
-    choices: ColumnChoices | None,
-    reading: ReadOptions,
-    keep: Sequence[str] = (),
-) -> TableData:
-    """Return rows read as the model's schema says: with labels, unless `choices` is None."""
-    schema = model.schema
-    files = Files(patterns, reading, [str(name) for name in schema.used])
-    selection = Selection({}, kept=[name for text in keep for name in _split_names(files, text)])
-    if choices is not None:
-        named = choices.target or (None if model.target is None else str(model.target))
-        target = _find_target(files, named)
-        label = Column(target, "words", list(map(as_text, model.labels)), required=True)
-        selection = replace(
-            selection, label=label, weight=choices.weight and files.find(choices.weight)
-        )
-    sources, notes = _match_columns(files, model, selection.label)
-    inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
-    for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
-        if kind != "ignore":
-            inputs[name] = Column(sources[name], column_type(kind, held), model.known_values(name))
-        elif held == "empty" and choices is not None and files.has(str(name)):
-            inputs[name] = Column(str(name))  # It may get its first values now.
-    if not any(inputs.values()):
-        selection = replace(
-            selection, inputs={**inputs, schema.names[0]: Column(files.names[0], "raw")}
-        )
-    else:
-        selection = replace(selection, inputs=inputs)
-    return TableData(files, replace(selection, notes=notes), model.labels)
-
-
-def column_type(kind: str, held: str) -> ColumnType:
-    """Return how to read a model's column of this kind and type of value."""
-    return "text" if kind == "text" else _VALUE_TYPES.get(held, "number")
-
-
-def _match_columns(
-    files: Files, model: TableModel, label: Column | None
-) -> tuple[dict[Name, str], list[str]]:
-    """Return the file's column for each of the model's: by name, or in order if one has none."""
-    schema, names = model.schema, files.names
-    by_name = {name: str(name) for name in schema.used}
-    is_numbered = names == [str(place + 1) for place in range(len(names))]
-    absent = [name for name in by_name.values() if not files.has(name)]
-    if is_numbered and len(names) == len(schema.names) + 1 and not (absent or schema.positional):
-        return by_name, []
-    if is_numbered or (schema.positional and absent):
-        free = [name for name in names if not (label and name == label.name)]
-        for wanted in (schema.names, schema.used):
-            if len(free) == len(wanted) and (is_numbered or len(wanted) > 1 or len(names) > 1):
-                matched = dict(zip(wanted, free, strict=True))
-                moved = any(str(name) != source for name, source in matched.items())
-                return matched, [f"Matched the columns of {files.name} by their order."] * moved
-        if len(free) > 1 or is_numbered:
-            raise InputError(
-                f"The columns must be matched by order, but {files.name} has {len(free)} and the "
-                f"model was trained on {len(schema.names)}: {listing(schema.names)}."
-                + " If each line is one cell, pass --separator tab."
-                * (len(schema.names) == 1)
-            )
-    if absent:
-        hint = " If its first line is data, pass --no-header." * (len(names) == len(absent))
-        raise InputError(
-            f"{files.name} lacks the model's column{'s' * (len(absent) > 1)} {listing(absent)}. "
-            f"It has {listing(names, 20)}.{hint}"
-        )
-    return by_name, []
-
-
-def _find_target(files: Files, name: str | None) -> str:
-    if isinstance(files.sources[0], TextFolder) and not (name and files.has(name)):
-        return CLASS
-    if name is None:
-        raise InputError(
-            f"Name the column of labels with --target. {files.name} has {listing(files.names, 20)}."
-            + " For images, give --labels." * (len(files.names) == 1)
-        )
-    return files.find(name)
-
-
-def _split_names(files: Files, text: str) -> list[str]:
-    """Return the columns that A,B names, unless one column's name holds the comma."""
-    return [files.find(name) for name in ([text] if files.has(text) else text.split(","))]
-
-
-def _find_all(files: Files, texts: Sequence[str]) -> set[str]:
-    return {name for text in texts for name in _split_names(files, text)}
-
-
-def _column_of_kind(name: str, kind: str | None) -> Column | None:
-    if kind == "ignore":
-        return None
-    return Column(name, _KIND_TYPES.get(kind, "number") if kind else None)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from naivete.cli.tables import column_type
+from naivete.cli.selection import column_type
 from naivete.cli.terminal import note, print_table, say
 from naivete.data.arrow import as_text
 from naivete.data.blocks import Name

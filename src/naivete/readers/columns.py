@@ -58,15 +58,17 @@ class StrayCellError(Exception):
     def __init__(self, row: int, cell: str, count: int) -> None:
         self.row, self.cell, self.count = row, cell, count
 
-    def explain(self, name: str, spelling: Spelling, forced: bool) -> str:
+    def explain(self, name: str, spelling: Spelling, forced: bool, line: int | None) -> str:
         """Return the cause and its remedies."""
         expected = {"number": "a number", "date": "a date"}.get(spelling.type, "true or false")
         more = f" (nor are {self.count - 1:,} more cells nearby)" if self.count > 1 else ""
         remedies = ["Correct it"]
         if self.cell.isprintable() and len(self.cell) <= 40:
             remedies.append(f"read it as missing with --missing {shlex.quote(self.cell)}")
-        if spelling.type == "number" and self.cell.strip("0123456789-+ .,") == "":
+        if spelling.type == "number" and self.cell.strip("0123456789-+.,") == "":
             remedies.append("name the decimal mark with --decimal")
+        if line and self.count == 1:
+            remedies.append(f"leave the row out with --skip {line}")
         if spelling.dates:
             expected = f"a {spelling.dates} date"
         if not forced:

@@ -3,6 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from naivete.readers.numbers import try_cast
 from naivete.readers.options import DateOrder
 
 TIMESTAMP = pa.timestamp("us")
@@ -30,10 +31,8 @@ def shaped_like_dates(cells: pa.Array) -> pa.Array:
 def parse_dates(cells: pa.Array, order: DateOrder | None) -> pa.Array:
     """Return trimmed strings as timestamps, in UTC if they name a zone, with null for the rest."""
     for iso in (TIMESTAMP, pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
-        try:
-            return cells.cast(iso).cast(TIMESTAMP, safe=False)
-        except pa.ArrowInvalid:
-            pass
+        if (stamps := try_cast(cells, iso)) is not None:
+            return stamps.cast(TIMESTAMP, safe=False)
     encoded = cells.dictionary_encode()
     # A time of day counts from midnight, as it does in a model.
     texts = pc.replace_substring_regex(encoded.dictionary, r"^(\d\d?:\d\d)", r"1970-01-01 \1")

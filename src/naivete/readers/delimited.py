@@ -104,8 +104,9 @@ class DelimitedFile:
         rows = draw_rows(block.first_line, len(ends), request.share)
         if self._options.skip or not len(rows):
             return None
-        bounds = zip(np.append(0, ends)[rows].tolist(), ends[rows].tolist(), strict=True)
-        data = b"".join([block.data[start:stop] for start, stop in bounds])
+        buffers = [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(block.data)]
+        drawn = pa.Array.from_buffers(pa.large_binary(), len(ends), buffers).take(rows)
+        data = drawn.buffers()[2][: drawn.total_values_length].to_pybytes()
         cells = self._parse_quickly(Block(data, 1, len(rows), block.progress), request)
         if not cells or len(cells.lines) != len(rows):
             return None
@@ -116,19 +117,32 @@ class DelimitedFile:
         lines: Sequence[int] = range(block.first_line, block.first_line + block.line_count)
         if dialect.separator == " " or any(line in lines for line in self._options.skip):
             return None
-        # Arrow would misread a quote that follows a space or is never closed.
-        if dialect.quotes and b'"' in data:
-            if not dialect.quotes_pair_up(data, padded=False):
-                return None
-            data = data.replace(b"\r\n", b"\n") if b"\r" in data else data
         columns = self._read_either(data, request)
         if columns is None or self._may_hold_other_rows(columns):
             return None
-        if (count := len(next(iter(columns.values())))) != len(lines):
-            if request.keep_empty_rows and self._layout.width == 1:
-                return None
-            lines = _LateLines(count, partial(self._parse_slowly, block, request))
+        count = len(next(iter(columns.values())))
+        if (
+            dialect.quotes
+            and b'"' in data
+            and not self._quotes_are_plain(data, count == len(lines))
+        ):
+            return None
+        if count == len(lines):
+            return Cells(columns, lines, block.progress)
+        if request.keep_empty_rows and self._layout.width == 1:
+            return None
+        if b"\r\n" in data:  # A line break inside a cell must not depend on the system.
+            return self._parse_quickly(replace(block, data=data.replace(b"\r\n", b"\n")), request)
+        lines = _LateLines(count, partial(self._parse_slowly, block, request))
         return Cells(columns, lines, block.progress)
+
+    def _quotes_are_plain(self, data: bytes, row_a_line: bool) -> bool:
+        """Return whether no quote follows a space or is left open, which Arrow would misread."""
+        dialect = self._dialect
+        spaced = b" " in data and dialect.separator.encode() + b' "' in data
+        if row_a_line and not spaced and not dialect.inside_quotes(data, False):
+            return True
+        return dialect.quotes_pair_up(data, padded=False)
 
     def _parse_slowly(self, block: Block, request: Request) -> Cells:
         return self._layout.tidy(self._rows(block), request, block.progress)

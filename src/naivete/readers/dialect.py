@@ -105,10 +105,10 @@ def _find_separator(text: str) -> str:
         if mark in text[: 1 << 16]
     }
     best = max(evenness, key=lambda mark: evenness[mark], default=",")
-    # Sentences also hold spaces, but seldom numbers and never the same count on every line.
-    if evenness.get(best, 0) < 0.99 <= _evenness(Dialect(" "), text) and re.search(
-        r"\s-?[\d.]+\s+-?[\d.]+\s", text[: 1 << 16]
-    ):
+    # Sentences also hold spaces, but not numbers and the same count on every line.
+    numbers = re.findall(r"(?<!\S)-?[\d.]+(?!\S)", text[:4096])
+    has_numbers = len(numbers) >= max(2, text.count("\n", 0, 4096) - 1)
+    if has_numbers and evenness.get(best, 0) < 0.99 <= _evenness(Dialect(" "), text):
         return " "
     return best if evenness.get(best) else ONE_COLUMN
 

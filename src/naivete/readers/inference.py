@@ -1,15 +1,17 @@
 """Tell from a column's first cells what it holds and how it is written."""
 
+import re
 import shlex
 from dataclasses import dataclass
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.data.free_text import looks_like_text
 from naivete.readers.columns import ColumnType, Spelling, stored_type
 from naivete.readers.dates import parse_dates, shaped_like_dates
-from naivete.readers.numbers import look_like_codes, parse_numbers
+from naivete.readers.numbers import look_like_codes, parse_numbers, try_cast
 from naivete.readers.options import ReadOptions
 from naivete.readers.words import trimmed
 from naivete.wording import quote
@@ -17,6 +19,9 @@ from naivete.wording import quote
 # Cells of more bytes than this, on average, are neither numbers nor dates.
 _LONG = 48
 _FEW_VALUES = 20
+_DIGIT_FIRST = re.compile(r"\W*\d")
+# 1.5 shows the decimal mark; 15 and 1.500 do not.
+_SHOWS_POINT = re.compile(r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.")
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,12 @@ def infer(
     return _as_words(values)
 
 
+def _glimpse(values: pa.Array) -> list[str]:
+    """Return a few values from all over, to spare most columns a closer look."""
+    rows = np.linspace(0, len(values) - 1, min(len(values), 60), dtype=np.int64)
+    return list(values.take(rows).to_pylist())
+
+
 def _as_words(values: pa.Array) -> Verdict:
     return Verdict(Spelling("text" if looks_like_text(values) else "words"))
 
@@ -75,8 +86,8 @@ def _as_numbers(name: str, values: pa.Array, options: ReadOptions) -> Verdict | 
             Spelling("words"),
             f"Column {quote(name)} was read as codes, because of leading zeros or over 15 digits.",
         )
-    glimpse = values[:: max(1, len(values) // 300)]
-    if pc.match_substring_regex(glimpse, r"^[^\pL]*\pN").true_count < 0.1 * len(glimpse):
+    glimpse = _glimpse(values)
+    if sum(map(bool, map(_DIGIT_FIRST.match, glimpse))) < 0.1 * len(glimpse):
         return None
     verdict, numbers = _number_spelling(name, values, options)
     if numbers.null_count == 0:
@@ -104,15 +115,13 @@ def _are_slips(strays: pa.Array, numbers: pa.Array) -> bool:
 def _number_spelling(name: str, values: pa.Array, options: ReadOptions) -> tuple[Verdict, pa.Array]:
     if options.decimal:
         return Verdict(Spelling("number", options.decimal)), parse_numbers(values, options.decimal)
-    with_point = parse_numbers(values, ".")
-    has_comma = pc.match_substring(values, ",")
-    if not has_comma.true_count and with_point.null_count == 0:
-        if not pc.match_substring(values, ".").true_count:
-            return Verdict(Spelling("number")), with_point
-        # 1.5 shows the decimal mark; 15 and 1.500 do not.
-        shown = pc.match_substring_regex(values[:1000], r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.")
-        if shown.true_count:
-            return Verdict(Spelling("number", ".")), with_point
+    with_point = try_cast(values, pa.float64())
+    if with_point is None:
+        with_point = parse_numbers(values, ".")
+    elif any(map(_SHOWS_POINT.search, _glimpse(values))):
+        return Verdict(Spelling("number", ".")), with_point
+    elif not pc.match_substring(values, ".").true_count:
+        return Verdict(Spelling("number")), with_point
     with_comma = parse_numbers(values, ",")
     if with_comma.null_count < with_point.null_count:
         return Verdict(Spelling("number", ",")), with_comma
@@ -122,7 +131,7 @@ def _number_spelling(name: str, values: pa.Array, options: ReadOptions) -> tuple
     if not len(both):
         return Verdict(Spelling("number")), with_point
     cell = f"{quote(both[0])} in column {quote(name)}"
-    if has_comma.true_count:
+    if "," in both[0].as_py():
         doubt = (
             f"{cell} may have a decimal comma or a thousands comma. "
             "Name the decimal mark with --decimal , or --decimal ."

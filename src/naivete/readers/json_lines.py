@@ -52,7 +52,7 @@ class JsonLinesFile:
                 for column, name in names.items()
             }
         notes = [
-            f"The key {quote(key)} is not in the first 4 MB of {self.name}, and was left out."
+            f"The key {quote(key)} is not in the first 8 MB of {self.name}, and was left out."
             for key in sorted(keys.difference(self.names))
         ]
         return Cells(columns, lines, block.progress, notes)

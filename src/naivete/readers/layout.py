@@ -18,7 +18,7 @@ from naivete.wording import quote
 # A line's number, from 1, and its cells.
 Row = tuple[int, list[str]]
 
-_HEAD_ROWS = 200
+_HEAD_ROWS, _HEAD_CELLS = 200, 50_000
 _TITLE_ROWS = 30
 _NUMBER_OR_DATE = re.compile(r"[-+−(]?[$€£]?[.,]?\d[\d.,:/ \xa0T-]*([eE][-+]?\d+)?[%)€Z]?")
 
@@ -94,18 +94,19 @@ def find_layout(
         for line, cells in rows
         if line not in options.skip and any(map(str.strip, cells))
     )
-    head = list(islice(filled, _HEAD_ROWS))
+    head = list(islice(filled, _TITLE_ROWS))
     if not head:
         raise InputError(f"{name} is empty.")
+    head += islice(filled, min(_HEAD_ROWS, _HEAD_CELLS // len(head[-1][1])))
     widths = Counter(len(cells) for _, cells in head)
     width = max(widths, key=lambda width: (widths[width], width))
     start, has_header = _find_start([cells for _, cells in head], width, options, expected)
     line, first = head[start]
     body = [cells for _, cells in head[start + has_header :]]
-    notes = [
-        f"{name}, {unit} {number} is above the table, and was left out: {quote(cells[0])}."
-        for number, cells in head[:start]
-    ]
+    notes = []
+    if start:
+        title = quote(next(filter(None, head[0][1])))
+        notes.append(f"{name}: left out what is above {unit} {line}, starting with {title}.")
     header = first if has_header else None
     if header and 1 < len(header) == width - 1 and all(cells[-1] for cells in body):
         header = ["", *header]  # R writes no name above its row names.
@@ -125,21 +126,20 @@ def _find_start(
     rows: Sequence[list[str]], width: int, options: ReadOptions, expected: Collection[str]
 ) -> tuple[int, bool]:
     """Return which row is the table's first, and whether that is a header."""
-    top = rows[:_TITLE_ROWS]
+    usual = median_low(map(_filled, rows))
+    fits = [index for index, cells in enumerate(rows) if _fits(cells, width)] or [0]
+    # pandas leaves the first name empty, so that cell counts as filled.
+    full = next((index for index in fits if 2 * (1 + _filled(rows[index][1:])) > usual), fits[0])
     wanted = {fold(name) for name in expected if not name.isdecimal()}
     if wanted and options.header is not False:
-        found = [len(wanted & set(map(fold, cells))) * (len(cells) >= width - 1) for cells in top]
-        if 2 * max(found) > len(wanted):
-            best = [index for index, count in enumerate(found) if count == max(found)]
-            return max(best, key=lambda index: _filled(top[index])), True
-    usual = median_low(map(_filled, rows))
-    fits = [index for index, cells in enumerate(top) if _fits(cells, width)] or [0]
-    # pandas leaves the first name empty, so that cell counts as filled.
-    full = next((index for index in fits if 2 * (1 + _filled(top[index][1:])) > usual), fits[0])
+        # Below the titles if they are there, since a title may be just the target's name.
+        for index in (*range(full, min(full + _TITLE_ROWS, len(rows))), *range(full)):
+            if 2 * len(wanted & set(map(fold, rows[index]))) > len(wanted):
+                return index, True
     # Export details or group names may stand above a header, which is fuller than they are.
     while (
-        full + 2 < len(top)
-        and _filled(top[full + 1]) > _filled(top[full])
+        full + 2 < len(rows)
+        and _filled(rows[full + 1]) > _filled(rows[full])
         and _header_votes(rows[full + 1], rows[full + 2 :], options) > 1
     ):
         full += 1
@@ -151,9 +151,7 @@ def _find_start(
     if has_header:
         return full, True
     # Without a header, a row with many missing cells is data all the same.
-    return next(
-        (index for index in fits[: fits.index(full)] if _filled(top[index]) > 1), full
-    ), False
+    return min([full, *(index for index in fits if _filled(rows[index]) > 1)]), False
 
 
 def _fits(cells: list[str], width: int) -> bool:
@@ -165,8 +163,9 @@ def _fits(cells: list[str], width: int) -> bool:
 def _header_votes(first: list[str], body: Sequence[list[str]], options: ReadOptions) -> int:
     """Return how many more columns have a first cell unlike the rest than like it."""
     counting = [str(place) for place in range(len(first) + 1)]
-    if len(first) > 3 and first[:-1] in (counting[:-2], counting[1:-1]):
-        return 1
+    is_counted = len(first) > 3 and first[:-1] in (counting[:-2], counting[1:-1])
+    if is_counted and all(cells[-1] != first[-1] for cells in body):
+        return 1  # pandas names columns 0, 1, 2 and so on.
     votes, missing = 0, set(options.missing_values)
     body = [cells for cells in body if cells != first and len(cells) >= len(first)]
     for place, cell in list(enumerate(first))[-100:]:

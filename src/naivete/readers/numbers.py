@@ -21,11 +21,8 @@ _PATTERNS = {".": _pattern(".", ", '"), ",": _pattern(",", ". '"), None: _patter
 
 def parse_numbers(cells: pa.Array, decimal: Decimal | None) -> pa.Array:
     """Return trimmed strings as float64, with null for each that is not a number."""
-    if decimal != ",":
-        try:
-            return cells.cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass
+    if decimal != "," and (plain := try_cast(cells, pa.float64())) is not None:
+        return plain
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         cells = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "[−–]", "-")
         cells = pc.replace_substring(cells, "’", "'")
@@ -42,10 +39,19 @@ def parse_numbers(cells: pa.Array, decimal: Decimal | None) -> pa.Array:
 
 def look_like_codes(cells: pa.Array) -> bool:
     """Return whether strings of digits would lose something as numbers, as 007 would."""
-    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+    if pc.ascii_is_decimal(cells).false_count:
         return False
     lengths = pc.binary_length(cells)
     shortest, longest = (length.as_py() for length in pc.min_max(lengths).values())
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)).true_count
     # float64 holds 15 digits exactly. One padded cell among many is a slip of the pen.
     return bool(longest > 15 or padded > (0 if shortest == longest else len(cells) // 20))
+
+
+def try_cast(cells: pa.Array, type_: pa.DataType) -> pa.Array | None:
+    """Return the cells as `type_`, or None if one of them is not."""
+    try:
+        cells[:20].cast(type_)  # Arrow goes on after a failure, and slowly.
+        return cells.cast(type_)
+    except pa.ArrowInvalid:
+        return None

@@ -97,11 +97,10 @@ class Reader:
             try:
                 arrays[index] = self._convert(index, arrays[index], spelling, tally)
             except StrayCellError as stray:
-                place = (
-                    f"{plan.source.name}, {plan.source.unit} {cells.lines[positions[stray.row]]}"
-                )
-                cause = stray.explain(column.name, spelling, forced=column.type is not None)
-                raise InputError(f"{place}: {cause}") from None
+                source, line = plan.source, cells.lines[positions[stray.row]]
+                skippable = None if source.typed else line
+                cause = stray.explain(column.name, spelling, column.type is not None, skippable)
+                raise InputError(f"{source.name}, {source.unit} {line}: {cause}") from None
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 raise unusable(plan.source, column.name, arrays[index]) from None
             if column.required and arrays[index].null_count:

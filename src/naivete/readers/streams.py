@@ -16,7 +16,7 @@ import numpy as np
 
 from naivete.errors import InputError
 
-BLOCK_BYTES = 4 << 20
+BLOCK_BYTES = 8 << 20
 MAX_ROW_BYTES = 64 << 20
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {
@@ -130,7 +130,16 @@ class TextFile:
             lines = io.TextIOWrapper(stream, self.encoding if self._wide else "latin-1")
 
         def read(size: int) -> bytes:
-            data, rest = lines.read(size), lines.readline(MAX_ROW_BYTES)
+            if size and isinstance(lines, io.BufferedReader):
+                # Finding the line's end first spares a copy of the whole block.
+                start = lines.tell()
+                lines.seek(start + size)
+                size += len(lines.readline(1 << 16))
+                lines.seek(start)
+                data = lines.read(size)
+                rest = b"" if data.endswith(b"\n") else lines.readline(MAX_ROW_BYTES)
+            else:
+                data, rest = lines.read(size), lines.readline(MAX_ROW_BYTES)
             if len(rest) == MAX_ROW_BYTES:
                 raise InputError(f"{self.name} has a line over the limit of 64 MB.")
             data += rest
