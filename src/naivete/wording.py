@@ -18,6 +18,11 @@ def shortened(text: object, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def term_name(term: object, limit: int) -> str:
+    """Return a term's name. A bare number, which a file without a header gives, is a column's."""
+    return shortened(f"column {term}" if str(term).isdecimal() else term, limit)
+
+
 def quote(text: object) -> str:
     """Return a user's text for a message: quoted, short, and without control characters."""
     text = str(text)

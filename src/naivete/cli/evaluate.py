@@ -74,7 +74,7 @@ class Request:
             )
 
     def check_outputs(self, data: Data) -> None:
-        inputs = [*self.patterns, *data.paths, *filter(None, [self.model_path])]
+        inputs: list[str | Path] = [*self.patterns, *data.paths, *filter(None, [self.model_path])]
         check_output(self.output, inputs)
         check_output(self.report, inputs)
 

@@ -20,7 +20,7 @@ from naivete.evaluation.tally import Listener
 from naivete.images.pixels import to_ascii
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
-from naivete.wording import percent, shortened
+from naivete.wording import shortened, term_name
 
 LONGEST_TEXT = 300
 
@@ -39,8 +39,7 @@ def print_result(result: Evaluation, as_json: bool, n_mistakes: int) -> None:
 def _print_mistake(mistake: Mistake, title: str) -> None:
     say()
     say(
-        f"{title}: predicted {mistake.predicted} ({percent(mistake.probability)}), "
-        f"but is {mistake.actual}",
+        f"{title}: predicted {mistake.predicted} ({mistake.confidence}), but is {mistake.actual}",
         bold=True,
     )
     data, model = mistake.data, mistake.model
@@ -81,8 +80,9 @@ def save_report(result: Evaluation, path: str, data: Data, row: int | None = Non
 
     first = data.paths[0] if data.paths else None
     source = None if first is None else first.name if len(data.paths) < 3 else _folder(data)
-    title = " in ".join(str(part) for part in (data.target, source) if part)
-    write_report(result, path, title=title or None, row=row)
+    target = "the class" if data.target is None else f"“{term_name(data.target, 60)}”"
+    title = f"Predicting {target}" + f" in {source}" * bool(source)
+    write_report(result, path, title=title, row=row)
     note(f"Wrote the report to {path}.")
 
 

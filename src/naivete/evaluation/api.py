@@ -77,10 +77,12 @@ def evaluate(
         return _score_fitted(model, dataset, extras)
 
     held_out = None if test is None else _test_set(model, test, dataset)
+    learner = Learner.of(model)
     if isinstance(groups, str | int):
         groups, dataset = _split_off(dataset, groups)
+        learner = learner.limited_to(dataset.data)
     codes = None if groups is None else group_codes(groups, len(dataset))
-    result = run_study(Study(Learner.of(model), dataset, plan, held_out, codes), extras)
+    result = run_study(Study(learner, dataset, plan, held_out, codes), extras)
     if model.__sklearn_is_fitted__():
         result.notes.append("New models were fitted. To score the fitted one, pass refit=False.")
     return result

@@ -9,6 +9,7 @@ from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.scored import Scored, finite_log_odds
 from naivete.models.base import Model
 from naivete.models.explanation import Reason
+from naivete.wording import percent
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Mistake:
     model: Model = field(repr=False)
     source: Dataset = field(repr=False)
     place: int = field(repr=False)
+
+    @property
+    def confidence(self) -> str:
+        """The probability in words, which never claim certainty."""
+        return percent(min(self.probability, 0.99999))
 
     @property
     def data(self) -> Any:

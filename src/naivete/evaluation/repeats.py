@@ -41,7 +41,7 @@ def fingerprints(model: Model, data: Any) -> Array:
 
 
 def _salts(n_columns: int) -> Array:
-    return np.random.default_rng(0).integers(0, 2**64, n_columns, np.uint64) | np.uint64(1)
+    return np.asarray(np.random.default_rng(0).integers(0, 2**64, n_columns, np.uint64) | 1)
 
 
 def _cell_bits(table: Table, name: Name) -> Array:

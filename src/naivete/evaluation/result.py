@@ -21,6 +21,7 @@ from naivete.evaluation.study import Study
 from naivete.evaluation.tally import MOST_LISTED_ERRORS, Tally
 from naivete.evaluation.thresholds import Threshold, threshold_table
 from naivete.models.base import Model
+from naivete.models.table_model import TableModel
 from naivete.wording import counted, listing, percent
 
 # What `to_dict` holds as it is.
@@ -74,7 +75,7 @@ class Evaluation:
         self.smoothing: list[Smoothing] = []
         self.answers: list[tuple[int, Scored]] = []
         # The rows from which a report can pick one to mark.
-        self.rows_at_hand: Dataset | None = study and study.scored
+        self.rows_at_hand: Dataset | None = None if study is None else study.scored
         # The name of each row of the input, such as a picture's file, if it has any.
         self.row_names: Sequence[str] = ()
 
@@ -152,7 +153,7 @@ class Evaluation:
         occurs = self.support + self.confusion.sum(axis=0) > 0
         total = float(self.support.sum())
         return [
-            ClassScore(name, *np.average(figures, axis=0, weights=weights).tolist(), support=total)
+            ClassScore(name, *np.append(np.average(figures, 0, weights), total).tolist())
             for name, weights in (("macro", occurs), ("weighted", self.support))
         ]
 
@@ -225,7 +226,8 @@ class Evaluation:
         return self._error_rows(positive=False)
 
     def row_name(self, row: int) -> str:
-        return f"Row {row}" + (f" ({self.row_names[row]})" if self.row_names else "")
+        noun = "Row" if isinstance(self.first_model, TableModel) else "Image"
+        return f"{noun} {row}" + (f" ({self.row_names[row]})" if self.row_names else "")
 
     def predictions(self) -> Any:
         """Return a pandas frame of the held-out predictions, in the order of the rows."""

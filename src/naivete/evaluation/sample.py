@@ -56,7 +56,8 @@ class Sample:
             return Scored.joined(self._parts, classes)
         self._thin(classes, counts)
         kept = self._parts[0]
-        factors = share(class_weights, np.bincount(kept.truth, kept.weights, len(classes)))
+        kept_weights: Array = np.bincount(kept.truth, kept.weights, len(classes))
+        factors = share(class_weights, kept_weights)
         return replace(kept, weights=kept.weights * factors[kept.truth])
 
 

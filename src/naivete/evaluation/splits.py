@@ -74,7 +74,7 @@ class Splits:
         if plan.is_random:
             self.count, share = plan.repeats or 1, plan.test_size or DEFAULT_TEST_SIZE
             self._splitter = self._random(share)
-            self.description = f"{counted(self.count, 'random split')} with {share:.0%} held out"
+            self.description = f"{counted(self.count, 'random split')}, {100 * share:g}% held out"
         else:
             self.count = plan.folds or DEFAULT_FOLDS
             self._splitter = self._folds()
@@ -107,7 +107,7 @@ class Splits:
 
     def _random(self, share: float) -> Any:
         if math.ceil(share * self._units) >= self._units:
-            raise self._too_few(f"to hold out {share:.0%} and train on the rest")
+            raise self._too_few(f"to hold out {100 * share:g}% and train on the rest")
         kind = model_selection.ShuffleSplit
         if self.groups is not None:
             kind = model_selection.GroupShuffleSplit

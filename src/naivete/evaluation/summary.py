@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from naivete.evaluation.thresholds import Threshold
 from naivete.wording import aligned, amount, counted, percent, shortened
 
 if TYPE_CHECKING:
@@ -75,8 +76,12 @@ def commonest_confusions(result: "Evaluation") -> Grid:
     return Grid("Commonest confusions", ["true class", "predicted", "rows"], rows, left=2)
 
 
+def least_cost(result: "Evaluation") -> Threshold:
+    return min(result.thresholds, key=lambda line: (line.cost, not line.in_use))
+
+
 def threshold_grid(result: "Evaluation") -> Grid:
-    least = min(result.thresholds, key=lambda line: (line.cost, not line.in_use))
+    least = least_cost(result)
     rows = [
         [
             f"{line.threshold:.3g}",

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.models.palette import BLUE, ORANGE
-from naivete.plot.style import INK, MUTED, axes, in_percent, legend, text, with_fonts
+from naivete.plot.style import INK, MUTED, axes, in_percent, legend, term_text, with_fonts
 from naivete.wording import percent
 
 MOST_BARS = 20
@@ -45,7 +45,7 @@ def column_accuracies(result: Evaluation, ax: Axes | None = None) -> Axes:
     baseline = ax.axvline(result.baseline, color=ORANGE, linestyle=":", linewidth=1.8)
     together = ax.axvline(result.accuracy, color=INK, linestyle="--", linewidth=1.2)
     legend(ax, [baseline, together], ["baseline", "all columns"])
-    ax.set_yticks(places, [text(name, 22) for name in best])
+    ax.set_yticks(places, [term_text(name, 22) for name in best])
     ax.set(xlim=(0, 1.005), ylim=(len(best) - 0.4, -0.6), xlabel="accuracy alone")
     in_percent(ax.xaxis)
     return ax

@@ -7,7 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.summary import outcome
 from naivete.models.palette import BLUE
-from naivete.plot.style import INK, axes, in_percent, text, with_fonts
+from naivete.plot.style import INK, SLANTED, axes, in_percent, text, with_fonts
 from naivete.statistics.moments import share
 from naivete.wording import amount
 
@@ -41,8 +41,7 @@ def confusion_matrix(result: Evaluation, ax: Axes | None = None) -> Axes:
 def _name_classes(ax: Axes, names: list[str]) -> None:
     places, size = range(len(names)), "medium" if len(names) <= MOST_NUMBERED else "x-small"
     is_crowded = max(map(len, names)) * len(names) > 40
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
-    ax.set_xticks(places, names, size=size, **slant)
+    ax.set_xticks(places, names, size=size, **(SLANTED if is_crowded else {}))
     ax.set_yticks(places, names, size=size)
     for line in np.arange(len(names) - 1) + 0.5:
         ax.axhline(line, color="white", linewidth=1.5)

@@ -12,11 +12,10 @@ from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.models.palette import BLUE, COLOURS, GREY, Palette
 from naivete.plot.style import DASHES, INK, axes, in_percent, legend, text, with_fonts
-from naivete.statistics.moments import share
 
 MOST_POINTS = 300
 WEAKEST_CLASSES = 5
-BINS = 10
+BINS, FEWEST_IN_A_BIN = 10, 10
 
 
 @with_fonts
@@ -39,7 +38,7 @@ def precision_recall_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
 
     def curve(_code: int, *arguments: Any, **options: Any) -> tuple[Floats, Floats, str]:
         precision, recall, _ = metrics.precision_recall_curve(*arguments, **options)
-        return recall, precision, f"average {-np.diff(recall) @ precision[:-1]:.3f}"
+        return recall, precision, f"area {-np.diff(recall) @ precision[:-1]:.3f}"
 
     ax = _draw_curves(result, ax, curve, lambda line: (line.recall, line.precision))
     ax.set(xlabel="recall", ylabel="precision")
@@ -60,7 +59,7 @@ def _draw_curves(
         x, y, figure = curve(code, sample.truth == code, scores, sample_weight=sample.weights)
         dashes = DASHES[place % len(DASHES)]
         handles += ax.plot(*_thinned(x, y), color=colour, linestyle=dashes, linewidth=2)
-        names.append(f"{text(result.classes[code])}: {figure}")
+        names.append(figure if len(colours) == 1 else f"{text(result.classes[code])}: {figure}")
     for point in (operating_point(line) for line in result.thresholds if line.in_use):
         if None not in point:
             handles += ax.plot(*point, "o", color=INK, markeredgecolor="white", markersize=8)
@@ -106,11 +105,12 @@ def reliability_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
     codes = result.classes.index(result.positive) if is_pair else sample.predicted
     given = np.exp(sample.logs[np.arange(len(sample.truth)), codes])
     bins = np.minimum((given * BINS).astype(int), BINS - 1)
+    bins = _pooled(np.bincount(bins, minlength=BINS))[bins]
     weight, claimed, right = (
         np.bincount(bins, sample.weights * values, BINS)
         for values in (1.0, given, sample.truth == codes)
     )
-    x, y = share(claimed, weight)[weight > 0], share(right, weight)[weight > 0]
+    x, y = (sums[weight > 0] / weight[weight > 0] for sums in (claimed, right))
     ax = _unit_square(ax)
     ideal = ax.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle=":")
     ax.plot(x, y, color=BLUE, linewidth=1.2)
@@ -121,3 +121,13 @@ def reliability_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
     outcome = f"share that is {subject}" if is_pair else "share that is right"
     ax.set(xlabel=f"probability given to {subject}", ylabel=outcome)
     return ax
+
+
+def _pooled(counts: np.ndarray) -> np.ndarray:
+    """Number the bins so that one with too few rows to mean anything joins the next."""
+    numbers, number, held = np.empty(len(counts), int), 0, 0
+    for place, count in enumerate(counts):
+        numbers[place], held = number, held + count
+        if held >= FEWEST_IN_A_BIN:
+            number, held = number + 1, 0
+    return numbers

@@ -14,7 +14,16 @@ from naivete.models.base import Model
 from naivete.models.image import ImageModel
 from naivete.models.palette import BLUE, GREY, ORANGE, Palette
 from naivete.models.table_model import TableModel
-from naivete.plot.style import MARKERS, axes, held_model, in_own_units, legend, text, with_fonts
+from naivete.plot.style import (
+    MARKERS,
+    axes,
+    held_model,
+    in_own_units,
+    legend,
+    term_text,
+    text,
+    with_fonts,
+)
 from naivete.wording import listing
 
 RESOLUTION = 240
@@ -41,13 +50,18 @@ def decision_regions(
     points = table.numbers(names).tile(0, len(table)).to_array()
     bounds = bounds or bounds_of(points)
     across, up = np.meshgrid(*(np.linspace(*ends, RESOLUTION) for ends in (bounds[:2], bounds[2:])))
-    decided = held.decide(Table(names, across.size, [across.ravel(), up.ravel()]))
+    grid = [
+        cells.ravel().clip(0 if held.column_kinds[name] in ("poisson", "counts") else -np.inf)
+        for name, cells in zip(names, (across, up), strict=True)
+    ]
+    decided = held.decide(Table(names, across.size, grid))
     colours = to_rgba_array([palette.colour(code) for code in range(len(held.labels))], alpha=0.2)
     ax = axes(ax, grid=None)
     regions = colours[decided.reshape(across.shape)]
     ax.imshow(regions, aspect="auto", origin="lower", extent=bounds, interpolation="none")
     _scatter(ax, points, read_labels(y, None, len(table)), palette)
-    ax.set(xlim=bounds[:2], ylim=bounds[2:], xlabel=text(names[0], 44), ylabel=text(names[1]))
+    ax.set(xlim=bounds[:2], xlabel=term_text(names[0], 44))
+    ax.set(ylim=bounds[2:], ylabel=term_text(names[1]))
     in_own_units(ax.xaxis)
     in_own_units(ax.yaxis)
     return ax

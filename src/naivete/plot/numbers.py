@@ -9,7 +9,7 @@ from naivete.arrays import Floats
 from naivete.models.base import Model
 from naivete.models.palette import Palette, contrasts
 from naivete.models.part import TermTable
-from naivete.plot.style import DASHES, INK, MUTED, in_own_units, in_percent, legend, text
+from naivete.plot.style import DASHES, INK, MUTED, in_own_units, in_percent, legend, term_text, text
 from naivete.statistics.moments import share
 
 POINTS, HISTOGRAM_BINS = 160, 30
@@ -17,6 +17,8 @@ POINTS, HISTOGRAM_BINS = 160, 30
 REACH, TRIMMED = 3.3, 0.005
 # Bell curves give boundless evidence far out, which would flatten the part that matters.
 MOST_EVIDENCE = 8.0
+
+Span = tuple[float, float]
 
 
 def is_curve(table: TermTable) -> bool:
@@ -40,7 +42,7 @@ def _cumulative(table: TermTable) -> Floats:
     return np.cumsum(np.pad(table.counts[: len(table.edges) - 1], ((1, 0), (0, 0))), axis=0)
 
 
-def _span(table: TermTable, palette: Palette, mark: float | None) -> tuple[float, float]:
+def _span(table: TermTable, palette: Palette, mark: float | None) -> Span:
     if table.edges is not None:
         rows = _cumulative(table).sum(axis=1)
         ends = np.interp(np.array([TRIMMED, 1 - TRIMMED]) * rows[-1], rows, table.edges)
@@ -55,7 +57,7 @@ def _span(table: TermTable, palette: Palette, mark: float | None) -> tuple[float
     return float(ends.min() - margin), float(ends.max() + margin)
 
 
-def _points(table: TermTable, palette: Palette, span: tuple[float, float]) -> Floats:
+def _points(table: TermTable, palette: Palette, span: Span, mark: float | None) -> Floats:
     points = np.linspace(*span, POINTS)
     if table.kind == "poisson":
         return np.unique(points.round().clip(0))
@@ -63,13 +65,14 @@ def _points(table: TermTable, palette: Palette, span: tuple[float, float]) -> Fl
     mean, spread = (table.parameters[key][palette.shown] for key in ("mean", "standard deviation"))
     narrow = spread < (span[1] - span[0]) / 30
     own = mean[narrow] + spread[narrow] * np.linspace(-4, 4, 33)[:, np.newaxis]
-    return np.unique(np.append(points, own))
+    tail_ends = [] if mark is None else [mark, *(2 * mean - mark).clip(*span)]
+    return np.unique(np.concatenate([points, own.ravel(), tail_ends]))
 
 
 def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float | None) -> Axes:
     span, names = _span(table, palette, mark), [text(palette.labels[c]) for c in palette.shown]
     if table.edges is None:
-        x, law = _points(table, palette, span), _law(table)
+        x, law = _points(table, palette, span, mark), _law(table)
         heights = (law.pmf if table.kind == "poisson" else law.pdf)(x[:, np.newaxis])
         ax.set(yticks=[], ylabel="likelihood")
     else:
@@ -84,7 +87,7 @@ def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float 
             ax.fill_between(x, heights[:, code], color=colour, alpha=0.13, linewidth=0)
             continue
         gap = abs(mark - table.parameters["mean"][code])
-        beyond = np.abs(x - table.parameters["mean"][code]) >= gap
+        beyond = np.abs(x - table.parameters["mean"][code]) >= gap * (1 - 1e-9)
         ax.fill_between(x, heights[:, code], where=beyond, color=colour, alpha=0.35, linewidth=0)
         names[place] += f": p = {2 * min(law.cdf(mark)[code], law.sf(mark)[code]):.2g}"
     legend(ax, handles, names)
@@ -92,10 +95,12 @@ def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float 
     return _finish(ax, table, span, mark)
 
 
-def _histograms(table: TermTable, span: tuple[float, float]) -> tuple[Floats, Floats]:
+def _histograms(table: TermTable, span: Span) -> tuple[Floats, Floats]:
     """Return the outline of each class's histogram, over bins of one width."""
     assert table.edges is not None
-    below, edges = _cumulative(table), np.linspace(*span, HISTOGRAM_BINS + 1)
+    below = _cumulative(table)
+    left, right = np.clip(span, table.edges[0], table.edges[-1])
+    edges = np.linspace(left, right, HISTOGRAM_BINS + 1)
     counts = np.diff([np.interp(edges, table.edges, column) for column in below.T]).T
     return _steps(edges, share(counts, below[-1]))
 
@@ -108,28 +113,32 @@ def draw_evidence(ax: Axes, table: TermTable, model: Model, mark: float | None) 
     palette = Palette.of(model)
     span = _span(table, palette, mark)
     if table.edges is not None and table.evidence is not None:
-        x, scores = _steps(
-            np.array([span[0], *table.edges[1:-1].clip(*span), span[1]]), table.evidence
-        )
+        first, last = np.searchsorted(table.edges[1:-1], span)
+        edges = np.array([span[0], *table.edges[first + 1 : last + 1], span[1]])
+        x, scores = _steps(edges, table.evidence[first:])
     else:
-        x = _points(table, palette, span)
+        x = _points(table, palette, span, mark)
         scores = _scores(table, x[:, np.newaxis])
     strengths = contrasts(scores, model.class_weights)
-    reach = np.clip(1.1 * np.abs(strengths[:, palette.shown]).max(), 0.1, MOST_EVIDENCE)
-    strengths = strengths.clip(-10 * reach, 10 * reach)
-    names = [f"for {text(palette.labels[code])}" for code in palette.shown]
+    is_capped = np.abs(strengths[:, palette.shown]).max() > MOST_EVIDENCE
+    strengths = strengths.clip(-MOST_EVIDENCE, MOST_EVIDENCE)
+    names = [text(palette.labels[code]) for code in palette.shown]
     if len(model.labels) == len(palette.shown) == 2:
         curve = strengths[:, 1]
-        ax.plot(x, curve, color=INK, linewidth=1.4)
+        ax.plot(x, curve, color=INK, linewidth=0.8)
         handles = [
             ax.fill_between(x, side(curve, 0), color=palette.colour(code), alpha=0.45, linewidth=0)
             for code, side in enumerate((np.minimum, np.maximum))
         ]
-        legend(ax, handles, names)
+        legend(ax, handles, [f"for {name}" for name in names])
     else:
         legend(ax, _class_lines(ax, x, strengths, palette), names)
+        for code in palette.shown:
+            in_favour = np.maximum(strengths[:, code], 0)
+            ax.fill_between(x, in_favour, color=palette.colour(code), alpha=0.13, linewidth=0)
     ax.axhline(0, color=MUTED, linewidth=0.8)
-    ax.set(ylim=(-reach, reach), ylabel="evidence (log-odds)")
+    ax.set_ylabel(f"evidence, capped at {MOST_EVIDENCE:g}" if is_capped else "evidence")
+    in_own_units(ax.yaxis)
     return _finish(ax, table, span, mark)
 
 
@@ -149,9 +158,9 @@ def _class_lines(ax: Axes, x: Floats, values: Floats, palette: Palette) -> list[
     ]
 
 
-def _finish(ax: Axes, table: TermTable, span: tuple[float, float], mark: float | None) -> Axes:
+def _finish(ax: Axes, table: TermTable, span: Span, mark: float | None) -> Axes:
     if mark is not None:
         ax.axvline(mark, color=INK, linewidth=1.2)
-    ax.set(xlim=span, xlabel=text(table.term, 48))
+    ax.set(xlim=span, xlabel=term_text(table.term, 48))
     in_own_units(ax.xaxis)
     return ax

@@ -8,11 +8,11 @@ from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Text
-from matplotlib.ticker import FuncFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 from naivete.errors import InputError
 from naivete.models.base import Model
-from naivete.wording import shortened
+from naivete.wording import shortened, term_name
 
 Arguments = ParamSpec("Arguments")
 
@@ -20,6 +20,7 @@ INK, MUTED, GRID = "#1c2430", "#5b6573", "#e6e9ee"
 SIZE = (4.8, 3.3)
 # Lines also differ in their dashes and points in their shapes, for print and for all readers.
 DASHES: Sequence[Any] = ("-", (0, (5, 1.5)), (0, (1.5, 1.2)), (0, (5, 1.2, 1.2, 1.2)))
+SLANTED: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
 MARKERS = "o^sDvPX"
 # Matplotlib's own font lacks Chinese, Japanese, Korean and Thai. Any of these that is installed
 # fills in.
@@ -33,6 +34,10 @@ WIDER_FONTS = (
 def text(value: object, limit: int = 28) -> str:
     """Return a user's text so that matplotlib draws it as it is, and never as a formula."""
     return shortened(value, limit).replace("$", r"\$")
+
+
+def term_text(term: object, limit: int = 28) -> str:
+    return text(term_name(term, limit), limit)
 
 
 def held_model(model: Any) -> Model:
@@ -83,12 +88,13 @@ def _installed_wider_fonts() -> list[str]:
 def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """Put a legend above the plot, where it hides nothing."""
     columns = max(1, min(len(names), 54 // (max(map(len, names), default=0) + 7)))
+    lines = -(-len(names) // columns)
     box = ax.legend(
         handles,
         [" "] * len(names),
         loc="lower left",
         bbox_to_anchor=(0, 1.01),
-        ncols=columns,
+        ncols=-(-len(names) // lines),
         frameon=False,
         borderaxespad=0,
         borderpad=0.2,
@@ -104,10 +110,12 @@ def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
 
 def in_percent(*chosen: Any) -> None:
     for axis in chosen:
-        axis.set_major_formatter(PercentFormatter(1.0))
+        axis.set_major_formatter(
+            FuncFormatter(lambda share, _: f"{round(100 * share, 6) + 0.0:g}%")
+        )
 
 
 def in_own_units(axis: Any) -> None:
     """Spell ticks in full, with no offset or power of ten in a corner."""
-    axis.get_major_locator().set_params(nbins=5)
+    axis.get_major_locator().set_params(nbins=6)
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0.0:,.12g}"))

@@ -12,12 +12,25 @@ from naivete.errors import InputError
 from naivete.models.base import Model
 from naivete.models.palette import Palette, contrasts
 from naivete.models.part import TermTable
+from naivete.models.table_model import TableModel
 from naivete.plot import numbers
-from naivete.plot.style import GRID, axes, held_model, in_percent, legend, text, with_fonts
+from naivete.plot.style import (
+    GRID,
+    SLANTED,
+    axes,
+    held_model,
+    in_percent,
+    legend,
+    term_text,
+    text,
+    with_fonts,
+)
 from naivete.statistics.moments import share
 
 MOST_VALUES = 12
 MOST_TICKS = 7
+# Times with fewer seconds than this are durations or times of day.
+LONGEST_DURATION = 1e8
 
 
 @with_fonts
@@ -29,13 +42,14 @@ def distribution(model: Any, term: Any, mark: float | None = None, ax: Axes | No
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
     if numbers.is_curve(table):
-        return numbers.draw_distribution(axes(ax, grid=None), table, palette, mark)
+        ax = numbers.draw_distribution(axes(ax, grid=None), table, palette, mark)
+        return _with_dates(ax, held, table)
     if table.counts is None:
         raise InputError(f"The model keeps no frequencies for {table.term!r}, only its evidence.")
     ax, shares = axes(ax, grid="x"), share(table.counts, table.counts.sum(axis=0))
     lines = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[:MOST_VALUES])
     _grouped_bars(ax, {i: table.values[i] for i in lines}, shares, palette)
-    ax.set(xlabel="share of the class", ylabel=text(table.term))
+    ax.set(xlabel="share of the class", ylabel=term_text(table.term))
     in_percent(ax.xaxis)
     return ax
 
@@ -46,7 +60,7 @@ def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None =
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
     if numbers.is_curve(table):
-        return numbers.draw_evidence(axes(ax), table, held, mark)
+        return _with_dates(numbers.draw_evidence(axes(ax), table, held, mark), held, table)
     assert table.evidence is not None
     strengths = contrasts(table.evidence, held.class_weights)
     if len(table.axes) == 2:
@@ -55,7 +69,7 @@ def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None =
     lines = np.sort(np.argsort(-strengths.max(axis=1), kind="stable")[:MOST_VALUES])
     shown = np.maximum(strengths, 0) if len(held.labels) == 2 else strengths
     _grouped_bars(ax, {i: table.values[i] for i in lines}, shown, palette)
-    ax.set(xlabel="evidence (log-odds)", ylabel=text(table.term))
+    ax.set(xlabel="evidence (log-odds)", ylabel=term_text(table.term))
     return ax
 
 
@@ -66,6 +80,19 @@ def _table(model: Model, term: Any) -> TermTable:
         if table.term == term:
             return table
     raise absent_columns([term], model.terms)
+
+
+def _with_dates(ax: Axes, model: Model, table: TermTable) -> Axes:
+    """Spell the ticks of a column of moments, which the model holds as seconds since 1970."""
+    if not isinstance(model, TableModel) or table.term not in model.schema.names:
+        return ax
+    (left, right), schema = ax.get_xlim(), model.schema
+    if schema.types[schema.names.index(table.term)] == "time" and abs(right) > LONGEST_DURATION:
+        ticks = np.linspace(left, right, 7)[1::2]
+        unit: Any = "D" if right - left > 6 * 86_400 else "m"
+        names = np.datetime_as_string(ticks.astype("datetime64[s]"), unit)
+        ax.set_xticks(ticks, [name.replace("T", "\n") for name in names])
+    return ax
 
 
 def _grouped_bars(ax: Axes, names: dict[int, str], lengths: np.ndarray, palette: Palette) -> None:
@@ -93,11 +120,10 @@ def _pair_map(ax: Axes, table: TermTable, strengths: np.ndarray, palette: Palett
     cells[:, 3] = np.clip(strongest / max(strongest.max(), 1e-9), 0, 1)
     grid = cells.reshape(len(down_values), len(across_values), 4)
     ax.imshow(grid, aspect="auto", origin="lower", interpolation="none")
-    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
-    for axis, values, style in ((ax.yaxis, down_values, {}), (ax.xaxis, across_values, slant)):
+    for axis, values, style in ((ax.yaxis, down_values, {}), (ax.xaxis, across_values, SLANTED)):
         places = range(0, len(values), -(-len(values) // MOST_TICKS))
         axis.set_ticks(places, [text(values[i], 18) for i in places], size="small", **style)
     ax.spines[:].set(visible=True, color=GRID)
-    ax.set(xlabel=text(across, 44), ylabel=text(down))
+    ax.set(xlabel=term_text(across, 44), ylabel=term_text(down))
     class_legend(ax, palette)
     return ax

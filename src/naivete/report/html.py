@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from naivete.wording import amount, percent, shortened
+from naivete.wording import amount, percent, shortened, term_name
 
 
 @cache
@@ -17,7 +17,12 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"amount": amount, "percent": percent, "short": shortened}
+    templates.filters |= {
+        "amount": amount,
+        "percent": percent,
+        "short": shortened,
+        "term": term_name,
+    }
     return templates
 
 

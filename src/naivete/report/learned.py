@@ -50,7 +50,8 @@ def term_cards(
     """Describe the most important columns, and of the other terms those among the first few."""
     columns = set(model.schema.names)
     chosen = [t for rank, t in enumerate(tables) if t.term in columns or rank < MOST_TERMS // 2]
-    return [_card(model, table, row.get(table.term)) for table in chosen[:MOST_TERMS]]
+    useful = [table for table in chosen[:MOST_TERMS] if table.importance > 0] or chosen[:1]
+    return [_card(model, table, row.get(table.term)) for table in useful]
 
 
 def _card(model: TableModel, table: TermTable, value: Any) -> TermCard:
@@ -72,7 +73,8 @@ def _card(model: TableModel, table: TermTable, value: Any) -> TermCard:
 def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Regions | None:
     """Fit the first split on its two most important columns of numbers, and map its decisions."""
     types = dict(zip(model.schema.names, model.schema.types, strict=True))
-    chosen = [t.term for t in tables if is_curve(t) and types.get(t.term) == "number"][:2]
+    numbers = [t for t in tables if is_curve(t) and types.get(t.term) == "number"]
+    chosen = [table.term for table in sorted(numbers[:MOST_TERMS], key=_is_mostly_one_value)[:2]]
     if len(chosen) < 2:
         return None
     train, test = (
@@ -88,3 +90,8 @@ def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Reg
         for p in (train, test)
     ]
     return Regions(chosen, *drawn)
+
+
+def _is_mostly_one_value(table: TermTable) -> bool:
+    """The rows would pile up on one line of the map."""
+    return table.counts is not None and table.counts.sum(axis=1).max() > 0.6 * table.counts.sum()

@@ -21,7 +21,6 @@ from naivete.models.image import ImageModel
 from naivete.models.palette import Palette
 from naivete.models.table_model import TableModel
 from naivete.plot.comparisons import MOST_COLUMNS
-from naivete.plot.confusion import MOST_NUMBERED
 from naivete.report import learned, pictures, terms
 from naivete.report.figures import svg
 from naivete.report.html import render
@@ -78,14 +77,14 @@ def write_report(
 def _marked_row(result: Evaluation, row: Any) -> Mapping[Name, Any]:
     if row is None or hasattr(row, "items"):
         return {} if row is None else dict(row.items())
-    found = () if result.rows_at_hand is None else np.flatnonzero(result.rows_at_hand.rows == row)
-    if result.rows_at_hand is None or not len(found):
+    rows = result.rows_at_hand
+    if rows is None or row not in rows.rows:
         raise InputError(f"There is no labelled row {row!r} to mark. Rows count from 0.")
-    return result.rows_at_hand.cells(int(found[0]))
+    return rows.cells(int((rows.rows == row).argmax()))
 
 
 def _figures(result: Evaluation) -> dict[str, Markup]:
-    is_wide = len(result.classes) > MOST_NUMBERED / 2
+    is_wide = sum(len(str(label)) + 5 for label in result.classes) > 45
     figures = {
         "confusion": svg(plot.confusion_matrix, result, height=4.0 if is_wide else 2.9),
         "reliability": svg(plot.reliability_curve, result),
@@ -121,7 +120,8 @@ def _learned(result: Evaluation, row: Mapping[Name, Any]) -> dict[str, Any]:
     model, study = result.model, result.study
     shown: dict[str, Any] = {"maps": [], "ranked": [], "cards": [], "regions": None}
     if isinstance(model, ImageModel):
-        example = result.mistakes[0].data if result.mistakes else study and study.dataset.data
+        rows = result.mistakes[0].source if result.mistakes else result.rows_at_hand
+        example = None if rows is None else rows.data
         return shown | {"maps": pictures.class_maps(model, example)}
     assert isinstance(model, TableModel)
     tables = model.tables()

@@ -9,7 +9,7 @@ from naivete.models.base import Model
 from naivete.models.palette import Palette, contrasts
 from naivete.models.part import TermTable
 
-MOST_VALUES = 12
+MOST_VALUES, MOST_RANGES = 12, 25
 MOST_WORDS, MOST_WORD_CLASSES = 96, 12
 WORD_KINDS = ("text", "counts")
 
@@ -51,12 +51,14 @@ def frequency_lines(table: TermTable, model: Model) -> list[Value]:
         order = np.argsort(-np.ptp(table.evidence, axis=1), kind="stable")
     else:
         order = np.argsort(-counts.sum(axis=1), kind="stable")
-    lines = order[:MOST_VALUES]
+    lines = order[: MOST_RANGES if table.kind == "binned" else MOST_VALUES]
     strengths = contrasts(table.evidence[lines], model.class_weights)
     favours, strongest = strengths.argmax(axis=1), strengths.max(axis=1)
     lengths = strongest / max(strongest.max(initial=0.0), 1.0)
     values = {
-        line: Value(table.values[line], [] if counts is None else counts[line, shown], *facts)
+        line: Value(
+            table.values[line], [] if counts is None else counts[line, shown].tolist(), *facts
+        )
         for line, *facts in zip(lines, favours.tolist(), strongest, lengths, strict=True)
     }
     # Ranges of numbers and short lists read best in their own order.
@@ -70,10 +72,17 @@ def telling_words(table: TermTable, model: Model) -> list[Words]:
     codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MOST_WORD_CLASSES]).tolist()
     size = min(24, MOST_WORDS // len(codes))
     leads = table.evidence[:, codes] - table.evidence.mean(axis=1, keepdims=True)
+    readable = np.flatnonzero([_is_readable(value, table.kind) for value in table.values])
     found = []
     for code, lead in zip(codes, leads.T, strict=True):
-        lines = np.argsort(-lead, kind="stable")[:size]
+        lines = readable[np.argsort(-lead[readable], kind="stable")[:size]]
         strengths = contrasts(table.evidence[lines], model.class_weights)[:, code]
         words = [(table.values[i], s) for i, s in zip(lines, strengths, strict=True) if s > 0]
         found.append(Words(code, sorted(words, key=lambda word: -word[1])))
     return found
+
+
+def _is_readable(value: str, kind: str) -> bool:
+    """A phrase such as "& gt" overlaps one of the words, and tells a reader no more than it."""
+    pieces = value.split()
+    return kind != "text" or len(pieces) == 1 or all(piece[0].isalnum() for piece in pieces)

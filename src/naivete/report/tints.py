@@ -32,7 +32,8 @@ def tinted_texts(mistake: Mistake) -> list[list[Run]]:
         row = model.prepare(mistake.data)
         whole = row.strings(part.name)[0].as_py() or ""
         if text := shortened(" ".join(whole[: 10 * LONGEST_TEXT].split()), LONGEST_TEXT):
-            _, words, evidence = part.form.word_evidence(whole)
+            items = part.items(row)
+            words, evidence = items.describe(np.arange(len(items.rows))), items.evidence
             known = mistake.actual in model.labels
             rival = evidence[:, model.labels.index(mistake.actual)] if known else evidence.mean(1)
             strengths = evidence[:, model.labels.index(mistake.predicted)] - rival

@@ -1,0 +1,135 @@
+"""The page, as headless Chromium shows it."""
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits, load_iris
+
+import naivete
+from naivete import ImageNB, InputError, NaiveBayes, PValueClassifier, evaluate, write_report
+from naivete.report.notebook import model_html
+from naivete.report.tints import tint
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a result's report, and check what must hold for every page."""
+
+    def show(result, **options):
+        path = tmp_path / "report.html"
+        write_report(result, path, **options)
+        assert path.stat().st_size < 5_000_000
+        page, requests, complaints = browser.new_page(offline=True), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.goto(path.as_uri())
+        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+        assert not complaints
+        assert page.locator("script, iframe").count() == 0
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        for width in (360, 800, 1280):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert f"{result.accuracy:.1%}" in page.locator("main > :first-child").inner_text()
+        return page
+
+    return show
+
+
+def headings(page):
+    return page.locator("h3").all_inner_texts()
+
+
+def test_a_table_gets_every_section(show):
+    iris = load_iris(as_frame=True)
+    page = show(evaluate(PValueClassifier(), iris.data, iris.target, repeats=10), row=77)
+    assert {
+        *("Confusion matrix", "Each class", "ROC curve", "Reliability", "Accuracy across splits"),
+        *("Importance", "Each column alone", "petal length (cm) gaussian", "Decision regions"),
+    } <= set(headings(page))
+    model = PValueClassifier().fit(iris.data, iris.target)
+    assert (
+        f"2: p = {model.p_values(iris.data)[77, 2, 2]:.2g}"
+        in page.locator("svg text").all_text_contents()
+    )
+    assert "(p = " in page.locator(".mistake").first.inner_text()
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_users_text_stays_text(show, awkward, plain):
+    X, y = awkward
+    model = NaiveBayes(plain=plain, columns={"note": "text"})
+    page = show(
+        evaluate(model, X, y, test_size=0.5, per_feature=True), title="</title><i>", row=X.iloc[0]
+    )
+    assert page.title() == page.locator("h1").inner_text() == "</title><i>"
+    assert set(y) <= set(page.locator("#classes td").all_inner_texts())
+    drawn = set(page.locator("svg text").all_text_contents())
+    assert {r"$x$ \frac{ $", "_免费", "สวัสดี", *X.columns} <= drawn
+    assert page.locator("blockquote mark").count() > 0
+    assert page.locator("blockquote b").count() == 0
+    assert "\x1b" not in page.content()
+
+
+def test_images_get_maps_and_pictures(show):
+    digits = load_digits()
+    pair = np.isin(digits.target, [1, 8])
+    result = evaluate(
+        ImageNB(plain=True), digits.images[pair], digits.target[pair], alphas=[0.1, 9]
+    )
+    page = show(result)
+    assert {"Likelihood maps", "Log-odds maps", "Smoothing", "Precision and recall"} <= set(
+        headings(page)
+    )
+    assert page.locator(".maps img").count() == 3
+    assert page.locator(".mistake img").count() == 2 * len(result.mistakes) > 0
+    assert (
+        page.locator(".mistake h3")
+        .first.inner_text()
+        .startswith(f"Image {result.mistakes[0].row} false")
+    )
+
+
+def test_many_classes_and_columns_give_a_bounded_page(show):
+    random = np.random.default_rng(0)
+    codes = np.arange(462) % 77
+    X = random.normal(size=(462, 5000)) + 0.2 * random.normal(size=(77, 5000))[codes]
+    names = np.array([f"a_rather_long_name_for_the_class_number_{code}" for code in range(77)])
+    page = show(evaluate(NaiveBayes(plain=True), X, names[codes], test_size=0.2))
+    assert "Commonest confusions" in headings(page)
+    assert page.evaluate("document.documentElement.scrollHeight") < 10_000
+
+
+def test_a_model_no_better_than_the_baseline_says_so(show):
+    model = NaiveBayes().fit({"same": ["x"] * 9}, list("aaaaaabbb"))
+    page = show(evaluate(model, {"same": ["x"] * 4}, list("aaab"), refit=False))
+    assert "not clearly more accurate" in page.locator("#verdict").inner_text()
+    assert model.notes_[0] in page.locator(".notes").inner_text()
+
+
+def test_a_failed_report_leaves_the_old_file(tmp_path):
+    path = tmp_path / "report.html"
+    path.write_text("old")
+    with pytest.raises(InputError, match="no labelled row 150"):
+        write_report(evaluate(naivete.GaussianNB(), *load_iris(return_X_y=True)), path, row=150)
+    assert path.read_text() == "old"
+
+
+def test_tints_fall_on_whole_words_and_on_unspaced_text():
+    runs = tint(
+        "Free, carefree prize! 免费奖品", {"free": 2, "carefree prize": -2, "免费": 1, "(": 9}
+    )
+    assert [run for run in runs if run.tint] == [
+        ("Free", 1),
+        ("carefree", -0.5),
+        ("prize", -0.5),
+        ("免费", 0.5),
+    ]
+    assert "".join(run.text for run in runs) == "Free, carefree prize! 免费奖品"
+
+
+def test_the_notebook_display_ranks_the_terms_as_text(browser, awkward):
+    model = NaiveBayes(plain=True).fit(*awkward).model_
+    page = browser.new_page(offline=True)
+    page.set_content(model_html(model))
+    assert page.locator("td:first-child").all_inner_texts() == [t.term for t in model.tables()]
+    assert page.locator("script, iframe").count() == 0
