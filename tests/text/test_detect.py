@@ -52,6 +52,15 @@ def test_the_sample_spans_all_chunks():
     assert looks_like_text(pa.chunked_array(chunks, pa.string()))
 
 
+@pytest.mark.parametrize("name", [*TEXT, *NOT_TEXT])
+def test_the_arrow_type_does_not_matter(name):
+    strings = pa.array((TEXT | NOT_TEXT)[name], pa.string())
+    coded = strings.dictionary_encode()
+    views = pa.DictionaryArray.from_arrays(coded.indices, coded.dictionary.cast(pa.string_view()))
+    for column in (strings.cast(pa.string_view()), coded, views):
+        assert looks_like_text(pa.chunked_array([column[:1], column[1:]])) == (name in TEXT)
+
+
 def test_public_sets(data):
     options = pyarrow.csv.ParseOptions(newlines_in_values=True)
     for path in [*(data / "text").glob("*.csv"), *(data / "tables").glob("*.csv")]:

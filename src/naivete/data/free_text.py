@@ -6,6 +6,8 @@ from collections import Counter
 import numpy as np
 import pyarrow as pa
 
+from naivete.arrays import Array
+
 SAMPLE_SIZE = 500
 PREFIX_LENGTH = 200
 
@@ -36,19 +38,38 @@ def looks_like_text(strings: pa.Array | pa.ChunkedArray) -> bool:
     return sum(_phrases(value[:PREFIX_LENGTH]) for value in values) >= len(values)
 
 
+def has_a_phrase(strings: pa.Array | pa.ChunkedArray) -> bool:
+    """Return whether a column could be part of one that looks like text."""
+    return any(_phrases(value[:PREFIX_LENGTH]) >= 1 for value in set(_sample(strings)))
+
+
+def sampled_rows(n_strings: int) -> Array:
+    """Return which of a column's strings, not counting nulls, it is judged by."""
+    if n_strings <= SAMPLE_SIZE:
+        return np.arange(n_strings)
+    return (_PLACES * n_strings).astype(np.int64)
+
+
 def _sample(strings: pa.Array | pa.ChunkedArray) -> list[str]:
-    if strings.null_count:
-        strings = strings.drop_null()
-    if len(strings) <= SAMPLE_SIZE:
-        values = strings.to_pylist()
-    else:
-        rows, values = (_PLACES * len(strings)).astype(np.int64), []
-        # Taking from a chunked array would first join its chunks.
-        for chunk in getattr(strings, "chunks", [strings]):
-            inside = rows.searchsorted(len(chunk))
-            values += chunk.take(rows[:inside]).to_pylist() if inside else []
-            rows = rows[inside:] - len(chunk)
+    rows, values = sampled_rows(len(strings) - strings.null_count), []
+    # Taking from a chunked array would first join its chunks.
+    for chunk in getattr(strings, "chunks", [strings]):
+        size = len(chunk) - chunk.null_count
+        own = rows[: rows.searchsorted(size)]
+        rows = rows[len(own) :] - size
+        if len(own) and chunk.null_count:
+            own = np.flatnonzero(chunk.is_valid().to_numpy(zero_copy_only=False))[own]
+        values += _cells(chunk, own) if len(own) else []
     return [value for value in values if value and not value.isspace()]
+
+
+def _cells(strings: pa.Array, rows: Array) -> list[str | None]:
+    if pa.types.is_dictionary(strings.type):
+        used, places = np.unique(strings.indices.take(rows).to_numpy(), return_inverse=True)
+        return list(map(_cells(strings.dictionary, used).__getitem__, places.tolist()))
+    if strings.type == pa.string_view():  # Arrow cannot take from these.
+        return [strings[row].as_py() for row in rows.tolist()]
+    return list(strings.take(rows).to_pylist())
 
 
 def _phrases(value: str) -> float:

@@ -3,11 +3,11 @@
 import difflib
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import pyarrow as pa
 
-from naivete.data.arrow import ValueType, decoded
+from naivete.data.arrow import ValueType
 from naivete.data.blocks import Name
 from naivete.data.free_text import looks_like_text
 from naivete.data.table import Table
@@ -18,7 +18,6 @@ KINDS = ("gaussian", "binned", "bernoulli", "poisson", "counts", "categorical", 
 # A column of numbers whose family is left to the model.
 NUMBER = "number"
 VALUE_TYPES = ("number", "bool", "string", "time", "empty")
-SAMPLE_RUNS, RUN_ROWS = 8, 500
 
 ChosenKinds: TypeAlias = Mapping[Name, str] | str | None
 
@@ -149,13 +148,4 @@ def _natural_kind(table: Table, name: Name, value_type: ValueType) -> str:
     is_coded = pa.types.is_dictionary(getattr(column, "type", pa.null()))
     if value_type != "string":
         return "categorical" if is_coded else NUMBER
-    if is_coded or column.type == pa.string_view():
-        column = decoded(_spread_sample(column))
     return "text" if looks_like_text(column) else "categorical"
-
-
-def _spread_sample(column: Any) -> Any:
-    """Return short runs from all over a column, so that only those need decoding."""
-    step = max(RUN_ROWS, len(column) // SAMPLE_RUNS)
-    runs = [column[start : start + RUN_ROWS] for start in range(0, len(column), step)]
-    return pa.chunked_array([chunk for run in runs for chunk in run.chunks], column.type)
