@@ -135,7 +135,8 @@ class TextTerm:
     def part(self) -> Part:
         def table() -> TermTable:
             listed = telling_words(self.form)
-            names, evidence = self.form.ngrams.words(listed), self.form.weights[listed]
+            names = self.form.ngrams.words(listed)
+            evidence = self.form.weights[listed] / np.sqrt(self.form.typical_n)
             return TermTable(self.name, "text", self.importance, names, evidence=evidence)
 
         return TextPart(self.form, self.name, table)

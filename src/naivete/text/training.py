@@ -13,8 +13,8 @@ from naivete.text.tokenizer import Texts, cut_tiles, text_bytes
 from naivete.text.weights import NgramWeights
 
 # More texts than this are sampled uniformly.
-MAX_ROWS = 2_000_000
-MAX_BYTES = 256_000_000
+MAX_ROWS = 1_000_000
+MAX_BYTES = 128_000_000
 # The blend is fitted on this many held-out rows, or fewer if they make too many scores.
 BLEND_ROWS = 30_000
 BLEND_SCORES = 1_000_000
@@ -86,7 +86,8 @@ def _fit(
     evidence *= refiner.informed[:, np.newaxis]
     weights = np.stack([candidate.weights @ shares for candidate in candidates], axis=1)
     offsets += [candidate.biases @ shares for candidate in candidates]
-    return NgramWeights(ngrams, weights, offsets), evidence[places[n_blended:]]
+    typical_n = max(1.0, float(np.median(np.diff(corpus.bounds))))
+    return NgramWeights(ngrams, weights, offsets, typical_n), evidence[places[n_blended:]]
 
 
 def _candidates(refiner: Refiner, n_classes: int, n_entries: int) -> list[Candidates]:

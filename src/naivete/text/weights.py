@@ -19,12 +19,14 @@ class NgramWeights(WordWeights):
     ngrams: Vocabulary
     weights: Floats
     offset: Floats
+    typical_n: float = 1.0
 
     def __post_init__(self) -> None:
         require(isinstance(self.ngrams, Vocabulary), "its n-grams are missing")
         require_array(self.offset, (None,))
         require_array(self.weights, (len(self.ngrams), len(self.offset)))
         require(np.isfinite(self.weights.sum() + self.offset.sum()), "a weight is not finite")
+        require(self.typical_n >= 1, "its texts have no length")
 
     def word_table(self) -> tuple[Vocabulary, Floats]:
         return self.ngrams, self.weights
