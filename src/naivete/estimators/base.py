@@ -6,8 +6,10 @@ import warnings
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.utils import estimator_html_repr
 
 import naivete
 from naivete.arrays import Array, Floats
@@ -54,6 +56,19 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
 
     # Which of "priors" and "costs" are constructor arguments, so that a refit keeps them.
     _decision_parameters: tuple[str, ...] = ("priors", "costs")
+
+    def _repr_html_(self) -> str:
+        """In a notebook, a fitted estimator shows its terms, ranked by importance."""
+        if not self.__sklearn_is_fitted__():
+            return str(estimator_html_repr(self))
+        from naivete.report.notebook import model_html
+
+        return model_html(self.model_)
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        as_text = {"text/plain": repr(self)}
+        is_rich = get_config()["display"] == "diagram"
+        return as_text | {"text/html": self._repr_html_()} if is_rich else as_text
 
     @property
     def classes_(self) -> Array:
