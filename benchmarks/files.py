@@ -14,6 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from timing import header, ratio, row
+
 # A child's peak memory includes what its parent held, so this process imports nothing large.
 MAKE = """
 import sys, numpy as np, polars as pl
@@ -90,24 +92,20 @@ def main():
 
         parsing = {name: measure("-c", code, large, repeats=2) for name, code in PARSERS.items()}
         fastest, peer = min(parsing.values())[0], measure("-c", SCIKIT_LEARN, large)
-        print(f"{arguments.rows:,} rows, {large.stat().st_size / 1e9:.2f} GB\n")
-        print("| work | seconds | times the fastest parse | peak MB | peak MB on a tenth |")
-        print("| --- | --- | --- | --- | --- |")
+        print(f"{arguments.rows:,} rows, {large.stat().st_size / 1e9:.2f} GB")
+        header("work", "seconds", "times the fastest parse", "peak MB", "peak MB on a tenth")
         for name, (seconds, peak) in (parsing | {"pandas + scikit-learn": peer}).items():
-            print(f"| {name} | {seconds:.1f} | {seconds / fastest:.1f} | {peak:,.0f} | |")
+            row(name, f"{seconds:.1f}", ratio(seconds, fastest), f"{peak:,.0f}", "")
         smaller = {name: measure(*words)[1] for name, words in commands(tenth, folder).items()}
         for name, words in commands(large, folder).items():
             seconds, peak = measure(*words)
-            figures = (
-                f"{seconds:.1f} | {seconds / fastest:.1f} | {peak:,.0f} | {smaller[name]:,.0f}"
-            )
-            print(f"| `naivete {name}` | {figures} |")
+            peaks = f"{peak:,.0f}", f"{smaller[name]:,.0f}"
+            row(f"`naivete {name}`", f"{seconds:.1f}", ratio(seconds, fastest), *peaks)
 
-        print("\n| 1,000 rows | seconds |\n| --- | --- |")
-        small = {"pandas + scikit-learn": ("-c", SCIKIT_LEARN, tiny)}
-        small |= {f"`naivete {name}`": words for name, words in commands(tiny, folder).items()}
-        for name, words in small.items():
-            print(f"| {name} | {measure(*words, repeats=2)[0]:.2f} |")
+        header("1,000 rows", "seconds")
+        row("pandas + scikit-learn", f"{measure('-c', SCIKIT_LEARN, tiny, repeats=2)[0]:.2f}")
+        for name, words in commands(tiny, folder).items():
+            row(f"`naivete {name}`", f"{measure(*words, repeats=2)[0]:.2f}")
 
 
 if __name__ == "__main__":

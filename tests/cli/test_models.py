@@ -91,3 +91,13 @@ def test_updates_at_the_same_time_all_count(model):
     processes = [subprocess.Popen(words) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert "16 rows" in lines(model)[0]
+
+
+def test_show_joins_bins_without_losing_rows(write):
+    write("a.csv", "x,y\n" + "".join(f"{n}.5,{'ab'[n % 997 > n / 3]}\n" for n in range(3000)))
+    run("train", "a.csv", "-t", "y", "-o", "m.nb")
+    shown = lines("m.nb")
+    start = shown.index("x: frequencies") + 3
+    *ranges, total = shown[start : shown.index("", start)]
+    assert (len(ranges), ranges[0][:5], total[-5:]) == (12, "up to", "3,000")
+    assert sum(int(line.split()[-1]) for line in ranges) == 3000

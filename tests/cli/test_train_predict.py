@@ -52,10 +52,15 @@ def test_same_model_as_in_python(write, plain):
     np.testing.assert_allclose(written.iloc[:, 1:], fitted.predict_proba(frame), atol=1e-9)
 
 
-def test_a_file_sorted_by_class_gives_as_good_a_model(write, monkeypatch):
+@pytest.fixture
+def thinning(monkeypatch):
+    """Make a small file count as one of millions of rows."""
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 2000)
     for name, value in {"_SMALL_BYTES": 0, "_MANY_ROWS": 2000, "_DRAWN_ROWS": 1000}.items():
         monkeypatch.setattr(fitting, name, value)
+
+
+def test_a_file_sorted_by_class_gives_as_good_a_model(write, thinning):
     frame, test = made_up(8000), made_up(2000, seed=1)
     losses = []
     for rows in (frame, frame.sort_values("label")):
@@ -65,6 +70,16 @@ def test_a_file_sorted_by_class_gives_as_good_a_model(write, monkeypatch):
         losses.append(-np.log(model.predict_proba(test)[np.arange(2000), test["label"]]).mean())
     assert losses[1] == pytest.approx(losses[0], abs=0.02)
     assert losses[1] < 0.5
+
+
+def test_a_class_that_a_draw_would_miss_is_still_learned(write, thinning):
+    frame = made_up(8000)
+    frame.loc[[4000, 4001, 4002], ["x", "colour", "label"]] = 50, "pink", 7
+    run("train", write("a.csv", frame.to_csv(index=False)), "-t", "label", "-o", "m.nb")
+    whole = naivete.NaiveBayes().fit(frame[["x", "colour"]], frame["label"])
+    np.testing.assert_allclose(
+        naivete.load("m.nb").predict_proba(frame), whole.predict_proba(frame)
+    )
 
 
 def test_the_schema_decides_how_cells_are_read(write):

@@ -1,5 +1,6 @@
 """The command line. Each command is a module that exposes `command`, loaded only when it runs."""
 
+import difflib
 import gc
 import importlib
 import os
@@ -33,6 +34,9 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
+            close = difflib.get_close_matches(cmd_name, COMMANDS, n=1)
+            if close and not ctx.resilient_parsing:
+                ctx.fail(f"No such command {cmd_name!r}. Did you mean {close[0]!r}?")
             return None
         command: click.Command = importlib.import_module(f"naivete.cli.{cmd_name}").command
         return command

@@ -6,18 +6,21 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any, cast
 
+import numpy as np
+
 from naivete.cli.choices import DecisionChoices, ModelChoices
 from naivete.cli.data import Data, Rows
 from naivete.cli.tables import TableData
 from naivete.data.table import Table
 from naivete.models.base import Model
 from naivete.models.decision import Decision
-from naivete.models.table_model import make_batch
+from naivete.models.table_model import TableSettings, make_batch
 from naivete.models.training import train
 
 _SMALL_BYTES = 4 << 20
 _MANY_ROWS = 1_000_000
 _DRAWN_ROWS = 250_000
+_RARE_ROWS = 200
 
 
 def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices) -> Model:
@@ -48,15 +51,26 @@ def _fit_table(data: TableData, recipe: ModelChoices) -> Model:
         from naivete.models.pvalue import train_pvalue
 
         return train_pvalue(batches(data.shown("Training")), settings.columns, Decision())
-    if not recipe.plain and (share := _tuning_share(data)) < 1:
-        from naivete.models.tuned_training import Counts, Draft, draw_sample
+    model = None if recipe.plain else _fit_from_a_draw(data, settings)
+    return model or train(lambda: batches(data.shown("Training")), settings, Decision())
 
-        sample = draw_sample(batches(data.with_bar(data.rows(share), "Sampling")), settings)
-        if data.reader.tally.rows >= _DRAWN_ROWS / 2:
-            draft = Draft.of(sample, settings)
-            counts = map(draft.counter.count, batches(data.shown("Counting")))
-            return draft.finish(reduce(Counts.merge, counts))
-    return train(lambda: batches(data.shown("Training")), settings, Decision())
+
+def _fit_from_a_draw(data: TableData, settings: TableSettings) -> Model | None:
+    """Train the default model with a first pass that parses only some lines, if those will do.
+
+    They will not if a class is rare: a full pass keeps extra rows of such a class to tune on.
+    """
+    from naivete.models.tuned_training import Counts, Draft, draw_sample
+
+    if (share := _tuning_share(data)) == 1:
+        return None
+    sample = draw_sample(batches(data.with_bar(data.rows(share), "Sampling")), settings)
+    rarest = np.bincount(sample.drawn()[0].labels.codes).min()
+    if data.reader.tally.rows < _DRAWN_ROWS / 2 or rarest < _RARE_ROWS:
+        return None
+    draft = Draft.of(sample, settings)
+    counts = reduce(Counts.merge, map(draft.counter.count, batches(data.shown("Counting"))))
+    return draft.finish(counts) if len(counts.classes) == len(draft.classes) else None
 
 
 def _tuning_share(data: TableData) -> float:

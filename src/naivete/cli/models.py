@@ -27,9 +27,10 @@ def save(model: Model, path: str) -> None:
 def summary(model: Model) -> str:
     """Return the size of a model in a few words."""
     shape = getattr(model, "shape", None)
-    unit = f"images of {shape[0]} x {shape[1]}" if shape else "rows"
+    many = "s" * bool(model.class_weights.sum() != 1)
+    unit = f"image{many} of {shape[0]} x {shape[1]}" if shape else f"row{many}"
     parts = [f"{amount(model.class_weights.sum())} {unit}", counted(len(model.labels), "class")]
-    if len(model.labels) <= 5:
+    if len(model.labels) <= 5 and len(str(model.labels)) <= 60:
         parts[-1] += f" ({', '.join(map(as_text, model.labels))})"
     if isinstance(model, TableModel):
         kinds = Counter(model.column_kinds.values())

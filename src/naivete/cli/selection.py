@@ -42,7 +42,7 @@ def for_training(
     if not any(inputs.values()):
         raise InputError(
             f"There is no column to learn from besides {quote(target)}."
-            + " If cells are not split, pass --separator." * (len(files.names) == 1)
+            + " Pass --separator, or --labels for images." * (len(files.names) == 1)
         )
     label, kept = Column(target, "words", required=True), list(map(files.find, keep))
     extra = sorted(

@@ -22,6 +22,12 @@ def say(text: str = "", bold: bool = False) -> None:
     click.secho(printable(text), bold=bold or None)
 
 
+def heading(text: str) -> None:
+    """Start a part of the result."""
+    say()
+    say(text, bold=True)
+
+
 def print_table(header: Sequence[object], rows: Iterable[Sequence[object]], left: int = 1) -> None:
     """Print a table with its first `left` columns flush left, and the others flush right."""
     click.echo("\n".join(aligned(header, rows, left)))
@@ -37,6 +43,8 @@ def with_progress(items: Iterable[Item], title: str, done: Callable[[], float]) 
 
     console = Console(stderr=True)
     with Progress(console=console, transient=True, redirect_stdout=False) as bar:
+        # An error in the caller leaves this generator open, and would leave the cursor hidden.
+        click.get_current_context().call_on_close(bar.stop)
         task = bar.add_task(title, total=1.0)
         for item in items:
             yield item

@@ -19,7 +19,7 @@ from naivete.readers import words
 from naivete.readers.columns import Spelling, StrayCellError, convert
 from naivete.readers.names import Names
 from naivete.readers.options import ReadOptions
-from naivete.wording import quote
+from naivete.wording import quote, shortened
 
 _NEVER_SEEN = -200
 
@@ -41,11 +41,15 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     classes = np.sort(np.argsort(-joint, kind="stable")[:class_limit])
     names = [as_text(model.labels[c]) for c in classes]
 
+    factor = "{}" if is_tuned else "P({} | class)"
+    if hasattr(model, "p_values"):
+        factor = "p-value of {}"
     lines = [("base" if is_tuned else "prior P(class)", model.base)]
     for term, score in zip(model.terms, scores, strict=True):
-        if term in given or score.any():
-            cell = f"{term}={given[term][:30]}" if term in given else str(term)
-            lines.append((f"x {cell}" if is_tuned else f"x P({cell} | class)", score))
+        if term in given:
+            lines.append(("x " + factor.format(f"{term}={shortened(given[term], 30)}"), score))
+        elif score.any():
+            lines.append((f"x {term}" + " (missing)" * (term in model.schema.names), score))
     lines.append(("= product", joint))
     print_table(["", *names], [[title, *map(_power, logs[classes])] for title, logs in lines])
     say()
@@ -58,7 +62,8 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
             f"P({name} | {condition if len(condition) <= 40 else 'row'}) = {_power(model.base[c])}"
             f" x {_power(likelihoods[c])} / {_power(evidence)} = {_power(joint[c] - evidence)}"
         )
-    say(f"prediction: {as_text(model.predict(row).tolist()[0])}", bold=True)
+    rule = " at the least expected cost" * bool(model.decision.costs)
+    say(f"prediction{rule}: {as_text(model.predict(row).tolist()[0])}", bold=True)
 
 
 def _parse(assignments: Sequence[str], model: TableModel) -> dict[Name, str]:

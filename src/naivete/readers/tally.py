@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from naivete.wording import counted, quote
+from naivete.wording import counted, listing, quote
 
 # Some new values are normal. From this share of the rows on, the data is probably not the model's.
 MANY_NEW = 0.05
@@ -40,10 +40,11 @@ class Tally:
         notes = self.file_notes + [f"{self.untold:,} more like these."] * bool(self.untold)
         for name, count in self.left_out.items():
             notes.append(f"Skipped {counted(count, 'row')} with no value for {quote(name)}.")
-        for name, count in self.respelled.items():
-            written, meant = map(quote, self.respelled_example[name])
+        if self.respelled:
+            written, meant = map(quote, next(iter(self.respelled_example.values())))
+            names, cells = listing(list(self.respelled)), counted(self.respelled.total(), "cell")
             notes.append(
-                f"Column {quote(name)}: matched {counted(count, 'cell')} to the model's spelling, "
+                f"In {names}, matched {cells} to the model's spelling, "
                 f"such as {written} to {meant}."
             )
         for name, count in self.new.items():
