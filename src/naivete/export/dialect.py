@@ -1,0 +1,94 @@
+"""What a query needs of a database."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import ClassVar
+
+import sqlglot
+from sqlglot import exp
+
+from naivete.arrays import Array, Floats
+from naivete.export import syntax
+from naivete.export.syntax import Sql, call, case, integer
+
+# A query cannot hold NUL, and whatever reads it from a file may drop a carriage return.
+UNWRITABLE = re.compile("([\0\r])")
+# Up to this many keys, trying each in turn is quick, and easier to read.
+FEW_KEYS = 48
+
+
+class Dialect(ABC):
+    """The `read_` templates turn the column `:x` into a double or text, with NULL for missing."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    most_columns: ClassVar[int]
+    longest_name: ClassVar[int | None] = None
+    raises_on_underflow: ClassVar[bool] = False
+
+    # Ends a stage, so that the planner does not paste its expressions into each place of use.
+    fence: ClassVar[str] = ""
+    double_type: ClassVar[str]
+    whole_type: ClassVar[str] = "DECIMAL(20, 0)"
+    exact_collation: ClassVar[str]
+    greatest: ClassVar[str] = "GREATEST"
+    character: ClassVar[str] = "CHR"
+
+    read_number: ClassVar[str]
+    read_number_or_boolean: ClassVar[str]
+    read_seconds: ClassVar[str]
+    read_text: ClassVar[str]
+    is_boolean: ClassVar[str]
+
+    @abstractmethod
+    def element(self, table: Array, position: Sql) -> Sql:
+        """The integer or double at a position from 0, or NULL if the position is."""
+
+    @abstractmethod
+    def find_among_many(self, text: Sql, codes: Mapping[str, int]) -> Sql:
+        """Do what `find` does, without trying every key."""
+
+    def fill(self, template: str, column: Sql) -> Sql:
+        return exp.replace_placeholders(_parsed(template, self.name), x=column)
+
+    def name_key(self, name: str) -> bytes:
+        """Names with the same key are one name to the database."""
+        return name.encode().lower()
+
+    def double(self, value: float) -> Sql:
+        """A literal that gives exactly this value when it meets a double."""
+        return exp.Literal(this=self.digits(float(value)), is_string=False)
+
+    def digits(self, value: float) -> str:
+        return repr(value)
+
+    def text(self, text: str) -> Sql:
+        pieces = [
+            call(self.character, integer(ord(piece))) if place % 2 else syntax.string(piece)
+            for place, piece in enumerate(UNWRITABLE.split(text))
+        ]
+        return syntax.joined(pieces)
+
+    def bin(self, value: Sql, edges: Floats) -> Sql:
+        """The number of edges strictly below a value that is not NULL."""
+        cuts = list(map(self.double, edges))
+        return syntax.search(value, cuts, list(map(integer, range(len(cuts) + 1))))
+
+    def find(self, text: Sql, keys: Sequence[str]) -> Sql:
+        """The position of the key with exactly these characters, or NULL."""
+        codes = {key: code for code, key in enumerate(keys)}
+        many = {k: c for k, c in codes.items() if len(keys) > FEW_KEYS and not UNWRITABLE.search(k)}
+        few = [(self.text(key), integer(code)) for key, code in codes.items() if key not in many]
+        rest = self.find_among_many(text, many) if many else None
+        return case(few, rest, of=collated(text, self.exact_collation))
+
+
+def collated(text: Sql, collation: str) -> Sql:
+    return exp.Collate(this=text, expression=exp.Var(this=collation))
+
+
+@cache
+def _parsed(template: str, dialect: str) -> Sql:
+    return sqlglot.parse_one(template, dialect)

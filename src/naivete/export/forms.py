@@ -1,0 +1,107 @@
+"""The three scorer forms as SQL. Each gives, for every class of the form, the terms to add up."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from naivete.data.blocks import Name
+from naivete.data.readings import Reading
+from naivete.export.cells import LARGEST, Cells
+from naivete.export.dialect import Dialect
+from naivete.export.syntax import (
+    Sql,
+    above,
+    at_most,
+    below,
+    call,
+    case,
+    cast,
+    equal,
+    integer,
+    minus,
+    times,
+    unequal,
+)
+from naivete.scorers.linear import Linear
+from naivete.scorers.lookup import Lookup
+from naivete.scorers.quadratic import Quadratic
+
+Terms: TypeAlias = list[list[Sql]]
+
+# What a part may score at most, so that the sums and differences of scores stay finite.
+LARGEST_SCORE = LARGEST / 16
+# A cell that moves a score by less than this counts as zero where underflow is an error.
+NEGLIGIBLE = 1e-100
+
+
+def linear(form: Linear, names: Sequence[Name], cells: Cells) -> Terms:
+    """As in Python, the offsets are in the base, and a missing cell takes its own back."""
+    double = cells.dialect.double
+    offsets = np.zeros_like(form.weights) if form.offsets is None else form.offsets
+    terms: Terms = [[] for _ in range(form.n_classes)]
+    for name, weights, taken in zip(names, form.weights, 0.0 - offsets, strict=True):
+        largest = LARGEST_SCORE / len(names) / np.abs(weights).max(initial=1.0)
+        amount = _amount(name, form.reading, largest, cells)
+        for own, weight, missing in zip(terms, weights, taken, strict=True):
+            own.append(call("COALESCE", times(amount, double(weight)), double(missing)))
+    return terms
+
+
+def _amount(name: Name, reading: Reading, largest: float, cells: Cells) -> Sql:
+    if reading.threshold is None and not reading.binary:
+        low, high = max(reading.low, -largest), min(reading.high, largest)
+        return cells.factor(name, low, high, NEGLIGIBLE)
+    value, dialect = cells.number(name, reading.low, reading.high), cells.dialect
+    zero, one = integer(0), integer(1)
+    if reading.threshold is None:
+        branches = [(equal(value, zero), zero), (equal(value, one), one)]
+    else:
+        cut = dialect.double(reading.threshold)
+        branches = [(at_most(value, cut), zero), (above(value, cut), one)]
+        # A float32 cell that holds the threshold is not above it, though as a double it may be.
+        if (narrow := reading.rule(np.empty(0, np.float32))[2]) > reading.threshold:
+            branches.insert(0, (equal(value, dialect.double(narrow)), zero))
+    return cells.query.define(name, "flag", cast(case(branches), dialect.double_type))
+
+
+def quadratic(form: Quadratic, names: Sequence[Name], cells: Cells) -> Terms:
+    double = cells.dialect.double
+    terms: Terms = [[] for _ in range(form.n_classes)]
+    for name, *column in zip(names, form.mean, form.scale, form.offset, strict=True):
+        if not (steepest := float(column[1].max())):
+            cells.number(name)
+            continue
+        largest = min(LARGEST_SCORE, (LARGEST_SCORE / len(names)) ** 0.5 / steepest)
+        tiny = NEGLIGIBLE / steepest
+        value = cells.factor(name, -largest, largest, tiny)
+        for own, mean, scale, offset in zip(terms, *column, strict=True):
+            distance = times(minus(value, double(mean if abs(mean) > tiny else 0)), double(scale))
+            score = minus(double(offset), call("POWER", distance, integer(2)))
+            own.append(call("COALESCE", score, integer(0)))
+    return terms
+
+
+def lookup(form: Lookup, codes: Sequence[Sql], dialect: Dialect) -> Terms:
+    """Each code is a position in its own table, or NULL for no evidence."""
+    tables = [
+        pair
+        for pair in zip(codes, np.split(form.table, form.starts[1:-1]), strict=True)
+        if len(pair[1])
+    ]
+    return [
+        [call("COALESCE", dialect.element(table[:, c], code), integer(0)) for code, table in tables]
+        for c in range(form.n_classes)
+    ]
+
+
+def given_codes(form: Lookup, names: Sequence[Name], cells: Cells) -> list[Sql]:
+    """Read columns that hold the codes themselves."""
+    codes = []
+    for name, size in zip(names, np.diff(form.starts).tolist(), strict=True):
+        value = cells.number(name, low=0.0)
+        cells.faults.append(unequal(value, call("FLOOR", value)))
+        is_known = below(call("ABS", value), integer(size))
+        code = case([(is_known, cast(call("FLOOR", call("ABS", value)), "INT"))])
+        codes.append(cells.query.define(name, "code", code))
+    return codes

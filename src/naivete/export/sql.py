@@ -1,0 +1,135 @@
+"""A model's scores, probabilities and prediction as one SELECT."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from sqlglot import exp
+
+from naivete.arrays import Floats
+from naivete.data.arrow import as_text
+from naivete.errors import InputError
+from naivete.export import forms, syntax
+from naivete.export.cells import Cells
+from naivete.export.dialect import Dialect
+from naivete.export.dialects import DIALECTS
+from naivete.export.grid import grid_codes
+from naivete.export.limits import exportable
+from naivete.export.names import Names, check_columns, check_name
+from naivete.export.query import Query
+from naivete.export.syntax import NULL, Sql, at_most, call, case, cast, integer, minus, plus
+from naivete.kernels.outputs import SMALLEST_EXPONENT
+from naivete.models.base import Model
+from naivete.models.column_parts import CategoryPart, NumberPart
+from naivete.models.part import Part
+from naivete.models.table_model import TableModel
+from naivete.models.tuned_part import GridPart
+from naivete.scorers.linear import Linear
+from naivete.scorers.lookup import Lookup
+from naivete.scorers.quadratic import Quadratic
+
+
+def to_sql(
+    model: Model, table: str, dialect: str = "duckdb", keep: Iterable[str] | str = ()
+) -> str:
+    """Return a SELECT of the columns to `keep`, `prediction`, and `p_<class>` for each class.
+
+    `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table".
+    """
+    database = _dialect(dialect)
+    model = exportable(model, database)
+    kept = list(dict.fromkeys(map(str, [keep] if isinstance(keep, str) else keep or ())))
+    check_columns([*map(str, model.schema.used), *kept], database)
+    names = _output_names(model, kept, database)
+    query = Query(table, database)
+    values = [query.define(name, "kept", query.source(name)) for name in kept]
+    values += _answers(model, _evidence(model, query), query)
+    return query.select(list(zip(names, values, strict=True)))
+
+
+def _dialect(name: str) -> Dialect:
+    key = str(name).lower().replace("postgresql", "postgres")
+    if key not in DIALECTS:
+        raise InputError(f"{name!r} is not a dialect. Choose from: {', '.join(DIALECTS)}.")
+    return DIALECTS[key]
+
+
+def _output_names(model: Model, kept: Sequence[str], dialect: Dialect) -> list[str]:
+    """As in `naivete predict`, a kept column gives way to an answer of the same name."""
+    labels = list(map(as_text, model.labels))
+    for label in filter(None, labels):
+        check_name(label, "class")
+    own = ["prediction", *(f"p_{label}" for label in labels)]
+    if dialect.longest_name:
+        own = list(map(Names(dialect).fresh, own))
+    answers, taken = Names(dialect, own), Names(dialect, [*own, *kept])
+    return [taken.fresh(f"input_{name}") if name in answers else name for name in kept] + own
+
+
+def _evidence(model: TableModel, query: Query) -> dict[int, Sql]:
+    """Return the parts' sum for each class that can be predicted, or NULL if a cell is at fault."""
+    cells, n_classes = Cells(query, model), len(model.labels)
+    sums: list[list[Sql]] = [[] for _ in range(n_classes)]
+    for part in model.parts:
+        terms = _terms(part, cells)
+        for own, more in zip(sums[n_classes - len(terms) :], terms, strict=True):
+            own += more
+    valid = case([(fault, NULL) for fault in cells.faults], integer(0))
+    start = query.define("", "zero_if_valid", cast(valid, query.dialect.double_type))
+    return {
+        place: query.define(model.labels[place], "evidence", syntax.total([start, *sums[place]]))
+        for place in np.flatnonzero(model.priors).tolist()
+    }
+
+
+def _terms(part: Part, cells: Cells) -> forms.Terms:
+    match part, part.form.relative():
+        case NumberPart(names=names), Linear() as linear:
+            return forms.linear(linear, names, cells)
+        case NumberPart(names=names), Quadratic() as quadratic:
+            return forms.quadratic(quadratic, names, cells)
+        case NumberPart(names=names), Lookup() as lookup:
+            codes = forms.given_codes(lookup, names, cells)
+        case CategoryPart(terms=names, categories=categories), Lookup() as lookup:
+            codes = list(map(cells.code, names, categories))
+        case GridPart() as grid, Lookup() as lookup:
+            codes = grid_codes(grid, cells)
+        case _:
+            raise InputError(f"The term {part.terms[0]!r} cannot be written as SQL.")
+    return forms.lookup(lookup, codes, cells.dialect)
+
+
+def _answers(model: Model, evidence: dict[int, Sql], query: Query) -> list[Sql]:
+    """Return the prediction, which is the first of the best classes, and the probabilities."""
+    dialect, labels = query.dialect, model.labels
+
+    def ranked(base: Floats, role: str) -> tuple[dict[int, Sql], Sql]:
+        scores = {c: plus(value, dialect.double(base[c])) for c, value in evidence.items()}
+        best = syntax.grouped(lambda group: call(dialect.greatest, *group), list(scores.values()))
+        return scores, query.define("best", role, best)
+
+    scores, best = choices, chosen = ranked(model.scorer.base, "score")
+    if model.log_costs is not None:
+        choices, chosen = ranked(model.scorer.base + model.log_costs, "score_with_costs")
+    winners = [(score, _label(labels[c], dialect)) for c, score in choices.items()]
+    prediction = query.define("", "prediction", case(winners, of=chosen))
+
+    odds = {c: query.define(labels[c], "odds", _exp(minus(s, best))) for c, s in scores.items()}
+    total = query.define("total", "odds", syntax.total(list(odds.values())))
+    shares = [syntax.divided(odds.get(c, integer(0)), total) for c in range(len(labels))]
+    return [prediction, *shares]
+
+
+def _exp(gap: Sql) -> Sql:
+    """PostgreSQL raises an error where the result would round to zero."""
+    return case([(at_most(gap, integer(int(SMALLEST_EXPONENT))), integer(0))], call("EXP", gap))
+
+
+def _label(label: Any, dialect: Dialect) -> Sql:
+    if isinstance(label, bool):
+        return exp.Boolean(this=label)
+    if isinstance(label, int):
+        return integer(label)
+    if isinstance(label, float):
+        return cast(dialect.double(label), dialect.double_type)
+    return dialect.text(as_text(label))
