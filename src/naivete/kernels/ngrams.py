@@ -83,7 +83,7 @@ def list_ngrams(
         touching = 0
         before = pair = _u(0)
         for token in range(first, bounds[row]):
-            start, stop = np.int64(edges[_u(token)]), edges[_u(token + 1)] - 1
+            start, stop = int(edges[_u(token)]), edges[_u(token + 1)] - 1
             key = _hash(stream, start, stop)
             keys[_u(size)], spans[_u(size), 0], spans[_u(size), 1] = key & ~OUTLINE, start, stop
             size += 1

@@ -31,6 +31,7 @@ MAX_WEIGHTS = 8_000_000
 # However many classes there are, the limit on n-grams stays above this.
 LOWEST_LIMIT = 10_000
 MAX_NGRAM_BYTES = 200
+TILES_AT_ONCE = 128
 
 
 class Corpus(NamedTuple):
@@ -78,15 +79,16 @@ def _survey(texts: Texts, ranks: Array) -> Tally:
 
 
 def encode(texts: Texts, words: Vocabulary) -> Corpus:
-    def encode_tile(tile: Tile) -> tuple[Array, Array]:
+    def encode_tile(tile: Tile) -> tuple[bytes, Array]:
         ngrams = read_ngrams(tile, rich=True)
         matches = match(words.find(ngrams.keys), ngrams.bounds, once=True)
-        return matches.ids.copy(), np.diff(matches.bounds)
+        return matches.ids.tobytes(), np.diff(matches.bounds)
 
-    tiles = cut_tiles(texts)
-    parts = map_items(encode_tile, tiles, total_bytes(tiles) * BYTE_COST)
-    return Corpus(
-        np.concatenate([np.empty(0, np.uint32), *(ids for ids, _ in parts)]),
-        np.concatenate([np.zeros(1, np.int64), *(lengths for _, lengths in parts)]).cumsum(),
-        len(words),
-    )
+    # A bytearray grows in place, where joining all parts at the end would hold the ids twice.
+    tiles, ids, lengths = cut_tiles(texts), bytearray(), [np.zeros(1, np.int64)]
+    for start in range(0, len(tiles), TILES_AT_ONCE):
+        some = tiles[start : start + TILES_AT_ONCE]
+        for own_ids, own_lengths in map_items(encode_tile, some, total_bytes(some) * BYTE_COST):
+            ids += own_ids
+            lengths.append(own_lengths)
+    return Corpus(np.frombuffer(ids, np.uint32), np.concatenate(lengths).cumsum(), len(words))

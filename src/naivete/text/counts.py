@@ -138,7 +138,9 @@ class WordCounts:
         if not len(words):
             return self
         ones = np.ones(after.shape[1])
-        n_words = self.n_words + np.count_nonzero(after @ ones) - np.count_nonzero(before @ ones)
+        n_words = self.n_words + int(
+            np.count_nonzero(after @ ones) - np.count_nonzero(before @ ones)
+        )
         check_size(n_words, len(ones))
         (journal, n_pages), page = self._view(), Tally(words, after)
         if not journal.append(page, n_pages):

@@ -26,8 +26,8 @@ N_CANDIDATES = 4
 _FIRST_LANES = np.array([0, FOLDS + 1])
 _WHOLE = slice(FOLDS, None, FOLDS + 1)
 _LANE_FOLDS = np.arange(LANES) % (FOLDS + 1)
-_LANE_SMOOTHINGS = np.repeat(np.float32(SMOOTHINGS), FOLDS + 1)
-_LANE_COSTS = np.repeat(np.float32(COSTS), FOLDS + 1)
+_LANE_SMOOTHINGS = np.repeat(np.array(SMOOTHINGS, np.float32), FOLDS + 1)
+_LANE_COSTS = np.repeat(np.array(COSTS, np.float32), FOLDS + 1)
 _TINY = np.float32(1e-6)
 
 
