@@ -54,8 +54,10 @@ def test_workers_can_sample_and_count_in_any_order():
 
 def test_the_sample_is_bounded_and_uniform():
     frame = pd.DataFrame({"x": np.arange(50_000.0)})
-    sample = draw_sample(batches(frame, np.zeros(50_000, int), 700), SETTINGS)
-    assert sum(len(piece.table) for piece in sample.pieces) <= 2000
+    sample = None
+    for number, batch in enumerate(batches(frame, np.zeros(50_000, int), 700)):
+        sample = sampling.Sample.of(batch, None, 700 * number, sample)
+        assert sum(len(piece.table) for piece in sample.pieces) <= 2000
     drawn, is_everything = sample.drawn()
     assert len(drawn.table) == 1000 and not is_everything
     np.testing.assert_array_equal(drawn.table.column("x"), drawn.positions)

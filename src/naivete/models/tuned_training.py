@@ -24,7 +24,7 @@ from naivete.statistics.fold import placed
 from naivete.statistics.levels import LevelCounts
 from naivete.tuning.plan import Plan
 from naivete.tuning.rows import Rows, weight_unit
-from naivete.tuning.sample import Piece, Sample, capacity
+from naivete.tuning.sample import Piece, Sample, capacity, sampled
 from naivete.tuning.tune import INTERACTIONS, Options, tune
 
 # Held-out evidence for text is an array of rows by classes.
@@ -46,7 +46,7 @@ def draw_sample(batches: Iterable[Batch], settings: TableSettings, first_row: in
         first_row += len(batch.table)
     if sample is None:
         raise InputError("There are no rows to learn from.")
-    return sample
+    return sample.cut()
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,9 @@ class Draft:
         if not len(drawn.table):
             raise InputError("Nothing was learned: the sample weights are all zero.")
         schema = infer_schema(drawn.table, settings.columns)
-        chosen, _ = drawn.sampled(_most_rows(schema, drawn.labels.n_classes))
+        chosen, _ = sampled(
+            drawn.labels, drawn.positions, _most_rows(schema, drawn.labels.n_classes)
+        )
         draft = _tune(drawn, chosen, schema, settings)
         if not is_everything:
             return draft

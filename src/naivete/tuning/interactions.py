@@ -65,9 +65,10 @@ class Search:
         self, parents: Grid, order: int, count: int, fit: WeightFit
     ) -> list[list[Ruler]]:
         """Return up to `count` terms that each add one source to one of the `parents`."""
-        if self.resolution(order) < 2 or len(self.pool) < order or not count:
+        resolution = self.resolution(order)
+        if resolution < 2 or len(self.pool) < order or not count:
             return []
-        rulers = [self.scales[source].ruler(self.resolution(order)) for source in self.pool]
+        rulers = [self.scales[source].ruler(resolution) for source in self.pool]
         candidates = self._candidates(parents, order, np.array([len(r.gaps) for r in rulers]))
         if not len(candidates):
             return []
@@ -99,7 +100,7 @@ class Search:
         candidates = candidates[sizes[candidates].prod(axis=1) <= most_cells]
         # Few rows cannot tell the best of many candidates from the luckiest.
         most = max(MOST_CANDIDATES[order], 3 * self.codes.shape[1] * (order == 2))
-        return candidates[some_rows(len(candidates), most, self.random)]
+        return np.asarray(candidates[some_rows(len(candidates), most, self.random)])
 
     def _entries(self, contests: Contests, residuals: Array) -> tuple[Array, Array, Array]:
         """Return the row, class and size of the residuals that matter."""

@@ -13,10 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
-from naivete.data.labels import Labels, unite_classes
+from naivete.data.labels import UNWEIGHTED, Labels, unite_classes
 from naivete.data.schema import ChosenKinds, Schema, infer_schema
 from naivete.data.table import Table
 from naivete.errors import InputError
+from naivete.statistics.levels import starts_of
 from naivete.text.training import MAX_BYTES, MAX_ROWS
 from naivete.tuning.stacking import stacked
 
@@ -24,6 +25,7 @@ MOST_ROWS = 100_000
 MOST_CELLS = 20_000_000
 FEWEST_ROWS = 1000
 QUOTA = 1000
+SLACK, TEXT_SLACK = 2.0, 1.25
 EVERY_KEY = 2**63
 
 
@@ -38,25 +40,28 @@ class Piece:
             return self
         return Piece(self.table.take(rows), self.labels.take(rows), self.positions[rows])
 
-    def sampled(self, most: int, threshold: int = EVERY_KEY) -> tuple[Array, int]:
-        """Return the rows in a sample of about `most`, and its threshold, at most the one given."""
-        weights, codes, n_classes = self.labels.weights, self.labels.codes, self.labels.n_classes
-        rows = np.flatnonzero(weights) if len(weights) else np.arange(len(codes))
-        if threshold == EVERY_KEY and len(rows) <= most:
-            return rows, threshold
-        if len(rows) < len(codes):
-            codes = codes[rows]
-        keys = _keys(self.positions[rows])
-        if len(keys) > most:
-            threshold = min(threshold, int(np.partition(keys, most)[most]))
-        kept, quota = keys < threshold, min(QUOTA, most // 4 // n_classes)
-        is_short = np.bincount(codes[kept], minlength=n_classes) < quota
-        short = np.flatnonzero(is_short[codes]) if is_short.any() else rows[:0]
-        by_class = codes[short].astype(np.uint64) << np.uint64(47) | keys[short] >> np.uint64(16)
-        short = short[by_class.argsort()]
-        ranks = np.arange(len(short)) - codes[short].searchsorted(codes[short])
-        kept[short[ranks < quota]] = True
-        return rows[kept], threshold
+
+def sampled(
+    labels: Labels, positions: Array, most: int, threshold: int = EVERY_KEY
+) -> tuple[Array, int]:
+    """Return the rows in a sample of about `most`, and its threshold, at most the one given."""
+    weights, codes, n_classes = labels.weights, labels.codes, labels.n_classes
+    rows = np.flatnonzero(weights) if len(weights) else np.arange(len(codes))
+    if threshold == EVERY_KEY and len(rows) <= most:
+        return rows, threshold
+    if len(rows) < len(codes):
+        codes = codes[rows]
+    keys = row_keys(positions[rows])
+    if len(keys) > most:
+        threshold = min(threshold, int(np.partition(keys, most)[most]))
+    kept, quota = keys < threshold, min(QUOTA, most // 4 // n_classes)
+    is_short = np.bincount(codes[kept], minlength=n_classes) < quota
+    short = np.flatnonzero(is_short[codes]) if is_short.any() else rows[:0]
+    by_class = codes[short].astype(np.uint64) << np.uint64(47) | keys[short] >> np.uint64(16)
+    short = short[by_class.argsort()]
+    ranks = np.arange(len(short)) - codes[short].searchsorted(codes[short])
+    kept[short[ranks < quota]] = True
+    return rows[kept], threshold
 
 
 @dataclass(frozen=True)
@@ -81,12 +86,14 @@ class Sample:
         """
         table, labels = batch
         table = table if earlier is None else earlier.schema.align(table)
-        schema = infer_schema(table, chosen, earlier and earlier.schema)
+        schema = infer_schema(table, chosen, earlier.schema if earlier else None)
         piece = Piece(_in_order(table, schema), labels, np.arange(len(table)) + first_row)
         most = _capacity(schema)
-        rows, threshold = piece.sampled(most, earlier.threshold if earlier else EVERY_KEY)
+        rows, threshold = sampled(
+            labels, piece.positions, most, earlier.threshold if earlier else EVERY_KEY
+        )
         pieces = (*(earlier.pieces if earlier else ()), piece.take(rows))
-        return cls(schema, pieces, threshold)._bounded(slack=2)
+        return cls(schema, pieces, threshold)._bounded()
 
     def merge(self, other: "Sample") -> "Sample":
         """Return the sample of the rows of both, whose positions must differ."""
@@ -94,23 +101,39 @@ class Sample:
             raise InputError("The parts of the data have different columns.")
         schema = max(self.schema, other.schema, key=_capacity)
         threshold = min(self.threshold, other.threshold)
-        return Sample(schema, self.pieces + other.pieces, threshold)._bounded(slack=2)
+        return Sample(schema, self.pieces + other.pieces, threshold)._bounded()
 
-    def _bounded(self, slack: int) -> "Sample":
-        """Cut the sample to size if it holds `slack` times too much."""
-        n_rows = sum(len(piece.table) for piece in self.pieces)
-        texts = self.schema.of_kind("text")
+    def _sizes(self) -> tuple[int, int]:
+        """Return the rows held, and the rows wanted."""
+        n_rows, texts = sum(len(piece.table) for piece in self.pieces), self.schema.of_kind("text")
         size = sum(piece.table.arrow(name).nbytes for piece in self.pieces for name in texts)
-        most = capacity(len(self.schema.names), size / max(1, n_rows))
-        if slack > 1 and n_rows <= slack * most:
-            return self
-        whole = _joined(self.pieces)
-        rows, threshold = whole.sampled(most, self.threshold)
-        return Sample(self.schema, (whole.take(rows),), threshold)
+        return n_rows, capacity(len(self.schema.names), size / max(1, n_rows))
+
+    def _bounded(self) -> "Sample":
+        """Cutting copies the sample, so it waits until there is a fair amount to drop."""
+        held, wanted = self._sizes()
+        slack = TEXT_SLACK if self.schema.of_kind("text") else SLACK
+        return self.cut() if held > slack * wanted else self
+
+    def cut(self) -> "Sample":
+        """Return the sample at its size, in one piece."""
+        labels, positions = _joined_labels(self.pieces)
+        rows, threshold = sampled(labels, positions, self._sizes()[1], self.threshold)
+        starts = starts_of([len(piece.table) for piece in self.pieces])[:-1]
+        shares = zip(
+            self.pieces, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=True
+        )
+        tables = [piece.take(own - start).table for piece, start, own in shares if len(own)]
+        table = stacked(tables) if tables else self.pieces[0].table.take(rows)
+        labels, positions = labels.take(rows), positions[rows]
+        if (np.diff(positions) < 0).any():
+            order = positions.argsort(kind="stable")
+            table, labels, positions = table.take(order), labels.take(order), positions[order]
+        return Sample(self.schema, (Piece(table, labels, positions),), threshold)
 
     def drawn(self) -> tuple[Piece, bool]:
         """Return the rows in their first order, and whether they are all there were."""
-        sample = self._bounded(slack=1)
+        sample = self.cut()
         return sample.pieces[0], sample.threshold == EVERY_KEY
 
 
@@ -125,7 +148,7 @@ def _capacity(schema: Schema) -> int:
     return capacity(len(schema.names), len(schema.of_kind("text")))
 
 
-def _keys(positions: Array) -> Array:
+def row_keys(positions: Array) -> Array:
     """Scramble positions as SplitMix64 does, so that no pattern in the rows survives."""
     keys = (positions + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
@@ -144,22 +167,12 @@ def _in_order(table: Table, schema: Schema) -> Table:
     return replace(table, names=schema.names, columns=columns, matrix=None)
 
 
-def _joined(pieces: Sequence[Piece]) -> Piece:
-    classes = reduce(lambda a, b: unite_classes(a, b)[0], [p.labels.classes for p in pieces])
-    filled = sorted([p for p in pieces if len(p.table)], key=lambda piece: piece.positions[0])
-    if len(filled) <= 1:
-        only = (filled or pieces)[0]
-        return replace(only, labels=only.labels.among(classes))
-    codes = np.concatenate([piece.labels.among(classes).codes for piece in filled])
-    weights = filled[0].labels.weights
-    if any(len(piece.labels.weights) for piece in filled):
-        each = [
-            p.labels.weights if len(p.labels.weights) else np.ones(len(p.table)) for p in filled
-        ]
-        weights = np.concatenate(each)
-    positions = np.concatenate([piece.positions for piece in filled])
-    table, labels = stacked([piece.table for piece in filled]), Labels(classes, codes, weights)
-    if (np.diff(positions) > 0).all():
-        return Piece(table, labels, positions)
-    order = positions.argsort(kind="stable")
-    return Piece(table.take(order), labels.take(order), positions[order])
+def _joined_labels(pieces: Sequence[Piece]) -> tuple[Labels, Array]:
+    every = [piece.labels for piece in pieces]
+    classes = reduce(lambda a, b: unite_classes(a, b)[0], [labels.classes for labels in every])
+    codes, weights = np.concatenate([labels.among(classes).codes for labels in every]), UNWEIGHTED
+    if any(len(labels.weights) for labels in every):
+        weights = np.concatenate(
+            [e.weights if len(e.weights) else np.ones(len(e.codes)) for e in every]
+        )
+    return Labels(classes, codes, weights), np.concatenate([piece.positions for piece in pieces])

@@ -16,6 +16,8 @@ from naivete.errors import InputError
 
 def stacked(tables: Sequence[Table]) -> Table:
     first, n_rows = tables[0], sum(map(len, tables))
+    if len(tables) == 1:
+        return first
     matrices = [table.matrix for table in tables if table.names == first.names]
     if sum(map(is_sparse, matrices)) == len(tables):
         from scipy.sparse import vstack
@@ -41,8 +43,8 @@ def _stacked_column(tables: Sequence[Table], name: Name) -> Any:
         frames = [pa.table({"cells": part}) for part in parts]
         return pa.concat_tables(frames, promote_options="permissive").column(0).combine_chunks()
     except (pa.ArrowInvalid, pa.ArrowTypeError):
-        held = sorted({str(part.type) for part in parts} - {"null"})
+        types = sorted({str(part.type) for part in parts} - {"null"})
         raise InputError(
             f"Column {name!r} changes its type from one part of the data to another: "
-            f"{', '.join(held)}. Give it one type throughout."
+            f"{', '.join(types)}. Give it one type throughout."
         ) from None

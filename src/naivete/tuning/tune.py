@@ -29,7 +29,6 @@ from naivete.tuning.weights import WeightFit
 INTERACTIONS = 75
 ORDERS = (2, 3, 4)
 FEWEST_ROWS = 20
-EARLY_ROUNDS, LAST_ROUNDS = 12, 30
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ def tune(columns: Columns, rows: Rows, options: Options) -> Plan:
     tuner.add(Counted.of(tally, smoothing), 1 / np.sqrt(len(scales) + 1) if can_tune else 1.0)
     trust = 1.0
     if can_tune:
-        fit = tuner.fit(EARLY_ROUNDS if can_combine else LAST_ROUNDS)
+        fit = tuner.fit(is_last=not can_combine)
         trust = trust_in_singles(fit, tuner)
     if can_combine:
         search = Search.of(scales, codes, gains, sources.first_projection, tuner)
@@ -102,6 +101,6 @@ def _add_interactions(tuner: Tuner, search: Search, fit: WeightFit, options: Opt
         tally = Tally.of(Layout.of(terms), search.codes, tuner.rows)
         smoothing = smooth_interactions(tally, order, options.alpha)
         tuner.add(Counted.of(tally, smoothing), 0.0)
-        fit = tuner.fit(EARLY_ROUNDS)
+        fit = tuner.fit(is_last=False)
         tuner.prune()
-    return tuner.fit(LAST_ROUNDS)
+    return tuner.fit(is_last=True)

@@ -14,7 +14,8 @@ from naivete.tuning.weights import Limits, WeightFit, Weights
 # Budgets: scores of rows by classes, and evidence of rows by classes by terms.
 MOST_SCORES = 2_000_000
 MOST_EVIDENCE = 3_000_000
-FEWEST_CONTESTS = 1000
+FEWEST_CONTESTS, EARLY_CONTESTS, MOST_CONTESTS = 1000, 5000, 15_000
+EARLY_ROUNDS, LAST_ROUNDS = 12, 30
 # The more terms share the evidence, the smaller each weight should be.
 RIDGE_PER_TERM = 0.25
 WHOLE_RIDGE = 5.0
@@ -52,12 +53,12 @@ class Tuner:
         """The number of terms so far, with those since dropped."""
         return len(self.whole) + sum(len(group.smoothing) for group in self.groups)
 
-    def fit(self, rounds: int) -> WeightFit:
-        """Refit all weights."""
-        contests = self._contests()
+    def fit(self, *, is_last: bool) -> WeightFit:
+        """Refit all weights: roughly, unless it is the last time."""
+        contests = self._contests(MOST_CONTESTS if is_last else EARLY_CONTESTS)
         contests.shifts[:] += self._share_shifts[contests.classes]
         fit = WeightFit(self._evidence(contests), contests, self.rows, self._limits())
-        self.weights = fit.run(self.weights, rounds)
+        self.weights = fit.run(self.weights, LAST_ROUNDS if is_last else EARLY_ROUNDS)
         return fit
 
     def prune(self) -> None:
@@ -86,10 +87,11 @@ class Tuner:
         ridges[: singles.start] = min(ridges[0], WHOLE_RIDGE)
         return Limits(lowest, ridges, self.n_outside, singles)
 
-    def _contests(self) -> Contests:
+    def _contests(self, most: int) -> Contests:
         rows, tested = self.rows, self.tested
         width = min(rows.n_classes, MOST_CLASSES)
-        most = max(FEWEST_CONTESTS, MOST_EVIDENCE // (width * max(100, len(self.weights.shared))))
+        affordable = MOST_EVIDENCE // (width * max(100, len(self.weights.shared)))
+        most = min(most, max(FEWEST_CONTESTS, affordable))
         if len(tested) <= most and width == rows.n_classes:
             return every_contest(rows, tested)
         weights = self.weights.by_class().astype(np.float32)
