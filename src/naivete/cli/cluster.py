@@ -1,0 +1,111 @@
+"""Train on a Dask cluster whose workers read the files themselves, one file to a task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from operator import itemgetter
+from typing import Any
+
+from naivete.cli.choices import DecisionChoices, ModelChoices
+from naivete.cli.data import Data, Rows
+from naivete.cli.tables import TableData
+from naivete.cli.terminal import note, with_progress
+from naivete.data.blocks import Name
+from naivete.data.labels import read_labels
+from naivete.data.schema import infer_schema
+from naivete.distributed.connection import connected, finishing
+from naivete.distributed.partitions import Partitions, Task, call
+from naivete.distributed.training import train, train_pvalue
+from naivete.errors import InputError
+from naivete.models.base import Model
+from naivete.models.table_model import Batch
+from naivete.readers.delimited import DelimitedFile
+from naivete.readers.files import expand
+from naivete.readers.json_lines import JsonLinesFile
+from naivete.readers.parquet import ParquetFile
+from naivete.readers.tally import Tally
+
+_STREAMED = (ParquetFile, DelimitedFile, JsonLinesFile)
+_WORD_KINDS = {"words": "categorical", "text": "text"}
+
+
+def shared_paths(patterns: Sequence[str]) -> list[str]:
+    """Return paths that hold in any working folder."""
+    paths = expand(patterns)
+    if any(str(path) == "-" or not (path.is_file() or path.is_dir()) for path in paths):
+        raise InputError("Workers cannot read standard input or a pipe. Save the data as files.")
+    return [str(path.absolute()) for path in paths]
+
+
+def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices, address: str) -> Model:
+    """Return the model of all the rows, and leave the notes on them in `data`."""
+    if not isinstance(data, TableData) or not all(
+        isinstance(source, _STREAMED) for source in data.reader.files.sources
+    ):
+        raise InputError("--scheduler reads Parquet, CSV and JSON Lines. Train this without it.")
+    with connected(address) as client:
+        if not client.nthreads():
+            note(f"Waiting for a worker to join {address}.")
+        model = data.retrying(lambda: _train(_Files(data, client), recipe))
+    return decision.apply(replace(model, target=data.target))
+
+
+def _train(files: "_Files", recipe: ModelChoices) -> Model:
+    settings = recipe.settings(files.data.kinds)
+    if recipe.method == "pvalue":
+        return train_pvalue(files, settings.columns)
+    return train(files, settings)
+
+
+class _Files(Partitions):
+    def __init__(self, data: TableData, client: Any) -> None:
+        self.data, self._client = data, client
+        # As on one machine, the first rows settle the type of the labels and what is text.
+        self._head = next(data.rows()).inputs
+        self.names = self._head.names
+        self._tallies: list[Any] = []
+
+    @cached_property
+    def kinds(self) -> dict[Name, str]:
+        chosen: dict[Any, str] = dict(self.data.kinds)
+        head = infer_schema(self._head, chosen)
+        types = zip(self.data.reader.schema.names, self.data.reader.types, strict=True)
+        read_as = {name: _WORD_KINDS[type_] for name, type_ in types if type_ in _WORD_KINDS}
+        kinds = {
+            name: kind if held == "string" else read_as[name]
+            for name, kind, held in zip(head.names, head.kinds, head.types, strict=True)
+            if name in read_as
+        }
+        return kinds | chosen
+
+    def map(self, task: Task, only: Sequence[Name] | None = None) -> list[Any]:
+        data = self.data if only is None else self.data.narrowed(only)
+        files = enumerate(map(data.only, range(len(data.paths))))
+        pairs = [call(partial(_run, task, number, file)) for number, file in files]
+        self._tallies = [call(itemgetter(1), pair) for pair in pairs]
+        return [call(itemgetter(0), pair) for pair in pairs]
+
+    def compute(self, lazy: Any, title: str) -> Any:
+        result, *tallies = self._client.compute([lazy, *self._tallies])
+        pending = finishing(tallies)
+        found = dict(with_progress(pending, title, lambda: 1 - pending.count() / len(tallies)))
+        self.data.reader.tally = Tally()
+        for future in tallies:
+            self.data.reader.tally.add(found[future])
+        return result.result()
+
+
+def _run(task: Task, number: int, file: TableData) -> tuple[Any, Tally]:
+    if not file.paths[0].is_file():
+        raise InputError(
+            f"A worker has no file {file.paths[0]}. Every worker needs the files at the same paths."
+        )
+    result, tally = task(map(_batch, file.rows()), number), file.reader.tally
+    # Some notes, such as that on the encoding, arise only deep in a file.
+    tally.add(Tally(file_notes=list(file.reader.files.sources[0].notes)))
+    return result, tally
+
+
+def _batch(rows: Rows) -> Batch:
+    """Unlike `make_batch`, this takes rows with no columns, as the pass over labels has them."""
+    return Batch(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs)))

@@ -1,0 +1,18 @@
+"""Fit and predict on Dask dataframes and arrays, on the current Dask client if there is one."""
+
+from importlib.util import find_spec
+
+from naivete.errors import InputError
+
+
+class MissingExtraError(InputError, ImportError):
+    """Also an InputError, so that the command line prints it without a traceback."""
+
+
+if not (find_spec("dask") and find_spec("distributed")):
+    raise MissingExtraError("A cluster needs Dask. Install it with: pip install 'naivete[dask]'")
+
+from naivete.distributed.fitting import fit  # noqa: E402
+from naivete.distributed.prediction import predict, predict_proba  # noqa: E402
+
+__all__ = ["fit", "predict", "predict_proba"]
