@@ -18,12 +18,13 @@ from naivete.data.schema import ChosenKinds, Schema, infer_schema
 from naivete.data.table import Table
 from naivete.errors import InputError
 from naivete.statistics.levels import starts_of
-from naivete.text.training import MAX_BYTES, MAX_ROWS
 from naivete.tuning.stacking import stacked
 
 MOST_ROWS = 100_000
 MOST_CELLS = 20_000_000
 FEWEST_ROWS = 1000
+# Text has no second pass, so its sample is as large as a text term can use.
+MOST_TEXT_ROWS, MOST_TEXT_BYTES = 1_000_000, 128_000_000
 QUOTA = 1000
 SLACK, TEXT_SLACK = 2.0, 1.25
 EVERY_KEY = 2**63
@@ -139,7 +140,7 @@ class Sample:
 
 def capacity(n_columns: int, text_bytes: float = 0.0) -> int:
     """Return how many rows a sample holds, if a row has `text_bytes` of text on average."""
-    most = min(MAX_ROWS, int(MAX_BYTES / text_bytes)) if text_bytes else MOST_ROWS
+    most = min(MOST_TEXT_ROWS, int(MOST_TEXT_BYTES / text_bytes)) if text_bytes else MOST_ROWS
     return min(most, max(FEWEST_ROWS, MOST_CELLS // max(1, n_columns)))
 
 
