@@ -5,14 +5,18 @@ python benchmarks/pvalue.py [--rows N]
 
 import argparse
 import time
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import stats
 from sklearn import model_selection, naive_bayes
 from sklearn.datasets import load_iris
 from timing import duration, header, ratio, row, seconds
 
 import naivete
+
+PENGUINS = Path(__file__).resolve().parents[2] / "shared" / "data" / "tables" / "penguins.csv"
 
 
 def scipy_scores(X, y):
@@ -66,16 +70,19 @@ def repeats():
 
 def rejections():
     header("held-out rows", "rejected at 0.01", "by Fisher's method alone")
-    X, y = load_iris(return_X_y=True)
+    sets = {"Iris": load_iris(return_X_y=True)}
+    if PENGUINS.exists():
+        penguins = pd.read_csv(PENGUINS).dropna(subset="body_mass_g")
+        sets["penguins"] = penguins.select_dtypes("number").to_numpy(), penguins["class"].to_numpy()
     folds = model_selection.RepeatedStratifiedKFold(n_splits=10, n_repeats=10, random_state=0)
-    rejected = []
-    for train, test in folds.split(X, y):
-        model = naivete.PValueClassifier().fit(X[train], y[train])
-        fisher = stats.combine_pvalues(model.p_values(X[test]), axis=1).pvalue
-        rejected.append(
-            [(p.max(axis=1) < 0.01).mean() for p in (model.typicality(X[test]), fisher)]
-        )
-    row("Iris", *(f"{rate:.1%}" for rate in np.mean(rejected, axis=0)))
+    for name, (X, y) in sets.items():
+        rejected = []
+        for train, test in folds.split(X, y):
+            model = naivete.PValueClassifier().fit(X[train], y[train])
+            fisher = stats.combine_pvalues(model.p_values(X[test]), axis=1).pvalue
+            both = (model.typicality(X[test]), fisher)
+            rejected.append([(fits.max(axis=1) < 0.01).mean() for fits in both])
+        row(name, *(f"{rate:.1%}" for rate in np.mean(rejected, axis=0)))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
 import json
+import re
 import tracemalloc
 from pathlib import Path
 
@@ -6,9 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from cli.running import run
+from PIL import Image
 from sklearn.datasets import load_iris
 
 import naivete
+from naivete.cli import evaluate_training
 from naivete.data.labels import read_labels
 from naivete.data.table import as_table
 from naivete.evaluation import sample, tally
@@ -176,3 +179,41 @@ def test_a_mistake_gets_a_message_and_writes_nothing(churn, options, message):
     before = Path("churn.csv").read_text()
     assert message in run("evaluate", "churn.csv", "-t", "churn", *options.split(), ok=False).stderr
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("churn.csv", before)]
+
+
+def test_pictures_are_named_by_their_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for number, pixels in enumerate(
+        np.random.default_rng(0).integers(0, 255, (12, 8, 8), np.uint8)
+    ):
+        path = Path("pictures", "ab"[number % 2], f"{number}.png")
+        path.parent.mkdir(exist_ok=True, parents=True)
+        Image.fromarray(pixels).save(path)
+    run("train", "pictures", "--plain", "-o", "m.nb")
+    run("evaluate", "pictures", "--model", "m.nb", "-o", "saved.csv")
+    assert (
+        ".png): predicted"
+        in run("evaluate", "pictures", "--plain", "--mistakes", 1, "-o", "folds.csv").stdout
+    )
+    for written in map(pd.read_csv, ("saved.csv", "folds.csv")):
+        assert [Path(file).parent.name for file in written["file"]] == list("aaaaaabbbbbb")
+        assert written["actual"].tolist() == list("aaaaaabbbbbb")
+
+
+def test_a_large_training_file_is_cross_validated_on_a_sample(churn, monkeypatch):
+    monkeypatch.setattr(evaluate_training, "MOST_ROWS", 150)
+    run(
+        "train",
+        "churn.csv",
+        "-t",
+        "churn",
+        "--method",
+        "pvalue",
+        "-o",
+        "m.nb",
+        "--report",
+        "r.html",
+    )
+    page = Path("r.html").read_text("utf-8")
+    assert "learned from all 300 rows" in page
+    assert 100 < int(re.search(r"(\d+) rows scored by", page)[1]) < 200

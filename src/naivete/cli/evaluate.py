@@ -139,7 +139,7 @@ def _train_and_score(request: Request) -> Evaluation:
     data = training_data(request.patterns, choices, request.reading, kept)
     request.check_outputs(data)
     rows = data.whole()
-    dataset, notes, names = as_dataset(rows), list(data.notes), file_names(data, rows)
+    dataset, notes, names = as_dataset(rows), list(data.notes), file_names(data)
     classes = dataset.labels.classes.tolist()
     extras, decision = request.extras(classes), request.decision.resolve(classes)
     learner = make_learner(request.recipe, data, dataset, decision)
@@ -151,7 +151,7 @@ def _train_and_score(request: Request) -> Evaluation:
         request.check_outputs(test)
         rows = test.whole()
         study = replace(study, test=as_dataset(rows), trained=model)
-        notes, names = [*notes, *test.notes], file_names(test, rows)
+        notes, names = [*notes, *test.notes], file_names(test)
     result = run_study(study, extras)
     result.notes[:0], result.row_names = dict.fromkeys(notes), names
     if request.report:
@@ -165,20 +165,18 @@ def _score_saved(request: Request) -> Evaluation:
     model = request.decision.apply(read_model(str(request.model_path)))
     data = model_data(request.patterns, model, request.choices, request.reading)
     request.check_outputs(data)
-    names: list[str] = []
     marked: list[Dataset] = []
 
     def batches() -> Iterator[Dataset]:
         for rows in data.shown("Scoring"):
             dataset = as_dataset(rows)
-            names.extend(file_names(data, rows))
             if request.row is not None and request.row in dataset.rows:
                 marked.append(dataset.take(np.flatnonzero(dataset.rows == request.row)))
             yield dataset
 
-    with streamed_predictions(model, request.output) as listener:
+    with streamed_predictions(model, request.output, file_names(data)) as listener:
         result = run_model(model, batches(), request.extras(model.labels), listener)
-        result.notes[:0], result.row_names = data.notes, names
+        result.notes[:0], result.row_names = data.notes, file_names(data)
         if request.report:
             result.rows_at_hand = next(iter(marked), None)
             save_report(result, request.report, data, request.row)

@@ -11,6 +11,7 @@ import naivete
 from naivete.arrays import Array
 from naivete.cli.choices import ModelChoices
 from naivete.cli.data import Data, Rows
+from naivete.cli.images import ImageData
 from naivete.data.labels import read_labels
 from naivete.data.table import Table
 from naivete.errors import InputError
@@ -25,10 +26,9 @@ def as_dataset(rows: Rows) -> Dataset:
     return dataset if rows.positions is None else replace(dataset, rows=rows.positions)
 
 
-def file_names(data: Data, rows: Rows) -> Sequence[str]:
+def file_names(data: Data) -> Sequence[str]:
     """Return the file of each picture, if each has one."""
-    is_pictures = not isinstance(rows.inputs, Table) and data.kept_names
-    return list(rows.kept[0].to_pylist()) if is_pictures else []
+    return data.files if isinstance(data, ImageData) else ()
 
 
 def groups_of(cells: Any) -> Array:

@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -49,7 +50,7 @@ def _print_mistake(mistake: Mistake, title: str) -> None:
     for name in model.schema.of_kind("text"):
         say(f"  {shortened(data.strings(name)[0].as_py() or '', LONGEST_TEXT)}")
     for reason in mistake.reasons():
-        say(f"  {reason}")
+        say(f"  {replace(reason, term=term_name(reason.term, LONGEST_TEXT))}")
 
 
 def write_predictions(result: Evaluation, path: str) -> None:
@@ -61,16 +62,19 @@ def write_predictions(result: Evaluation, path: str) -> None:
 
 
 @contextmanager
-def streamed_predictions(model: Model, path: str | None) -> Iterator[Listener | None]:
+def streamed_predictions(
+    model: Model, path: str | None, files: Sequence[str]
+) -> Iterator[Listener | None]:
     """Yield a listener that writes a saved model's answers as they come."""
     if path is None:
         yield None
         return
-    names = ["row", "actual", "prediction", *(f"p_{label}" for label in model.labels)]
-    with csv_output(path, names) as writer:
+    names = ["row", *["file"] * bool(files), "actual", "prediction"]
+    with csv_output(path, names + [f"p_{label}" for label in model.labels]) as writer:
 
         def write(_split: int, scored: Scored) -> None:
-            writer.write([scored.rows, *scored.columns(model.classes).values()])
+            own = [[files[row] for row in scored.rows]] if files else []
+            writer.write([scored.rows, *own, *scored.columns(model.classes).values()])
 
         yield write
 

@@ -29,6 +29,6 @@ def report_training(data: Data, model: Model, recipe: ModelChoices, path: str) -
     dataset = as_dataset(rows)
     learner = make_learner(recipe, data, dataset, model.decision)
     result = run_study(Study(learner, dataset, Plan().inner(DEFAULT_FOLDS, len(dataset))), Extras())
-    result.model, result.row_names = model, file_names(data, rows)
+    result.model, result.row_names = model, file_names(data)
     result.notes[:0] = notes
     save_report(result, path, data)

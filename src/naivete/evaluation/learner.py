@@ -42,11 +42,10 @@ class Learner:
     def fit(self, dataset: Dataset) -> Model:
         labels = dataset.labels
         weights = labels.weights if len(labels.weights) else None
-        fitted = copy.copy(self.estimator).fit(dataset.data, labels.classes[labels.codes], weights)
-        model: Model = fitted.model_
-        if self.decision.priors is None and self.decision.costs is None:
-            return model
-        return replace(model, decision=self.decision).checked()
+        # The codes stand in for the labels, which would otherwise be hashed again in each fold.
+        model: Model = copy.copy(self.estimator).fit(dataset.data, labels.codes, weights).model_
+        classes = labels.classes[model.classes]
+        return replace(model, classes=classes, decision=self.decision).checked()
 
     def limited_to(self, table: Table) -> "Learner":
         """Return the learner for some of the columns, without the kinds chosen for the others."""

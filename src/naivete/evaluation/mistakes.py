@@ -52,8 +52,12 @@ class Surest:
 
     def add(self, model: Model, dataset: Dataset, stretch: slice, scored: Scored) -> None:
         wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0))
+        is_full = 0 < self.limit == len(self.mistakes)
+        if is_full:  # Probabilities rule out most rows, at less cost than log-odds.
+            chances = np.exp(scored.logs[wrong, scored.predicted[wrong]])
+            wrong = wrong[chances >= self.mistakes[-1].probability - 1e-12]
         odds = finite_log_odds(scored.logs[wrong])[np.arange(len(wrong)), scored.predicted[wrong]]
-        if self.mistakes and len(self.mistakes) == self.limit:
+        if is_full:
             surer = odds > self.mistakes[-1].log_odds
             wrong, odds = wrong[surer], odds[surer]
         order = np.argsort(-odds, kind="stable")[: self.limit]

@@ -15,14 +15,15 @@ from naivete.data.blocks import Name
 from naivete.errors import InputError
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.mistakes import Mistake
+from naivete.evaluation.notes import tally_notes
 from naivete.evaluation.scored import Scored, finite_log_odds
 from naivete.evaluation.smoothing import Smoothing
 from naivete.evaluation.study import Study
-from naivete.evaluation.tally import MOST_LISTED_ERRORS, Tally
+from naivete.evaluation.tally import Tally
 from naivete.evaluation.thresholds import Threshold, threshold_table
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
-from naivete.wording import counted, listing, percent
+from naivete.wording import counted
 
 # What `to_dict` holds as it is.
 FIGURES = (
@@ -70,7 +71,8 @@ class Evaluation:
         self.mistakes: list[Mistake] = tally.surest.mistakes
         self.repeated_rows = None if study is None else int(tally.repeats[0])
         self.unseen_rows = int(tally.unseen.sum())
-        self.notes = [*first_model.notes, *self._notes()]
+        of_splits = study.splits.notes if study is not None and study.test is None else []
+        self.notes = [*first_model.notes, *of_splits, *tally_notes(tally)]
         self.per_feature: dict[Name, float] = {}
         self.smoothing: list[Smoothing] = []
         self.answers: list[tuple[int, Scored]] = []
@@ -78,28 +80,6 @@ class Evaluation:
         self.rows_at_hand: Dataset | None = None if study is None else study.scored
         # The name of each row of the input, such as a picture's file, if it has any.
         self.row_names: Sequence[str] = ()
-
-    def _notes(self) -> list[str]:
-        tally, study = self._tally, self.study
-        notes = [] if study is None or study.test is not None else list(study.splits.notes)
-        if self.unseen_rows:
-            notes.append(
-                f"Training never saw the label of {counted(self.unseen_rows, 'scored row')}, which "
-                f"can only be wrong: {listing(tally.classes[tally.unseen > 0].tolist())}."
-            )
-        if self.repeated_rows:
-            fresh = self.support.sum() - tally.repeats[1]
-            note = f"{self.repeated_rows:,} of {self.rows:,} held-out rows repeat a training row."
-            if self.repeated_rows < self.rows and fresh > 0:
-                accuracy = (tally.confusion.trace() - tally.repeats[2]) / fresh
-                note += f" Accuracy on the others is {percent(accuracy)}."
-            notes.append(note)
-        if len(self.classes) == 2 and tally.n_errors > MOST_LISTED_ERRORS:
-            notes.append(f"Only the first {MOST_LISTED_ERRORS:,} mistakes are listed by index.")
-        if tally.sample.is_thinned:
-            size = counted(len(self.sample.rows), "row")
-            notes.append(f"AUC, curves and thresholds are estimated from a sample of {size}.")
-        return notes
 
     @property
     def method(self) -> str:

@@ -145,7 +145,7 @@ class PValueModel(TableModel):
         (block,), n_rows = self.blocks(data)
         tails = self.summary.tails
         out = Scorer(np.zeros(tails.n_classes), [tails]).scores([block], n_rows)
-        varies = tails.scale.any(axis=1)
+        varies = tails.scale.max(axis=1) > 0
         overlap_if_whole = self.summary.overlap(varies[np.newaxis])
 
         def combine(bounds: tuple[int, int]) -> None:

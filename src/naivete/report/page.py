@@ -60,6 +60,7 @@ def write_report(
         "report.html",
         result=result,
         model=model,
+        notes=[*(n for n in result.notes if n not in result.first_model.notes), *model.notes],
         palette=Palette.of(model),
         title=title or "Model report",
         version=naivete.__version__,

@@ -79,4 +79,4 @@ def _log_scaled_tail(t: Floats, freedom: Floats) -> Floats:
         term *= -(2 * n + 1) * freedom / ((freedom + 2 * n + 2) * far**2)
         series += term
     peak = special.poch(freedom / 2, 0.5) / np.sqrt(np.pi * freedom)
-    return np.where(t < FAR, exact, np.log(2 * peak * series / far))
+    return np.asarray(np.where(t < FAR, exact, np.log(2 * peak * series / far)))
