@@ -32,8 +32,9 @@ def test_refinement_is_a_linear_svm(monkeypatch):
         inside, total = present[train & (y == "c1")].sum(0), present[train].sum(0)
         share, smoothing = inside.sum() / total.sum(), refine.SMOOTHINGS[setting]
         ratios = np.log((inside / share + smoothing) / ((total - inside) / (1 - share) + smoothing))
-        unit = present / np.sqrt(present @ (total > 0))[:, np.newaxis]
-        scaled = unit * np.sqrt(abs(ratios) / (unit[train] ** 2 @ abs(ratios)).mean())
+        lengths = (present @ (total > 0))[:, np.newaxis]
+        unit = present / np.sqrt(lengths)
+        scaled = unit * np.sqrt(abs(ratios) / ((present / lengths)[train] @ abs(ratios)).mean())
         svm = LinearSVC(C=refine.COSTS[setting], tol=1e-8).fit(scaled[train], y[train] == "c1")
         return unit, np.column_stack((unit @ ratios, svm.decision_function(scaled)))
 
@@ -42,6 +43,12 @@ def test_refinement_is_a_linear_svm(monkeypatch):
         unit, expected = scores(rows >= 0, setting)
         assert_allclose((unit @ found.weights + found.biases)[:, pair], expected, atol=1e-3)
         assert_allclose(found.held_out[::3, pair], scores(rows % 3 > 0, setting)[1][::3], atol=1e-3)
+
+
+def test_an_ngram_counts_at_most_twice():
+    model = NaiveBayes().fit(*messages(300))
+    once, twice, often = model.predict_proba([f"{'t0x1 zzz ' * n}w1" for n in (1, 2, 9)])[:, 0]
+    assert once < twice == pytest.approx(often, abs=1e-12)
 
 
 def test_word_order_counts():
@@ -80,9 +87,7 @@ def test_weights_settle_contradictions():
     assert_allclose(model.predict_proba(["ping", "pong"])[:, 0], [0.8, 0.2], atol=0.06)
 
 
-@pytest.mark.parametrize("most_rows", [10**6, 500])
-def test_held_out_evidence_is_as_good_as_on_new_texts(monkeypatch, most_rows):
-    monkeypatch.setattr(training, "MAX_ROWS", most_rows)
+def test_held_out_evidence_is_as_good_as_on_new_texts():
     texts, y = messages(3000, topical=0.08)
     labels = read_labels(y, None, 3000)
     _, evidence = training.fit_text(pa.array(texts), labels, np.arange(3000))

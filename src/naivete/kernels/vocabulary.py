@@ -78,23 +78,23 @@ def count_ids(ids: Array, bounds: Array, codes: Array, weights: Floats, counts: 
 
 @kernel
 def keep_known(
-    ids: Array, bounds: Array, once: bool, places: Array, kept: Array, values: Floats
+    ids: Array, bounds: Array, damped: bool, places: Array, kept: Array, values: Floats
 ) -> int:
     """Move known ids to the front and count them; note their `places`, and row bounds in `kept`.
 
-    With `once`, a row names an id only once, and its `values` have length 1 as a vector.
+    If `damped`, a row names an id at most twice, and its n entries have the value 1 / sqrt(n).
     """
     size = kept[0] = 0
-    seen = np.empty(4 * len(ids) + 1 if once else 0, np.int32)
+    seen = np.empty(4 * len(ids) + 1 if damped else 0, np.int32)
     for row in range(len(bounds) - 1):
         first = size
         for place in range(bounds[row], bounds[row + 1]):
             known = ids[_u(place)]
             ids[_u(size)], places[_u(size)] = known, place
             size += known >= 0
-        if once:
+        if damped:
             size = _drop_repeats(ids, places, first, size, seen)
-        value = 1 / np.sqrt(size - first) if once else 1.0
+        value = 1 / np.sqrt(size - first) if damped else 1.0
         for place in range(first, size):
             values[_u(place)] = value
         kept[row + 1] = size
@@ -103,7 +103,10 @@ def keep_known(
 
 @inner_kernel
 def _drop_repeats(ids: Array, places: Array, first: int, stop: int, seen: Array) -> int:
-    """Keep the first of each id, using `seen` as a hash set; return where the kept ids end."""
+    """Keep the first two of each id, and return where the kept ids end.
+
+    `seen` is a hash set of doubled ids, whose lowest bit says that one came twice.
+    """
     n_slots = 1
     while n_slots < 8 * (stop - first) and 2 * n_slots <= len(seen):
         n_slots *= 2
@@ -113,9 +116,9 @@ def _drop_repeats(ids: Array, places: Array, first: int, stop: int, seen: Array)
     for place in range(first, stop):
         known = ids[_u(place)]
         slot = known * 0x9E3779B1 >> 20 & n_slots - 1
-        while (seen[_u(slot)] >= 0) & (seen[_u(slot)] != known):
+        while (seen[_u(slot)] >= 0) & (seen[_u(slot)] >> 1 != known):
             slot = slot + 1 & n_slots - 1
         ids[_u(size)], places[_u(size)] = known, places[_u(place)]
-        size += seen[_u(slot)] < 0
-        seen[_u(slot)] = known
+        size += seen[_u(slot)] != 2 * known + 1
+        seen[_u(slot)] = 2 * known + (seen[_u(slot)] >= 0)
     return size

@@ -35,7 +35,7 @@ TILES_AT_ONCE = 128
 
 
 class Corpus(NamedTuple):
-    """Text i has the distinct n-grams `ids[bounds[i] : bounds[i + 1]]`."""
+    """Text i has the n-grams `ids[bounds[i] : bounds[i + 1]]`, each at most twice."""
 
     ids: Array
     bounds: Array
@@ -81,7 +81,7 @@ def _survey(texts: Texts, ranks: Array) -> Tally:
 def encode(texts: Texts, words: Vocabulary) -> Corpus:
     def encode_tile(tile: Tile) -> tuple[bytes, Array]:
         ngrams = read_ngrams(tile, rich=True)
-        matches = match(words.find(ngrams.keys), ngrams.bounds, once=True)
+        matches = match(words.find(ngrams.keys), ngrams.bounds, damped=True)
         return matches.ids.tobytes(), np.diff(matches.bounds)
 
     # A bytearray grows in place, where joining all parts at the end would hold the ids twice.

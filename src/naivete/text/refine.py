@@ -103,6 +103,7 @@ class Refiner:
         return np.log(inside, out=inside)
 
     def _refine(self, code: int, scales: Array) -> tuple[Array, Array]:
+        # An n-gram that comes twice makes this up to half too small, which still converges.
         squares = self._gather(scales, self._all) * self._values**2
         # Rows get a mean length of 1, so that the costs mean the same for any data.
         mean = _column_sums(squares * self._members) / np.maximum(_column_sums(self._members), 1)

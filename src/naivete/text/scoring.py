@@ -17,7 +17,7 @@ from naivete.text.vocabulary import Vocabulary
 class WordWeights(ABC):
     """A text scores the weights of its known n-grams and, if it has any, `offset[class]`.
 
-    With `rich`, each n-gram counts once, and their sum is divided by the root of their number.
+    With `rich`, an n-gram counts at most twice, and the sum of n weights is divided by sqrt(n).
     """
 
     rich: ClassVar[bool]
@@ -46,10 +46,10 @@ class Matches(NamedTuple):
     places: Array
 
 
-def match(ids: Codes, bounds: Array, once: bool) -> Matches:
-    """Drop unknown ids, in place. With `once`, drop repeats too and scale rows to length 1."""
+def match(ids: Codes, bounds: Array, damped: bool) -> Matches:
+    """Drop unknown ids, in place. If `damped`, keep two of each and scale rows by their length."""
     places, values, kept = np.empty_like(ids), np.empty(len(ids)), np.empty_like(bounds)
-    size = keep_known(ids, bounds, once, places, kept, values)
+    size = keep_known(ids, bounds, damped, places, kept, values)
     return Matches(values[:size], ids[:size].view(np.uint32), kept, places[:size])
 
 

@@ -8,13 +8,9 @@ from naivete.parallel import map_items
 from naivete.text.blend import fit_blend
 from naivete.text.corpus import choose_ngrams, encode, ranks_in_class
 from naivete.text.refine import FOLDS, Candidates, Refiner
-from naivete.text.scoring import TextForm
-from naivete.text.tokenizer import Texts, cut_tiles, text_bytes
+from naivete.text.tokenizer import Texts, text_bytes
 from naivete.text.weights import NgramWeights
 
-# More texts than this are sampled uniformly.
-MAX_ROWS = 1_000_000
-MAX_BYTES = 128_000_000
 # The blend is fitted on this many held-out rows, or fewer if they make too many scores.
 BLEND_ROWS = 30_000
 BLEND_SCORES = 1_000_000
@@ -23,9 +19,11 @@ BLEND_SCORES = 1_000_000
 def fit_text(
     texts: Texts, labels: Labels, rows: Array, alpha: float = 1.0
 ) -> tuple[NgramWeights, Floats]:
-    """Return the weights, and the evidence (rows, k) for `rows` of models that did not see them."""
-    random = np.random.default_rng(0)
-    sample = _sample(text_bytes(texts), labels, random)
+    """Return the weights, and the evidence (rows, k) for `rows` of models that did not see them.
+
+    Memory grows with the texts, so they should be a bounded sample. Row weights must be above 0.
+    """
+    sample = np.flatnonzero(text_bytes(texts))
     places = np.full(len(texts), -1)
     places[sample] = np.arange(len(sample))
     inside = places[rows] >= 0
@@ -38,20 +36,7 @@ def fit_text(
         np.log(class_weights / class_weights.sum()),
         alpha,
     )
-    if not inside.all():
-        scores = np.zeros((labels.n_classes, np.count_nonzero(~inside)))
-        TextForm(form).add(cut_tiles(texts.take(rows[~inside])), scores)
-        evidence[~inside] = scores.T
     return form, evidence
-
-
-def _sample(sizes: Array, labels: Labels, random: np.random.Generator) -> Array:
-    """Return the rows to learn from: those with text and weight, up to the limits."""
-    rows = np.flatnonzero((sizes > 0) & (labels.weights > 0 if len(labels.weights) else True))
-    if len(rows) > MAX_ROWS or sizes[rows].sum() > MAX_BYTES:
-        rows = random.choice(rows, min(len(rows), MAX_ROWS), replace=False)
-        rows = np.sort(rows[sizes[rows].cumsum() <= MAX_BYTES])
-    return rows
 
 
 def _normalised(labels: Labels) -> Labels:

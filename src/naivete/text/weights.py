@@ -12,7 +12,10 @@ from naivete.text.vocabulary import Vocabulary
 
 @record("ngram-weights")
 class NgramWeights(WordWeights):
-    """A text with n distinct known n-grams scores `offset` plus their `weights` over sqrt(n)."""
+    """A text with n known n-grams scores `offset` plus their `weights` over sqrt(n).
+
+    `typical_n` is the median n in training.
+    """
 
     rich: ClassVar[bool] = True
 
