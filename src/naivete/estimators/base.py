@@ -3,6 +3,7 @@
 import copy
 import os
 import warnings
+from collections.abc import Iterable
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -96,7 +97,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
 
     def predict_proba_one(self, row: Any) -> dict[Any, float]:
         """Return each label's probability for one row."""
-        return self._fitted.probabilities_one(row)
+        return self._fitted.predict_proba_one(row)
 
     def explain(self, X: Any) -> Explanation:
         """Return each term's evidence for each row and class. It sums exactly to the score."""
@@ -116,6 +117,15 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file that `naivete.load` and the command line read."""
         write_model(self._fitted, path)
+
+    def to_sql(self, table: str, dialect: str = "duckdb", keep: Iterable[str] | str = ()) -> str:
+        """Return a SELECT of the columns to `keep`, `prediction`, and `p_<class>` for each class.
+
+        `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table".
+        """
+        from naivete.export import to_sql  # sqlglot is slow to import.
+
+        return to_sql(self._fitted, table, dialect, keep)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

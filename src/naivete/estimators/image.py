@@ -5,13 +5,10 @@ from dataclasses import replace
 from typing import Any, Self
 
 from PIL import Image
-from sklearn.utils.metaestimators import available_if
 
 from naivete.arrays import Floats
-from naivete.data.labels import encode_labels, unite_classes
-from naivete.errors import InputError
-from naivete.estimators.base import Estimator, flat_labels
-from naivete.estimators.naive_bayes import PlainOnlyError
+from naivete.estimators.base import flat_labels
+from naivete.estimators.streaming import Streaming
 from naivete.images.scan import Box, Search
 from naivete.models.decision import Costs, Decision, Priors
 from naivete.models.image import ImageModel, make_image_batch
@@ -19,13 +16,8 @@ from naivete.models.image_patterns import train_images
 from naivete.models.image_plain import PlainImageModel
 from naivete.readers.pictures import grey_pixels, read_picture
 
-NOT_PLAIN = (
-    "The default model is tuned on all of its images at once, so it cannot learn more, forget or "
-    "merge. Use ImageNB(plain=True), or fit again on all of them."
-)
 
-
-class ImageNB(Estimator[ImageModel]):
+class ImageNB(Streaming[ImageModel]):
     """Naive Bayes for images of one size: an array (images, height, width), or RGB on a last axis.
 
     Parameters
@@ -70,39 +62,15 @@ class ImageNB(Estimator[ImageModel]):
         self.model_ = train_images(batch, self.plain, self.alpha, decision)
         return self
 
-    @available_if(lambda self: self.plain)
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn more images. New classes are added, so `classes` is optional."""
-        batch = make_image_batch(X, flat_labels(y), sample_weight)
-        model = PlainImageModel.of(batch, self.alpha)
-        if self.__sklearn_is_fitted__():
-            model = replace(self._plain_model(), alpha=self.alpha).merge(model)
-        if classes is not None:
-            model = model.with_classes(*unite_classes(model.classes, encode_labels(classes)[0])[:2])
-        self.model_ = replace(model, decision=Decision(self.priors, self.costs)).checked()
-        return self
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "partial_fit":  # Hidden by `available_if`, whose error gives no cause.
-            raise PlainOnlyError(NOT_PLAIN)
-        return object.__getattribute__(self, name)
+    def _updated(self, earlier: Any, X: Any, y: Any, weights: Any) -> PlainImageModel:
+        model = PlainImageModel.of(make_image_batch(X, y, weights), self.alpha)
+        return model if earlier is None else replace(earlier, alpha=self.alpha).merge(model)
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back images that a plain model learned by mistake."""
         batch = make_image_batch(X, flat_labels(y), sample_weight)
-        self.model_ = self._plain_model().forget(batch).checked()
+        self.model_ = self._mergeable().forget(batch).checked()
         return self
-
-    def merge(self, other: "ImageNB") -> Self:
-        """Return a plain model as if fitted on the images of both, with this one's settings."""
-        if not isinstance(other, ImageNB):
-            raise InputError(f"Cannot merge ImageNB with {type(other).__name__}.")
-        return self._holding(self._plain_model().merge(other._plain_model()).checked())
-
-    def _plain_model(self) -> PlainImageModel:
-        if not isinstance(self._fitted, PlainImageModel):
-            raise PlainOnlyError(NOT_PLAIN)
-        return self._fitted
 
     def evidence_maps(self, X: Any) -> Floats:
         """Return the evidence of `explain` laid out as pictures: [image, row, column, class]."""

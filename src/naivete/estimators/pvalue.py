@@ -1,21 +1,19 @@
 """The estimator that multiplies p-values."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 from naivete.arrays import Floats
 from naivete.data.blocks import Name
-from naivete.data.labels import encode_labels, unite_classes
 from naivete.data.schema import ChosenKinds
-from naivete.errors import InputError
 from naivete.estimators.base import flat_labels
+from naivete.estimators.streaming import Streaming
 from naivete.estimators.table_base import TableEstimator
 from naivete.models.decision import Costs, Decision, Priors
 from naivete.models.pvalue import PValueModel, train_pvalue
 from naivete.models.table_model import make_batch
 
 
-class PValueClassifier(TableEstimator[PValueModel]):
+class PValueClassifier(TableEstimator[PValueModel], Streaming[PValueModel]):
     """Choose the class in which a row's numbers are least surprising.
 
     Each class has a bell curve in each column of numbers. A row's score is the product of its
@@ -39,6 +37,8 @@ class PValueClassifier(TableEstimator[PValueModel]):
     notes_ : sentences on what training left out.
     """
 
+    plain = True  # Nothing is tuned, so it always streams and merges.
+
     def __init__(
         self, *, columns: ChosenKinds = None, priors: Priors = None, costs: Costs = None
     ) -> None:
@@ -52,21 +52,9 @@ class PValueClassifier(TableEstimator[PValueModel]):
         self.model_ = train_pvalue([batch], self.columns, Decision(self.priors, self.costs))
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn more rows. New classes are added, so `classes` is optional."""
-        batch = make_batch(X, flat_labels(y), sample_weight)
-        is_fitted = self.__sklearn_is_fitted__()
-        model = self.model_.update(batch) if is_fitted else PValueModel.of(batch, self.columns)
-        if classes is not None:
-            model = model.with_classes(*unite_classes(model.classes, encode_labels(classes)[0])[:2])
-        self.model_ = replace(model, decision=Decision(self.priors, self.costs)).checked()
-        return self
-
-    def merge(self, other: "PValueClassifier") -> Self:
-        """Return a new estimator, as if fitted on the rows of both, with this one's settings."""
-        if not isinstance(other, PValueClassifier):
-            raise InputError(f"Cannot merge PValueClassifier with {type(other).__name__}.")
-        return self._holding(self._fitted.merge(other._fitted).checked())
+    def _updated(self, earlier: PValueModel | None, X: Any, y: Any, weights: Any) -> PValueModel:
+        batch = make_batch(X, y, weights)
+        return PValueModel.of(batch, self.columns) if earlier is None else earlier.update(batch)
 
     def p_values(self, X: Any) -> Floats:
         """Return two-sided p-values indexed [row, column, class], and NaN for a missing cell."""

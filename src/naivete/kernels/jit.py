@@ -4,22 +4,44 @@ The cache does not notice edits in other files, so a helper stays in the file of
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Full fastmath would remove the NaN tests that find missing cells.
 _FAST = {"reassoc", "contract", "nsz", "arcp"}
+# The releases whose internals `_QuickCache` has been tested with.
+_KNOWN_RELEASE = (0, 62) <= numba.version_info.short <= (0, 68)
+
+
+class _QuickCache(FunctionCache):
+    """Loads a kernel without importing numba's whole compiler, a third of a short command's time.
+
+    A kernel must therefore not call `hash`, whose secret only that import provides.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, numba.njit(cache=True, **options)(function))
-    except RuntimeError:  # No cache folder is writable: compile in each process instead.
-        return cast(Function, numba.njit(**options)(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    # With no writable cache folder, each process compiles for itself.
+    with suppress(RuntimeError):
+        if _KNOWN_RELEASE:
+            compiled._cache = _QuickCache(function)
+        else:
+            compiled.enable_caching()
+    return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:

@@ -154,7 +154,7 @@ class Model(ABC):
         except KeyError as error:
             raise absent_columns(error.args[:1], list(prepared)) from None
 
-    def probabilities_one(self, row: Any) -> dict[Any, float]:
+    def predict_proba_one(self, row: Any) -> dict[Any, float]:
         probabilities = self.scorer.probabilities(self._blocks_one(row), 1)
         return dict(zip(self.labels, probabilities.tolist()[0], strict=True))
 

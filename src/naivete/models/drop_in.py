@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from naivete.arrays import Floats
+from naivete.arrays import Array, Floats
 from naivete.data.arrow import ValueType
 from naivete.data.blocks import Name
-from naivete.data.labels import unite_classes
 from naivete.data.schema import Schema
 from naivete.errors import InputError
 from naivete.models.drop_in_families import Complement, Family, Statistics
+from naivete.models.mergeable import Mergeable
 from naivete.models.part import Part
 from naivete.models.table_model import TableModel
 from naivete.records import field_values, record, require
-from naivete.statistics.fold import placed
 
 
 @record("drop-in-model")
-class DropInModel(TableModel):
+class DropInModel(TableModel, Mergeable):
     """`names` is None if training gave the columns no names."""
 
     family: Family
@@ -69,18 +68,16 @@ class DropInModel(TableModel):
         return np.ones(len(shares)) if isinstance(self.family, Complement) else shares
 
     def merge(self, other: "DropInModel") -> "DropInModel":
-        """Return the model of the rows of both, with this one's settings."""
         if type(other.family) is not type(self.family):
             raise InputError(f"Cannot merge {self.estimator_name} with {other.estimator_name}.")
         if self.n_columns != other.n_columns or self.names != (other.names or self.names):
             raise InputError("Cannot merge models that were fitted on different columns.")
         if getattr(self.family, "binarize", None) != getattr(other.family, "binarize", None):
             raise InputError("Cannot merge counts that were made with different binarize values.")
-        classes, *places = unite_classes(self.classes, other.classes)
-        weights = np.zeros(len(classes))
-        statistics: list[Any] = []
-        for model, own in zip((self, other), places, strict=True):
-            weights += placed(model.class_weights, own, len(classes), axis=0)
-            statistics.append(model.statistics.placed(own, len(classes), axis=1))
-        merged = statistics[0].merge(statistics[1])
-        return replace(self, classes=classes, class_weights=weights, statistics=merged)
+        mine, theirs = self.paired(other)
+        own: Any = mine.statistics
+        weights = mine.class_weights + theirs.class_weights
+        return replace(mine, class_weights=weights, statistics=own.merge(theirs.statistics))
+
+    def moved_statistics(self, places: Array, n_classes: int) -> dict[str, Any]:
+        return {"statistics": self.statistics.placed(places, n_classes, axis=1)}

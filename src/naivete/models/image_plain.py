@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Block
-from naivete.data.labels import unite_classes
 from naivete.data.readings import ZERO_OR_ONE
 from naivete.errors import InputError
 from naivete.families.discrete import bernoulli
 from naivete.images.pixels import ink, position_names
 from naivete.images.scan import Terms
 from naivete.models.image import ImageBatch, ImageModel, ImagePart, count_ink, encoded, ink_tile
+from naivete.models.mergeable import Mergeable
 from naivete.models.part import TermTable, importance
 from naivete.records import record
 from naivete.scorers.linear import Linear
@@ -22,7 +23,7 @@ from naivete.statistics.fold import difference, placed
 
 
 @record("plain-image-model")
-class PlainImageModel(ImageModel):
+class PlainImageModel(ImageModel, Mergeable):
     plain = True
 
     @classmethod
@@ -33,14 +34,10 @@ class PlainImageModel(ImageModel):
         ones = self.ink.reshape(-1, len(self.classes))
         return PixelPart(bernoulli(ones, self.class_weights, self.alpha, ZERO_OR_ONE), self)
 
-    def with_classes(self, classes: Array, places: Array) -> "PlainImageModel":
-        """Return the model with its classes at `places` among `classes`."""
-        weights = placed(self.class_weights, places, len(classes), axis=0)
-        counts = placed(self.ink, places, len(classes), axis=2)
-        return replace(self, classes=classes, class_weights=weights, ink=counts)
+    def moved_statistics(self, places: Array, n_classes: int) -> dict[str, Any]:
+        return {"ink": placed(self.ink, places, n_classes, axis=2)}
 
     def merge(self, other: "PlainImageModel") -> "PlainImageModel":
-        """Return the model of the images of both, with this one's settings, priors and costs."""
         return self._combined(other, np.add)
 
     def update(self, batch: ImageBatch) -> "PlainImageModel":
@@ -58,9 +55,7 @@ class PlainImageModel(ImageModel):
         self, other: "PlainImageModel", combine: Callable[[Floats, Floats], Floats]
     ) -> "PlainImageModel":
         self.check_shape(other.shape)
-        classes, my_places, their_places = unite_classes(self.classes, other.classes)
-        mine = self.with_classes(classes, my_places)
-        theirs = other.with_classes(classes, their_places)
+        mine, theirs = self.paired(other)
         weights = combine(mine.class_weights, theirs.class_weights)
         return replace(mine, class_weights=weights, ink=combine(mine.ink, theirs.ink))
 

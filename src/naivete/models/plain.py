@@ -6,17 +6,17 @@ from typing import Any
 
 from naivete.arrays import Array
 from naivete.data.blocks import Name
-from naivete.data.labels import unite_classes
 from naivete.data.schema import NUMBER, Schema, infer_schema
 from naivete.errors import InputError
 from naivete.models.category_summary import CategorySummary
+from naivete.models.mergeable import Mergeable
 from naivete.models.number_summaries import CountSummary, NumberSummary
 from naivete.models.part import Part
 from naivete.models.summary import Summary
 from naivete.models.table_model import Batch, NaiveBayesModel, TableSettings
 from naivete.models.words import WordSummary
 from naivete.records import record
-from naivete.statistics.fold import difference, never_learned, placed
+from naivete.statistics.fold import difference, never_learned
 
 SUMMARIES: dict[str, Any] = {
     NUMBER: NumberSummary,
@@ -29,7 +29,7 @@ SUMMARIES: dict[str, Any] = {
 
 
 @record("plain-model")
-class PlainModel(NaiveBayesModel):
+class PlainModel(NaiveBayesModel, Mergeable):
     summaries: tuple[Summary, ...]
 
     @classmethod
@@ -75,25 +75,12 @@ class PlainModel(NaiveBayesModel):
                 return summary.columns[name].categories.values
         return ()
 
-    def with_classes(self, classes: Array, places: Array) -> "PlainModel":
-        """Return the model with its classes at `places` among `classes`."""
-        if len(classes) == len(self.classes):
-            return self
-        return replace(
-            self,
-            classes=classes,
-            class_weights=placed(self.class_weights, places, len(classes), axis=0),
-            summaries=tuple(s.with_classes(places, len(classes)) for s in self.summaries),
-        )
-
-    def _paired(self, other: "PlainModel") -> tuple["PlainModel", "PlainModel"]:
-        classes, my_places, their_places = unite_classes(self.classes, other.classes)
-        return self.with_classes(classes, my_places), other.with_classes(classes, their_places)
+    def moved_statistics(self, places: Array, n_classes: int) -> dict[str, Any]:
+        return {"summaries": tuple(s.with_classes(places, n_classes) for s in self.summaries)}
 
     def merge(self, other: "PlainModel") -> "PlainModel":
-        """Return the model of the rows of both, with this one's settings, priors and costs."""
         schema = self.schema.unite(other.schema)
-        mine, theirs = self._paired(other)
+        mine, theirs = self.paired(other)
         summaries = {summary.group: summary for summary in mine.summaries}
         for summary in theirs.summaries:
             own = summaries.get(summary.group)
@@ -108,7 +95,7 @@ class PlainModel(NaiveBayesModel):
 
     def forget(self, batch: Batch) -> "PlainModel":
         """Return the model as if it had never learned these rows."""
-        mine, theirs = self._paired(self.of(batch, self.settings, self.schema))
+        mine, theirs = self.paired(self.of(batch, self.settings, self.schema))
         weights = difference(mine.class_weights, theirs.class_weights)
         if not weights.any():
             raise InputError("Cannot forget these rows: the model would have none left.")

@@ -8,7 +8,6 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import Block, Name, densified, tile_rows_for
-from naivete.data.labels import unite_classes
 from naivete.data.schema import NUMBER, ChosenKinds, Schema, infer_schema
 from naivete.data.table import Table
 from naivete.errors import InputError
@@ -16,6 +15,7 @@ from naivete.families.gaussian import pooled_bells
 from naivete.models import textbook
 from naivete.models.column_parts import NumberPart
 from naivete.models.decision import Decision
+from naivete.models.mergeable import Mergeable
 from naivete.models.part import Part, TermTable
 from naivete.models.pvalue_summary import PValueSummary
 from naivete.models.table_model import Batch, TableModel, TableSettings
@@ -23,7 +23,6 @@ from naivete.parallel import map_items, tiles
 from naivete.records import field_values, record, require
 from naivete.scorers.scorer import Scorer
 from naivete.scorers.tails import Tails
-from naivete.statistics.fold import placed
 from naivete.statistics.moments import share
 
 NUMERIC_KINDS = (NUMBER, "gaussian")
@@ -56,7 +55,7 @@ class PValuePart(NumberPart):
 
 
 @record("p-value-model")
-class PValueModel(TableModel):
+class PValueModel(TableModel, Mergeable):
     """`columns` holds the kinds that the user chose. Columns without numbers are ignored."""
 
     columns: ChosenKinds
@@ -161,18 +160,12 @@ class PValueModel(TableModel):
         out[:, self.class_weights == 0] = 0.0
         return out
 
-    def with_classes(self, classes: Array, places: Array) -> "PValueModel":
-        """Return the model with its classes at `places` among `classes`."""
-        weights = placed(self.class_weights, places, len(classes), axis=0)
-        summary = self.summary.with_classes(places, len(classes))
-        return replace(self, classes=classes, class_weights=weights, summary=summary)
+    def moved_statistics(self, places: Array, n_classes: int) -> dict[str, Any]:
+        return {"summary": self.summary.with_classes(places, n_classes)}
 
     def merge(self, other: "PValueModel") -> "PValueModel":
-        """Return the model of the rows of both, with this one's settings, priors and costs."""
         schema = self.schema.unite(other.schema)
-        classes, my_places, their_places = unite_classes(self.classes, other.classes)
-        mine = self.with_classes(classes, my_places)
-        theirs = other.with_classes(classes, their_places)
+        mine, theirs = self.paired(other)
         weights = mine.class_weights + theirs.class_weights
         summary = mine.summary.merge(theirs.summary)
         return replace(mine, class_weights=weights, schema=schema, summary=summary)
