@@ -13,11 +13,11 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 from naivete.arrays import Array
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import inner_kernel, kernel
 from naivete.kernels.lanes import prefetch
 
 LANES = 8
-Arrays = tuple[Array, Array, Array, Array]
+Arrays = tuple[Array, Array, Array]
 
 _u = np.uint64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -72,10 +72,7 @@ def new_table(n_rows: int) -> Array:
 def gather(ids: Array, bounds: Array, rows: Array, table: Array, sums: Array) -> None:
     """Add the table's lanes for the n-grams of `rows[i]` to `sums[i]`."""
     for place in range(len(rows)):
-        total = _load(sums, place)
-        for entry in range(bounds[rows[place]], bounds[rows[place] + 1]):
-            total = _add(total, _load(table, ids[_u(entry)]))
-        _store(sums, place, total)
+        _store(sums, place, _sum_row(ids, bounds, rows[place], table, _load(sums, place)))
 
 
 @kernel
@@ -87,27 +84,31 @@ def spread(ids: Array, bounds: Array, rows: Array, amounts: Array, table: Array)
             _store(table, ids[_u(entry)], _add(amount, _load(table, ids[_u(entry)])))
 
 
+@inner_kernel
+def _sum_row(ids: Array, bounds: Array, row: int, table: Array, zero: Any) -> Any:
+    total = zero
+    for entry in range(bounds[row], bounds[row + 1]):
+        total = _add(total, _load(table, ids[_u(entry)]))
+    return total
+
+
 @kernel
 def descend(
     ids: Array, bounds: Array, rows: Array, signs: Array, state: Arrays, model: Arrays
 ) -> None:
     """Make one pass of dual coordinate descent on the squared hinge loss (Hsieh et al. 2008).
 
-    `model` holds the weights, each n-gram's squared scale, the biases and a row of zeros to
-    work in. `state` holds each row's value, its dual variable, its ridge, and its step size
-    (0 where it is left out).
+    `model` holds the weights, each n-gram's squared scale, and the biases. `state` holds each
+    row's value (0 where it is left out), its dual variable and its ridge.
     """
-    weights, scales, biases, scratch = model
-    values, duals, ridges, steps = state
-    zero = _load(scratch, 0)
-    last = len(rows) - 1
+    weights, scales, biases = model
+    values, duals, ridges = state
+    scratch = np.zeros((2, LANES), np.float32)
+    zero, last = _load(scratch, 0), len(rows) - 1
     for turn in range(len(rows)):
         # The rows come in a random order, so each needs fetching in stages before its turn.
-        far, near, following = (
-            rows[min(turn + 4, last)],
-            rows[min(turn + 2, last)],
-            rows[min(turn + 1, last)],
-        )
+        far, near = rows[min(turn + 4, last)], rows[min(turn + 2, last)]
+        row, following = rows[turn], rows[min(turn + 1, last)]
         prefetch(bounds, far)
         prefetch(signs, far)
         for table in state:
@@ -116,23 +117,25 @@ def descend(
             prefetch(ids, entry)
         for entry in range(bounds[following], bounds[following + 1]):
             prefetch(weights, np.int64(ids[_u(entry)]) * LANES)
-            prefetch(scales, np.int64(ids[_u(entry)]) * LANES)
-        row, total = rows[turn], zero
-        for entry in range(bounds[row], bounds[row + 1]):
-            total = _add(total, _load(weights, ids[_u(entry)]))
-        _store(scratch, 0, total)
-        moved = False
+        _store(scratch, 0, _sum_row(ids, bounds, row, weights, zero))
+        moves = False
         for lane in range(LANES):
             dual, value = duals[row, lane], values[row, lane]
             margin = signs[row] * (scratch[0, lane] * value + biases[0, lane])
-            change = max(-dual, (1 - margin - dual * ridges[row, lane]) * steps[row, lane])
+            scratch[0, lane] = slope = (1 - margin - dual * ridges[row, lane]) * (value > 0)
+            moves |= (slope > 0) | (dual > 0)
+        if not moves:
+            continue
+        # An n-gram that comes twice makes the curvature up to half too small: it still converges.
+        _store(scratch, 1, _sum_row(ids, bounds, row, scales, zero))
+        for lane in range(LANES):
+            curvature = scratch[1, lane] * values[row, lane] ** 2 + 1 + ridges[row, lane]
+            change = max(-duals[row, lane], scratch[0, lane] / curvature)
             duals[row, lane] += change
             biases[0, lane] += signs[row] * change
-            scratch[0, lane] = signs[row] * change * value
-            moved |= change != 0
-        if moved:
-            push = _load(scratch, 0)
-            for entry in range(bounds[row], bounds[row + 1]):
-                ngram = ids[_u(entry)]
-                step = _multiply(push, _load(scales, ngram))
-                _store(weights, ngram, _add(step, _load(weights, ngram)))
+            scratch[0, lane] = signs[row] * change * values[row, lane]
+        push = _load(scratch, 0)
+        for entry in range(bounds[row], bounds[row + 1]):
+            ngram = ids[_u(entry)]
+            step = _multiply(push, _load(scales, ngram))
+            _store(weights, ngram, _add(step, _load(weights, ngram)))

@@ -51,22 +51,25 @@ class Refiner:
             labels.codes,
             checked,
         )
-        self._all = np.arange(len(folds))
+        self._n_ngrams, every = corpus.n_ngrams, np.arange(len(folds))
         filled = np.flatnonzero(np.diff(corpus.bounds))
         random = np.random.default_rng(0)
         self._orders = [random.permutation(filled) for _ in PASSES]
         self._members = (folds[:, np.newaxis] != _LANE_FOLDS).astype(np.float32)
         if len(labels.weights):
             self._members *= labels.weights[:, np.newaxis]
-        self._counts = self._spread(self._all, corpus.n_ngrams)
+        self._counts = self._spread(every, self._members)
         self._totals = _column_sums(self._counts)
-        lengths = self._gather(np.sign(self._counts), self._all)
-        self._values = (lengths > 0) / np.sqrt(np.maximum(lengths, 1))
+        lengths = self._gather(np.sign(self._counts), every)
+        values = (lengths > 0) / np.sqrt(np.maximum(lengths, 1))
         self._members *= lengths > 0
+        self._values = values * (self._members > 0)
+        self._usage = self._spread(every, self._members * values**2)
+        self._usage /= np.maximum(_column_sums(self._members), 1)
         self._ridges = 0.5 / (_LANE_COSTS * np.maximum(self._members, _TINY))
         lanes = folds[checked, np.newaxis] + _FIRST_LANES
         self._held_out = np.arange(len(checked))[:, np.newaxis], lanes
-        self._held_out_values = self._values[checked][self._held_out]
+        self._held_out_values = values[checked][self._held_out]
 
     @property
     def informed(self) -> Array:
@@ -93,7 +96,7 @@ class Refiner:
         Smoothing is shared out by the size of the two sides. Equal amounts would make every rare
         n-gram speak for the smaller side.
         """
-        inside = self._spread(np.flatnonzero(self._codes == code), len(self._counts))
+        inside = self._spread(np.flatnonzero(self._codes == code), self._members)
         share = (_column_sums(inside) / np.maximum(self._totals, _TINY)).clip(_TINY, 1 - _TINY)
         outside = np.maximum(self._counts - inside, 0)
         for counts, part in ((inside, share), (outside, 1 - share)):
@@ -103,25 +106,20 @@ class Refiner:
         return np.log(inside, out=inside)
 
     def _refine(self, code: int, scales: Array) -> tuple[Array, Array]:
-        # An n-gram that comes twice makes this up to half too small, which still converges.
-        squares = self._gather(scales, self._all) * self._values**2
         # Rows get a mean length of 1, so that the costs mean the same for any data.
-        mean = _column_sums(squares * self._members) / np.maximum(_column_sums(self._members), 1)
-        scales /= np.maximum(mean, _TINY)
-        squares /= np.maximum(mean, _TINY)
-        duals, steps = np.zeros_like(squares), (self._members > 0) / (squares + 1 + self._ridges)
+        scales /= np.maximum(_column_sums(scales * self._usage), _TINY)
         signs = np.where(self._codes == code, np.float32(1), np.float32(-1))
-        weights, biases = new_table(len(scales)), new_table(1)
-        state, model = (self._values, duals, self._ridges, steps), (weights, scales, biases)
+        weights, biases, duals = new_table(len(scales)), new_table(1), new_table(len(signs))
+        state = (self._values, duals, self._ridges)
         for rows, is_full in zip(self._orders, PASSES, strict=True):
             if not is_full:
                 rows = rows[(duals @ np.ones(LANES, np.float32) > 0)[rows]]
-            descend(*self._corpus, rows, signs, state, (*model, new_table(1)))
+            descend(*self._corpus, rows, signs, state, (weights, scales, biases))
         return weights, biases[0]
 
-    def _spread(self, rows: Array, n_ngrams: int) -> Array:
-        table = new_table(n_ngrams)
-        spread(*self._corpus, rows, self._members, table)
+    def _spread(self, rows: Array, amounts: Array) -> Array:
+        table = new_table(self._n_ngrams)
+        spread(*self._corpus, rows, amounts, table)
         return table
 
     def _gather(self, table: Array, rows: Array) -> Array:
