@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -82,6 +82,15 @@ class TableData(Data):
         one.reader, one._is_part = self.reader.only(place), True
         one.paths = one.reader.files.paths
         return one
+
+    def narrowed(self, texts: Sequence[Name]) -> "TableData":
+        """Return the same labels and weights, with no inputs but these columns of text."""
+        inputs = {name: Column(str(name), "text") for name in texts}
+        narrow = TableData(
+            self.reader.files, replace(self._selection, inputs=inputs), self._classes
+        )
+        narrow._integer_labels = self._integer_labels
+        return narrow
 
     def retrying(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, begun again if a late label shows that not all are integers."""
