@@ -41,6 +41,17 @@ y = frame.pop("label")
 GaussianNB().fit(frame.select_dtypes("number"), y)
 CategoricalNB().fit(OrdinalEncoder().fit_transform(frame.select_dtypes(exclude="number")), y)
 """
+# The same by someone who knows the columns, and keeps strings away from scikit-learn.
+SCIKIT_LEARN_ON_CODES = """
+import sys, pandas as pd
+from sklearn.naive_bayes import CategoricalNB, GaussianNB
+words = ["c0", "c1", "c2", "c3", "c4", "label"]
+frame = pd.read_csv(sys.argv[1], dtype=dict.fromkeys(words, "category"))
+codes = frame[words].apply(lambda column: column.cat.codes)
+y = codes.pop("label")
+GaussianNB().fit(frame.drop(columns=words), y)
+CategoricalNB().fit(codes, y)
+"""
 PARSERS = {
     "polars `read_csv`": "import sys, polars; polars.read_csv(sys.argv[1])",
     "polars streaming, keeping no rows": "import sys, polars as pl; "
@@ -79,7 +90,7 @@ def commands(data, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=4_000_000)
+    parser.add_argument("--rows", type=int, default=3_000_000)
     parser.add_argument("--folder", type=Path, help="where to write the files")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=arguments.folder) as name:
@@ -91,10 +102,14 @@ def main():
             measure(*words)  # Compiles the kernels, if they are not cached yet.
 
         parsing = {name: measure("-c", code, large, repeats=2) for name, code in PARSERS.items()}
-        fastest, peer = min(parsing.values())[0], measure("-c", SCIKIT_LEARN, large)
+        fastest = min(parsing.values())[0]
+        peers = {
+            "pandas + scikit-learn": measure("-c", SCIKIT_LEARN, large),
+            "the same, on category codes": measure("-c", SCIKIT_LEARN_ON_CODES, large),
+        }
         print(f"{arguments.rows:,} rows, {large.stat().st_size / 1e9:.2f} GB")
         header("work", "seconds", "times the fastest parse", "peak MB", "peak MB on a tenth")
-        for name, (seconds, peak) in (parsing | {"pandas + scikit-learn": peer}).items():
+        for name, (seconds, peak) in (parsing | peers).items():
             row(name, f"{seconds:.1f}", ratio(seconds, fastest), f"{peak:,.0f}", "")
         smaller = {name: measure(*words)[1] for name, words in commands(tenth, folder).items()}
         for name, words in commands(large, folder).items():
@@ -104,7 +119,7 @@ def main():
 
         header("1,000 rows", "seconds")
         row("pandas + scikit-learn", f"{measure('-c', SCIKIT_LEARN, tiny, repeats=2)[0]:.2f}")
-        for name, words in commands(tiny, folder).items():
+        for name, words in list(commands(tiny, folder).items())[:4]:
             row(f"`naivete {name}`", f"{measure(*words, repeats=2)[0]:.2f}")
 
 
