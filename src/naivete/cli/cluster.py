@@ -88,10 +88,11 @@ class _Files(Partitions):
     def compute(self, lazy: Any, title: str) -> Any:
         result, *tallies = self._client.compute([lazy, *self._tallies])
         pending = finishing(tallies)
-        found = dict(with_progress(pending, title, lambda: 1 - pending.count() / len(tallies)))
+        for future in with_progress(pending, title, lambda: 1 - pending.count() / len(tallies)):
+            future.result()  # Raises a failure without waiting for the other files.
         self.data.reader.tally = Tally()
-        for future in tallies:
-            self.data.reader.tally.add(found[future])
+        for tally in self._client.gather(tallies):
+            self.data.reader.tally.add(tally)
         return result.result()
 
 

@@ -33,8 +33,8 @@ def connected(address: str) -> Iterator[Any]:
 
 
 def finishing(futures: Sequence[Any]) -> Any:
-    """Return an iterator of results as they come, which raises the first failure at once."""
-    return as_completed(futures, with_results=True)
+    """Return an iterator of the futures as they end. Its `count()` is how many are left."""
+    return as_completed(futures, futures[0].client.loop)
 
 
 def _connect(address: str) -> Any:
