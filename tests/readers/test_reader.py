@@ -65,3 +65,11 @@ def test_known_words_match_exactly_first(tmp_path):
 def test_a_name_that_matches_two_columns(tmp_path):
     with pytest.raises(InputError, match="could mean 'Age', 'AGE'"):
         reader_of(tmp_path, "Age,AGE\n1,2\n", [Column("age")])
+
+
+def test_a_draw_takes_other_lines_from_each_file(tmp_path):
+    for part in range(30):
+        (tmp_path / f"{part}.csv").write_text("n,w\n" + "".join(f"{n},a\n" for n in range(40)))
+    reader = Reader(Files([tmp_path]))
+    drawn = {n for batch, _ in reader.batches(0.25) for n in batch["n"].to_pylist()}
+    assert len(drawn) == 40

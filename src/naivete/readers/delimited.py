@@ -20,7 +20,7 @@ from naivete.readers.dialect import ONE_COLUMN, sniff
 from naivete.readers.layout import Row, find_layout
 from naivete.readers.names import fold
 from naivete.readers.options import Decimal, ReadOptions
-from naivete.readers.source import Cells, Piece, Request, draw_rows
+from naivete.readers.source import Cells, Draw, Piece, Request
 from naivete.readers.streams import BLOCK_BYTES, Block, TextFile
 
 # Each column of each block costs some Python, so wide tables get larger blocks.
@@ -79,7 +79,7 @@ class DelimitedFile:
 
     def _parse(self, block: Block, request: Request) -> Cells:
         block, notes = self._body(block)
-        cells = self._parse_draw(block, request) if request.share < 1 else None
+        cells = self._parse_draw(block, request, request.draw) if request.draw else None
         cells = cells or self._parse_quickly(block, request) or self._parse_slowly(block, request)
         return replace(cells, notes=[*cells.notes, *notes * request.keep_empty_rows])
 
@@ -98,10 +98,10 @@ class DelimitedFile:
                 notes.append(f"The empty rows at the end of {self.name} were left out.")
         return Block(data, block.first_line + above, data.count(b"\n"), block.progress), notes
 
-    def _parse_draw(self, block: Block, request: Request) -> Cells | None:
+    def _parse_draw(self, block: Block, request: Request, draw: Draw) -> Cells | None:
         """Parse only the drawn lines. That fails if a row spans several."""
         ends = np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1
-        rows = draw_rows(block.first_line, len(ends), request.share)
+        rows = draw.rows(block.first_line, len(ends))
         if self._options.skip or not len(rows):
             return None
         buffers = [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(block.data)]

@@ -17,7 +17,7 @@ from naivete.readers.ahead import in_order
 from naivete.readers.columns import ARROW_TYPES, Column, Spelling, StrayCellError, convert
 from naivete.readers.files import Files
 from naivete.readers.plan import Plan, make_plans, unusable
-from naivete.readers.source import Piece
+from naivete.readers.source import Draw, Piece
 from naivete.readers.tally import Tally
 
 
@@ -81,14 +81,17 @@ class Reader:
 
     def _tasks(self, share: float) -> Iterator[Callable[[], _Part]]:
         done, total = 0, max(1, sum(self.files.sizes))
-        for plan, size in zip(self._plans, self.files.sizes, strict=True):
-            request = replace(plan.request(), keep_empty_rows=self._keep_empty_rows, share=share)
+        for file, (plan, size) in enumerate(zip(self._plans, self.files.sizes, strict=True)):
+            draw = Draw(share, file) if share < 1 else None
+            request = replace(plan.request(), keep_empty_rows=self._keep_empty_rows, draw=draw)
             for piece in plan.source.pieces(request):
-                yield partial(self._read, plan, piece, share, (done / total, size / total))
+                yield partial(self._read, plan, piece, draw, (done / total, size / total))
             done += size
 
-    def _read(self, plan: Plan, piece: Piece, share: float, span: tuple[float, float]) -> _Part:
-        cells = piece().draw(share)
+    def _read(
+        self, plan: Plan, piece: Piece, draw: Draw | None, span: tuple[float, float]
+    ) -> _Part:
+        cells = piece().only(draw)
         tally, positions = Tally(file_notes=list(cells.notes)), np.arange(len(cells.lines))
         arrays = [cells.columns[place] for place in plan.places]
         # Required columns come first, so that nothing else in a skipped row can be at fault.

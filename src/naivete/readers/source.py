@@ -14,17 +14,33 @@ WORDS = pa.dictionary(pa.int32(), pa.string())
 
 
 @dataclass(frozen=True)
+class Draw:
+    """A uniform draw of about `share` of a file's rows. Each `file` draws other lines."""
+
+    share: float
+    file: int
+
+    def rows(self, first_line: int, count: int) -> Array:
+        """Return the drawn part of `range(count)`, by a hash of each row's line number."""
+        start = (self.file << 40) + first_line
+        mixed = np.arange(start, start + count, dtype=np.uint64)
+        for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
+            mixed *= np.uint64(factor)
+            mixed ^= mixed >> np.uint64(31)
+        return np.flatnonzero(mixed < np.uint64(self.share * (2**64 - 2048)))
+
+
+@dataclass(frozen=True)
 class Request:
     """The columns to parse, by position, each with the Arrow type that would save work later.
 
-    A format may answer with any other type. With `share` below 1, it may leave out the rows
-    that `Cells.draw` would.
+    A format may answer with any other type. It may also apply the `draw` itself.
     """
 
     types: Mapping[int, pa.DataType]
     decimal: Decimal = "."
     keep_empty_rows: bool = False
-    share: float = 1.0
+    draw: Draw | None = None
 
 
 @dataclass(frozen=True)
@@ -37,22 +53,13 @@ class Cells:
     notes: Sequence[str] = ()
     drawn: bool = False
 
-    def draw(self, share: float) -> "Cells":
-        """Return about `share` of the rows."""
-        if share >= 1 or self.drawn or not self.lines:
+    def only(self, draw: Draw | None) -> "Cells":
+        """Return the drawn rows."""
+        if draw is None or self.drawn or not self.lines:
             return self
-        rows = draw_rows(self.lines[0], len(self.lines), share)
+        rows = draw.rows(self.lines[0], len(self.lines))
         columns = {place: cells.take(rows) for place, cells in self.columns.items()}
         return replace(self, columns=columns, lines=[self.lines[row] for row in rows.tolist()])
-
-
-def draw_rows(first_line: int, count: int, share: float) -> Array:
-    """Return about `share` of `range(count)`, by a hash of each row's line number."""
-    mixed = np.arange(first_line, first_line + count, dtype=np.uint64)
-    for factor in (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9):
-        mixed *= np.uint64(factor)
-        mixed ^= mixed >> np.uint64(31)
-    return np.flatnonzero(mixed < np.uint64(share * (2**64 - 2048)))
 
 
 Piece = Callable[[], Cells]
