@@ -124,7 +124,7 @@ def count_bytes():
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=20, help="How many, of 1M rows each.")
+    parser.add_argument("--files", type=int, default=8, help="How many, of 1M rows each.")
     parser.add_argument("--folder", type=Path, help="Keep the files here for the next run.")
     parser.add_argument("--only", choices=["command", "Python", "bytes"])
     options = parser.parse_args()

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from naivete import GaussianNB, InputError, NaiveBayes, PValueClassifier
-from naivete.distributed import predict, predict_proba
+from naivete.distributed import fit, predict, predict_proba
 
 
 @pytest.mark.parametrize(
@@ -26,14 +26,13 @@ def test_frames_keep_their_index(orders, split, model):
     assert list(shares.columns) == list(model.classes_)
 
 
-def test_a_drop_in_finds_its_columns(orders, split):
-    frame = orders(100)
-    inputs = frame[["items", "amount"]]
-    for names in (["items", "amount"], [0, 1]):
-        model = GaussianNB().fit(inputs.set_axis(names, axis=1), frame.label)
-        parts = split(frame.rename(columns=dict(zip(inputs, names, strict=True))), [30])
-        expected = model.predict(inputs.set_axis(names, axis=1))
-        assert_array_equal(predict(model, parts).compute(), expected)
+@pytest.mark.parametrize("names", [["items", "amount"], [1, 0], [7, 3]])
+def test_a_drop_in_predicts_on_the_frame_it_was_fitted_on(orders, split, names):
+    frame = orders(100)[["label", "items", "amount"]].set_axis(["label", *names], axis=1)
+    model = fit(GaussianNB(), split(frame, [30]), "label")
+    assert_array_equal(predict(model, split(frame, [30])).compute(), model.predict(frame[names]))
+    with pytest.raises(InputError, match="column"):
+        predict(model, split(frame[names[:1]], []))
 
 
 def test_a_series_of_texts(orders, split):

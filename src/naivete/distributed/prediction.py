@@ -8,6 +8,7 @@ from dask.delayed import delayed
 from naivete.arrays import Array, Floats
 from naivete.distributed.blocks import by_rows, has_columns, is_frame, select
 from naivete.errors import InputError
+from naivete.models.drop_in import DropInModel
 from naivete.models.table_model import TableModel
 
 
@@ -63,10 +64,15 @@ def _shared(model: TableModel) -> Any:
 
 
 def _inputs(model: TableModel, frame: Any) -> Any:
-    """A model that was fitted without names takes the columns in order, unless they are its own."""
-    schema = model.schema
-    by_order = schema.positional and not set(schema.used) <= set(frame.columns)
-    return frame if by_order else select(frame, schema.used)
+    if not model.schema.positional:
+        return select(frame, model.schema.used)
+    frame = frame.drop(columns=[model.target]) if model.target in frame.columns else frame
+    if not isinstance(model, DropInModel):
+        return frame
+    # As in scikit-learn, a drop-in that kept no names goes by order, even if they are numbers.
+    if len(frame.columns) != model.n_columns:
+        raise InputError(f"The data has {len(frame.columns)} columns, not {model.n_columns}.")
+    return frame.rename(columns={label: place for place, label in enumerate(frame.columns)})
 
 
 def _decisions(block: Any, model: TableModel) -> Array:
