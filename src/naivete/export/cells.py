@@ -11,7 +11,7 @@ from naivete.data.blocks import Name
 from naivete.data.categories import Categories
 from naivete.errors import InputError
 from naivete.export import syntax
-from naivete.export.dialect import FEW_KEYS
+from naivete.export.dialects.base import FEW_KEYS
 from naivete.export.query import Query
 from naivete.export.syntax import NULL, Sql, above, below, call, case, cast, integer, is_null
 from naivete.models.drop_in import DropInModel
@@ -19,7 +19,7 @@ from naivete.models.table_model import TableModel
 from naivete.wording import quote
 
 LARGEST = sys.float_info.max
-TRUE_WORDS, FALSE_WORDS = {"true", "t", "yes", "y"}, {"false", "f", "no", "n"}
+TRUTHS = {word: word[0] in "ty" for word in ("true", "t", "yes", "y", "false", "f", "no", "n")}
 
 
 class Cells:
@@ -49,13 +49,12 @@ class Cells:
         return value
 
     def factor(self, name: Name, low: float, high: float, tiny: float) -> Sql:
-        """A number that is safe to multiply: the database would stop the whole query otherwise."""
+        """A `number` to multiply, which counts as 0 below `tiny` if underflow is an error."""
         value = self.number(name, low, high)
         if not self.dialect.raises_on_underflow:
             return value
-        size, double = call("ABS", value), self.dialect.double
-        branches = [(below(size, double(tiny)), integer(0)), (above(size, double(high)), NULL)]
-        return self.query.define(name, "bounded", case(branches, value))
+        is_tiny = below(call("ABS", value), self.dialect.double(tiny))
+        return self.query.define(name, "factor", case([(is_tiny, integer(0))], value))
 
     def code(self, name: Name, known: Categories, missing: int | None = None) -> Sql:
         """The position of the column's value among the known ones; NULL if it is not there."""
@@ -79,18 +78,16 @@ class Cells:
     def _text(self, name: Name, known: Sequence[str]) -> Sql:
         """A database that loads a column of yes and no may well have made booleans of it."""
         text = self._read(self.dialect.read_text, name)
-        words = [[w for w in known if w.lower() in side] for side in (TRUE_WORDS, FALSE_WORDS)]
-        if len(known) > 2 or sum(map(len, words)) < len(known) or max(map(len, words)) != 1:
+        words = {TRUTHS.get(word.lower()): word for word in known[:3]}
+        if not words or None in words or len(words) < len(known):
             return text
         answers = [
-            (syntax.string(s), syntax.string(w))
-            for spellings, found in zip((("true", "1"), ("false", "0")), words, strict=True)
-            for w in found
-            for s in spellings
+            (syntax.string(spelling), syntax.string(word))
+            for truth, word in words.items()
+            for spelling in (("true", "1") if truth else ("false", "0"))
         ]
-        return case(
-            [(self._read(self.dialect.is_boolean, name), case(answers, text, of=text))], text
-        )
+        is_boolean = self._read(self.dialect.is_boolean, name)
+        return case([(is_boolean, case(answers, text, of=text))], text)
 
     def _number_code(self, name: Name, value: Sql, known: Sequence[float]) -> Sql:
         """Integers go by their digits if they are many, or too long for a double."""

@@ -8,7 +8,7 @@ import numpy as np
 from naivete.data.blocks import Name
 from naivete.data.readings import Reading
 from naivete.export.cells import LARGEST, Cells
-from naivete.export.dialect import Dialect
+from naivete.export.dialects.base import Dialect
 from naivete.export.syntax import (
     Sql,
     above,
@@ -77,7 +77,7 @@ def quadratic(form: Quadratic, names: Sequence[Name], cells: Cells) -> Terms:
         value = cells.factor(name, -largest, largest, tiny)
         for own, mean, scale, offset in zip(terms, *column, strict=True):
             distance = times(minus(value, double(mean if abs(mean) > tiny else 0)), double(scale))
-            score = minus(double(offset), call("POWER", distance, integer(2)))
+            score = minus(double(offset), cells.dialect.square(distance))
             own.append(call("COALESCE", score, integer(0)))
     return terms
 

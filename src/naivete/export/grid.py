@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import starmap
 
 import numpy as np
 
+from naivete.data.blocks import Name
 from naivete.export import syntax
 from naivete.export.cells import Cells
+from naivete.export.dialects.base import Dialect
 from naivete.export.query import Query
 from naivete.export.syntax import (
     NULL,
@@ -15,7 +19,6 @@ from naivete.export.syntax import (
     below,
     call,
     case,
-    cast,
     divided,
     integer,
     is_null,
@@ -23,6 +26,7 @@ from naivete.export.syntax import (
     plus,
     times,
 )
+from naivete.models.tuned_encoder import Encoder
 from naivete.models.tuned_part import GridPart
 from naivete.models.tuned_values import Cycle
 from naivete.tuning.grid import Axis, Projections
@@ -33,11 +37,14 @@ def grid_codes(part: GridPart, cells: Cells) -> list[Sql]:
     query, grid = cells.query, part.encoder.grid
     first_mix = part.encoder.sources.first_projection
     mixes = [f"mix {place + 1}" for place in range(len(part.names) - first_mix)]
-    names, sources = [*part.names[:first_mix], *mixes], _sources(part, cells)
-    levels = [
-        query.define(names[axis.source], f"of_{axis.size}", _level(part, axis, sources, query))
-        for axis in grid.axes
-    ]
+    names = [*part.names[:first_mix], *mixes]
+    sources = _source_codes(part.encoder, names, cells)
+    keys = [(axis.source, axis.levels.tobytes()) for axis in grid.axes]
+    distinct = {}
+    for key, axis in dict(zip(keys, grid.axes, strict=True)).items():
+        level = _level(axis, sources[axis.source], query.dialect)
+        distinct[key] = query.define(names[axis.source], f"of_{axis.size}", level)
+    levels = [distinct[key] for key in keys]
     codes = []
     for place, term in enumerate(grid.terms):
         if len(term) == 1:
@@ -51,15 +58,25 @@ def grid_codes(part: GridPart, cells: Cells) -> list[Sql]:
     return codes
 
 
-def _sources(part: GridPart, cells: Cells) -> list[Sql]:
-    """The values of numbers, the codes of categories, and the values of projections."""
-    encoder, query = part.encoder, cells.query
+def _source_codes(encoder: Encoder, names: Sequence[Name], cells: Cells) -> list[Sql]:
+    """Return the bins of numbers, the codes of categories, and the bins of projections."""
+    query, sources = cells.query, encoder.sources
+
+    def binned(source: int, value: Sql) -> Sql:
+        edges, define = sources.edges(source), partial(query.define, names[source])
+        found = query.dialect.bin(value, edges, define)
+        return define("bin", call("COALESCE", found, integer(len(edges) + 1)))
+
     numbers = list(map(cells.number, encoder.numbers))
     for cycle in encoder.cycles:
         value = _cycle(cycle, numbers[cycle.column], query)
-        numbers.append(query.define(part.names[len(numbers)], "value", value))
-    codes = [cells.code(name, known, len(known)) for name, known in encoder.categories.items()]
-    return [*numbers, *codes, *_projections(encoder.sources.projections, numbers, query)]
+        numbers.append(query.define(names[len(numbers)], "value", value))
+    mixes = _projections(sources.projections, numbers, query)
+    return [
+        *starmap(binned, enumerate(numbers)),
+        *(cells.code(name, known, len(known)) for name, known in encoder.categories.items()),
+        *starmap(binned, enumerate(mixes, sources.first_projection)),
+    ]
 
 
 def _cycle(cycle: Cycle, seconds: Sql, query: Query) -> Sql:
@@ -94,16 +111,10 @@ def _projections(projections: Projections, numbers: Sequence[Sql], query: Query)
     return [query.define(f"mix {place}", "value", value) for place, value in enumerate(sums, 1)]
 
 
-def _level(part: GridPart, axis: Axis, values: Sequence[Sql], query: Query) -> Sql:
-    sources, dialect = part.encoder.sources, query.dialect
-    value, levels = values[axis.source], axis.levels
-    if sources.first_category <= axis.source < sources.first_projection:
-        same = np.arange(len(levels))
-        if np.array_equal(levels, same):
-            return value
-        if np.array_equal(levels, [*same[:-1], -1]):
-            return call("NULLIF", value, integer(len(levels) - 1))
-        return call("NULLIF", dialect.element(levels, value), integer(-1))
-    edges = sources.edges(axis.source)[np.diff(levels[:-1]) > 0]
-    missing = cast(NULL, "INT") if levels[-1] < 0 else integer(levels[-1])
-    return case([(is_null(value), missing)], dialect.bin(value, edges))
+def _level(axis: Axis, code: Sql, dialect: Dialect) -> Sql:
+    """The last code is for a missing cell."""
+    levels, same = axis.levels, np.arange(len(axis.levels))
+    if np.array_equal(levels, [*same[:-1], -1]):
+        return call("NULLIF", code, integer(len(levels) - 1))
+    level = code if np.array_equal(levels, same) else dialect.element(levels, code)
+    return call("NULLIF", level, integer(-1)) if levels.min() < 0 else level

@@ -1,7 +1,7 @@
 """The models that SQL cannot hold."""
 
 from naivete.errors import InputError
-from naivete.export.dialect import Dialect
+from naivete.export.dialects.base import Dialect
 from naivete.export.query import too_wide
 from naivete.models.base import Model
 from naivete.models.pvalue import PValueModel

@@ -8,7 +8,7 @@ import sqlglot
 from sqlglot import exp
 
 from naivete.errors import InputError
-from naivete.export.dialect import Dialect
+from naivete.export.dialects.base import Dialect
 from naivete.export.names import Names, table_parts
 from naivete.export.syntax import Sql, quoted
 
@@ -65,7 +65,7 @@ class Query:
             name = names.fresh(f"stage_{number}")
             clauses.append(f"{name} AS (\n{self._select(columns, source)}{self.dialect.fence}\n)")
             source = name
-        return f"WITH {', '.join(clauses)}\n{self._select(outputs, source)}\n"
+        return f"WITH {', '.join(clauses)}\n{self._select(outputs, source).lstrip()}\n"
 
     def _read_by(self, value: Sql) -> list[Step]:
         return [self._steps[c.name] for c in value.find_all(exp.Column) if not c.table]
@@ -90,9 +90,15 @@ class Query:
         return "  SELECT\n    " + ",\n    ".join(lines) + f"\n  FROM {source}"
 
     def _laid_out(self, value: Sql) -> str:
-        terms = value.flatten(unnest=False) if isinstance(value, exp.Add) else [value]
-        texts = list(map(self._sql, terms))
-        return ("\n      + " if sum(map(len, texts)) > LINE else " + ").join(texts)
+        """Give each term of a long sum a line, also where the sum has a condition."""
+        match value:
+            case exp.Add():
+                texts = list(map(self._sql, value.flatten(unnest=False)))
+                return ("\n      + " if sum(map(len, texts)) > LINE else " + ").join(texts)
+            case exp.Case(args={"this": None, "default": None, "ifs": [only]}):
+                result = self._laid_out(only.args["true"])
+                return f"CASE WHEN {self._sql(only.this)} THEN {result} END"
+        return self._sql(value)
 
     def _sql(self, value: Sql) -> str:
         return self._generator.sql(value)

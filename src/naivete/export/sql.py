@@ -11,13 +11,13 @@ from naivete.data.arrow import as_text
 from naivete.errors import InputError
 from naivete.export import forms, syntax
 from naivete.export.cells import Cells
-from naivete.export.dialect import Dialect
 from naivete.export.dialects import DIALECTS
+from naivete.export.dialects.base import Dialect
 from naivete.export.grid import grid_codes
 from naivete.export.limits import exportable
 from naivete.export.names import Names, check_columns, check_name
 from naivete.export.query import Query
-from naivete.export.syntax import NULL, Sql, at_most, call, case, cast, integer, minus, plus
+from naivete.export.syntax import Sql, at_most, call, case, cast, integer, minus, plus
 from naivete.kernels.outputs import SMALLEST_EXPONENT
 from naivete.models.base import Model
 from naivete.models.column_parts import CategoryPart, NumberPart
@@ -74,12 +74,14 @@ def _evidence(model: TableModel, query: Query) -> dict[int, Sql]:
         terms = _terms(part, cells)
         for own, more in zip(sums[n_classes - len(terms) :], terms, strict=True):
             own += more
-    valid = case([(fault, NULL) for fault in cells.faults], integer(0))
-    start = query.define("", "zero_if_valid", cast(valid, query.dialect.double_type))
-    return {
-        place: query.define(model.labels[place], "evidence", syntax.total([start, *sums[place]]))
-        for place in np.flatnonzero(model.priors).tolist()
-    }
+    faults = case([(fault, exp.false()) for fault in cells.faults], exp.true())
+    is_valid = query.define("", "is_valid", faults)
+    evidence, zero = {}, cast(integer(0), query.dialect.double_type)
+    for place in np.flatnonzero(model.priors).tolist():
+        # The CASE also spares DuckDB a search of the tables for common subexpressions.
+        value = case([(is_valid, syntax.total(sums[place] or [zero]))])
+        evidence[place] = query.define(model.labels[place], "evidence", value)
+    return evidence
 
 
 def _terms(part: Part, cells: Cells) -> forms.Terms:
@@ -112,7 +114,7 @@ def _answers(model: Model, evidence: dict[int, Sql], query: Query) -> list[Sql]:
     if model.log_costs is not None:
         choices, chosen = ranked(model.scorer.base + model.log_costs, "score_with_costs")
     winners = [(score, _label(labels[c], dialect)) for c, score in choices.items()]
-    prediction = query.define("", "prediction", case(winners, of=chosen))
+    prediction = query.define("best", "class", case(winners, of=chosen))
 
     odds = {c: query.define(labels[c], "odds", _exp(minus(s, best))) for c, s in scores.items()}
     total = query.define("total", "odds", syntax.total(list(odds.values())))

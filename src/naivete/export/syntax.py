@@ -65,7 +65,7 @@ def times(left: Sql, right: Sql) -> Sql:
 
 
 def divided(left: Sql, right: Sql) -> Sql:
-    """One side must be a double. `typed` and `safe` would otherwise make sqlglot add guards."""
+    """One side must be a double. Without `typed`, sqlglot would add a cast."""
     return exp.Div(this=_enclosed(left), expression=right, typed=True)
 
 

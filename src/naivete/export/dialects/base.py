@@ -2,16 +2,21 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import sqlglot
 from sqlglot import exp
 
 from naivete.arrays import Array, Floats
 from naivete.export import syntax
 from naivete.export.syntax import Sql, call, case, integer
+
+# Makes a value a step with this role, and returns its column.
+Define: TypeAlias = Callable[[str, Sql], Sql]
 
 # A query cannot hold NUL, and whatever reads it from a file may drop a carriage return.
 UNWRITABLE = re.compile("([\0\r])")
@@ -71,10 +76,14 @@ class Dialect(ABC):
         ]
         return syntax.joined(pieces)
 
-    def bin(self, value: Sql, edges: Floats) -> Sql:
-        """The number of edges strictly below a value that is not NULL."""
+    def square(self, value: Sql) -> Sql:
+        return call("POWER", value, integer(2))
+
+    def bin(self, value: Sql, edges: Floats, define: Define) -> Sql:
+        """The number of edges strictly below a value, or NULL if the value is."""
         cuts = list(map(self.double, edges))
-        return syntax.search(value, cuts, list(map(integer, range(len(cuts) + 1))))
+        found = syntax.search(value, cuts, list(map(integer, range(len(cuts) + 1))))
+        return case([(syntax.is_null(value), syntax.NULL)], found)
 
     def find(self, text: Sql, keys: Sequence[str]) -> Sql:
         """The position of the key with exactly these characters, or NULL."""
@@ -92,3 +101,14 @@ def collated(text: Sql, collation: str) -> Sql:
 @cache
 def _parsed(template: str, dialect: str) -> Sql:
     return sqlglot.parse_one(template, dialect)
+
+
+def spelled(values: Array) -> pa.Array:
+    """Return the shortest digits that give each value back."""
+    return pa.array(values).cast(pa.string())
+
+
+def packed(opening: str, numbers: pa.Array, separator: str, closing: str) -> Sql:
+    """Digits need no escaping, and sqlglot would look at each of their millions."""
+    text = pc.binary_join(pa.ListArray.from_arrays([0, len(numbers)], numbers), separator)[0]
+    return exp.Var(this=f"'{opening}{text.as_py()}{closing}'")

@@ -1,0 +1,93 @@
+"""Exported queries on the public tables: rows a second, and agreement with Python.
+
+.ci/postgres python benchmarks/sql.py [TABLE...]
+
+Each database scores rows that it already holds into a new table. The time includes parsing and
+planning the query. Without NAIVETE_POSTGRES, PostgreSQL is left out.
+"""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from timing import duration, header, row
+
+from naivete import NaiveBayes
+from naivete.export import to_sql
+
+ROOT = Path(__file__).resolve().parents[1]
+TABLES = ROOT.parent / "shared" / "data" / "tables"
+# How many rows DuckDB scores, and how many the others do.
+ROWS = {
+    "adult": (2_000_000, 100_000),
+    "titanic": (1_000_000, 100_000),
+    "penguins": (1_000_000, 50_000),
+    "letter": (50_000, 5_000),
+}
+HELD_ROWS = 5000
+
+
+def open_databases():
+    sys.path.insert(0, str(ROOT / "tests"))
+    from export.databases import DuckDB, PostgreSQL, SQLite
+
+    databases = [DuckDB(), SQLite()]
+    if address := os.environ.get("NAIVETE_POSTGRES"):
+        databases.append(PostgreSQL(address))
+        databases[-1].connection.execute("SET jit = off")
+    return databases
+
+
+def load(database, held, n_rows):
+    """Repeat the held-out rows, with their positions, and return how many rows that makes."""
+    database.load(pa.table(held.assign(position=range(len(held)))), "held")
+    database.load(pa.table({"repeat": range(n_rows // len(held))}), "repeats")
+    database.connection.execute("DROP TABLE IF EXISTS t")
+    database.connection.execute("CREATE TABLE t AS SELECT held.* FROM repeats CROSS JOIN held")
+    database.connection.execute("ANALYZE t")
+    return n_rows // len(held) * len(held)
+
+
+def measure(database, model, held, n_rows):
+    """Return the cells of one line of the table."""
+    start = time.perf_counter()
+    query = to_sql(model.model_, "t", database.dialect, keep="position")
+    built = time.perf_counter()
+    database.connection.execute(f"CREATE TABLE scored AS {query}")
+    rate = n_rows / (time.perf_counter() - built)
+    found = database.run(f"SELECT * FROM scored LIMIT {2 * len(held)}")[1]
+    database.connection.execute("DROP TABLE scored")
+    positions, labels, *probabilities = map(np.array, zip(*found, strict=True))
+    same = np.mean(labels == model.predict(held)[positions])
+    gap = np.abs(np.transpose(probabilities) - model.predict_proba(held)[positions]).max()
+    size = f"{len(query) / 1000:,.0f} kB"
+    return size, duration(built - start), f"{n_rows:,}", f"{rate:,.0f}", f"{same:.2%}", f"{gap:.0e}"
+
+
+def main(names):
+    databases = open_databases()
+    figures = "query", "export", "rows", "rows a second", "same label", "largest gap"
+    header("table", "model", "database", *figures)
+    for name in names or ROWS:
+        frame = pd.read_csv(TABLES / f"{name}.csv", keep_default_na=False, na_values=[""])
+        frame = frame.sample(frac=1, random_state=0, ignore_index=True)
+        labels, cut = frame.pop("class"), min(HELD_ROWS, len(frame) // 4)
+        many, few = ROWS.get(name, ROWS["penguins"])
+        sizes = [load(d, frame[:cut], many if d.dialect == "duckdb" else few) for d in databases]
+        for kind in ("default", "plain"):
+            model = NaiveBayes(plain=kind == "plain").fit(frame[cut:], labels[cut:])
+            for database, n_rows in zip(databases, sizes, strict=True):
+                row(
+                    name,
+                    kind,
+                    type(database).__name__,
+                    *measure(database, model, frame[:cut], n_rows),
+                )
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

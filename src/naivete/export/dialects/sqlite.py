@@ -1,0 +1,81 @@
+"""SQLite: tables are digits of fixed width, and a column may hold values of any type."""
+
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import groupby
+
+import pyarrow.compute as pc
+from sqlglot import exp
+
+from naivete.arrays import Array
+from naivete.export import syntax
+from naivete.export.dialects.base import FEW_KEYS, Dialect, collated, packed, spelled
+from naivete.export.syntax import Sql, call, case, cast, integer, plus, string, times
+
+SHORT_TABLE = 10
+
+
+class SQLite(Dialect):
+    name, title = "sqlite", "SQLite"
+    most_columns = 2000
+    fence = " LIMIT -1 OFFSET 0"
+    double_type, whole_type = "REAL", "INTEGER"
+    exact_collation = "BINARY"
+    greatest, character = "MAX", "CHAR"
+
+    # A cast alone would read any text as 0, and so the empty cells of an imported CSV file.
+    read_number = """
+        CASE WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL) END"""
+    read_number_or_boolean = """
+        CASE WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL)
+        WHEN LOWER(:x) = 'true' THEN 1.0 WHEN LOWER(:x) = 'false' THEN 0.0 END"""
+    # JULIANDAY keeps only milliseconds, and puts a time of day on the first day of 2000.
+    _fraction = "CAST(SUBSTR(:x, INSTR(:x || '.', '.')) AS REAL)"
+    read_seconds = f"""
+        CASE WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL)
+        ELSE ROUND((JULIANDAY(:x) - CASE WHEN :x LIKE '__:%' THEN 2451544.5 ELSE 2440587.5 END)
+        * 86400 - {_fraction}) + {_fraction} END"""
+    read_text = """
+        CAST(CASE WHEN TYPEOF(:x) = 'real' AND :x = CAST(:x AS INTEGER)
+        THEN CAST(:x AS INTEGER) ELSE :x END AS TEXT)"""
+    is_boolean = "TYPEOF(:x) = 'integer'"
+
+    def digits(self, value: float) -> str:
+        """SQLite may misread digits that lie nearly half-way between two doubles."""
+        digits = repr(value)
+        error = abs(Fraction(digits) - Fraction(value))
+        return digits if 5 * error < math.ulp(value) else f"{value:.17e}"
+
+    def element(self, table: Array, position: Sql) -> Sql:
+        """SQLite has no arrays, but it finds a place in a BLOB without reading up to it."""
+        is_whole = table.dtype.kind != "f"
+        if len(table) <= SHORT_TABLE:
+            results = map(integer if is_whole else self.double, table.tolist())
+            return case(zip(map(integer, range(len(table))), results, strict=True), of=position)
+        texts = spelled(table)
+        width = 1 + pc.max(pc.binary_length(texts)).as_py()
+        blob = cast(packed("", pc.ascii_lpad(texts, width), "", ""), "BLOB")
+        # A character takes two bytes in a database that is encoded in UTF-16.
+        size = times(integer(width), call("LENGTH", cast(string(" "), "BLOB")))
+        digits = call("SUBSTR", blob, plus(times(size, position), integer(1)), size)
+        return cast(digits, self.whole_type if is_whole else self.double_type)
+
+    def find_among_many(self, text: Sql, codes: Mapping[str, int]) -> Sql:
+        """Search for a short list, in the order of NOCASE, which is the same in every encoding."""
+        lists: list[list[str]] = [[]]
+        for _, alike in groupby(sorted(codes, key=self.name_key), self.name_key):
+            if len(lists[-1]) >= FEW_KEYS:
+                lists.append([])
+            lists[-1] += alike
+        found = [self._find_in_list(text, {key: codes[key] for key in keys}) for keys in lists]
+        edges = [string(keys[-1]) for keys in lists[:-1]]
+        return syntax.search(collated(text, "NOCASE"), edges, found)
+
+    def _find_in_list(self, text: Sql, codes: Mapping[str, int]) -> Sql:
+        """The time to prepare a CASE grows with the square of the query's constants."""
+        rows = [exp.Tuple(expressions=[string(key), integer(code)]) for key, code in codes.items()]
+        matches = syntax.equal(exp.Var(this="column1"), collated(text, self.exact_collation))
+        query = exp.Select(expressions=[exp.Var(this="column2")])
+        query.from_(exp.Values(expressions=rows), copy=False).where(matches, copy=False)
+        return exp.Subquery(this=query)

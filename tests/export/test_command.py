@@ -1,0 +1,40 @@
+"""naivete export"""
+
+import pyarrow as pa
+import pytest
+from cli.running import run
+from export.databases import SQLite
+
+from naivete import NaiveBayes
+
+ROWS = pa.table({"größe": [1.0, 2, 4, 7, 8, 11], "id": list("abcdef")})
+
+
+@pytest.fixture
+def saved(tmp_path):
+    model = NaiveBayes(plain=True, columns={"id": "ignore"}).fit(ROWS, list("sssLLL"))
+    model.save(tmp_path / "model.nb")
+    return tmp_path / "model.nb"
+
+
+def test_the_query_runs_with_the_chosen_costs(saved):
+    options = ["--dialect", "sqlite", "--table", "t", "--keep", "id", "--cost", "L=1e9"]
+    database = SQLite()
+    database.load(ROWS)
+    names, rows = database.run(run("export", saved, "--to", "sql", *options).stdout)
+    assert names == ["id", "prediction", "p_L", "p_s"]
+    assert [row[1] for row in rows] == ["L"] * 6
+    assert rows[0][3] > 0.99
+
+
+def test_a_file_holds_what_would_be_printed(saved, tmp_path):
+    run("export", saved, "-o", tmp_path / "score.sql")
+    assert (tmp_path / "score.sql").read_text("utf-8") == run("export", saved).stdout
+
+
+def test_a_failure_leaves_files_alone(saved, tmp_path):
+    before, output = saved.read_bytes(), tmp_path / "score.sql"
+    output.write_text("old")
+    assert "also an input" in run("export", saved, "-o", saved, ok=False).stderr
+    assert "not a dialect" in run("export", saved, "--dialect", "x", "-o", output, ok=False).stderr
+    assert (saved.read_bytes(), output.read_text()) == (before, "old")
