@@ -12,8 +12,8 @@ from sklearn.datasets import load_iris
 
 import naivete
 from naivete.cli import evaluate_training
+from naivete.data.frames import as_table
 from naivete.data.labels import read_labels
-from naivete.data.table import as_table
 from naivete.evaluation import sample, tally
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.run import Extras, run_model

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import sklearn.naive_bayes
 from numpy.testing import assert_allclose, assert_array_equal
@@ -70,8 +71,9 @@ def test_answers_and_attributes_agree(name, settings):
         same(getattr(ours, attribute), getattr(theirs, attribute))
 
 
-def test_a_float32_cell_equal_to_the_threshold_is_not_above_it():
-    X = np.array([[0.1], [0.2]], np.float32)
+@pytest.mark.parametrize("wrap", [np.vstack, lambda cells: pa.table({"x": cells})])
+def test_a_float32_cell_equal_to_the_threshold_is_not_above_it(wrap):
+    X = wrap(np.array([0.1, 0.2], np.float32))
     assert naivete.BernoulliNB(binarize=0.1).fit(X, [0, 1]).feature_count_.tolist() == [[0], [1]]
 
 

@@ -203,6 +203,11 @@ def test_a_category_is_matched_by_value_whatever_its_type():
             assert model.predict_proba_one({"zip": query})["a"] == pytest.approx(0.75)
 
 
+def test_a_new_64_bit_code_does_not_match_its_neighbour():
+    model = Plain(columns="categorical").fit({"hash": [2**62, 5]}, ["a", "b"])
+    assert model.predict_proba({"hash": [2**62, 2**62 + 2]})[:, 0] == pytest.approx([2 / 3, 0.5])
+
+
 def test_many_categories_are_matched_in_bulk():
     names, y = [f"c{i}" for i in range(3000)], np.arange(3000) % 2
     model = Plain().fit({"x": names}, y)

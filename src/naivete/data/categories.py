@@ -73,6 +73,8 @@ class Categories:
             raise InputError(f"{value!r} cannot be a category.") from None
         if self.are_strings:
             return self.codes.get(as_text(value), UNSEEN)
+        if isinstance(value, int | np.integer):  # As a float, a long one could equal its neighbour.
+            return UNSEEN
         try:
             return self.codes.get(to_number(value, ""), UNSEEN)
         except InputError:

@@ -10,8 +10,8 @@ from dask.base import compute
 
 from naivete.arrays import Array
 from naivete.data.blocks import Name
+from naivete.data.frames import as_table
 from naivete.data.free_text import has_a_phrase, looks_like_text, sampled_rows
-from naivete.data.table import as_table
 from naivete.distributed.blocks import map_blocks
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from dask.base import is_dask_collection
 
 from naivete.data.blocks import Name
+from naivete.data.frames import column_names
 from naivete.data.schema import absent_columns
-from naivete.data.table import column_names
 from naivete.errors import InputError
 
 

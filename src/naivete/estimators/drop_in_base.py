@@ -9,9 +9,10 @@ from sklearn.utils.validation import check_array, validate_data
 
 from naivete.arrays import Array, Floats
 from naivete.data.blocks import TILE_CELLS, Block, array_block, densified
+from naivete.data.frames import as_table, column_names
 from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
 from naivete.data.sparse import is_sparse, sparse_block
-from naivete.data.table import Table, as_table, column_names, unmasked
+from naivete.data.table import Table, unmasked
 from naivete.errors import InputError, NegativeValueError
 from naivete.estimators.base import Estimator, flat_labels
 from naivete.models.drop_in import DropInModel
