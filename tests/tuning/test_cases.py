@@ -161,6 +161,26 @@ def test_many_weak_columns_do_as_well_as_the_plain_model():
     assert default.score(X[500:], y[500:]) > plain.score(X[500:], y[500:]) - 0.03
 
 
+def test_a_linear_border_is_found_with_single_columns():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(3000, 30))
+    y = X @ random.normal(size=30) > 0
+    default, plain = NaiveBayes(interactions=0), NaiveBayes(plain=True)
+    scores = [model.fit(X[:600], y[:600]).score(X[600:], y[600:]) for model in (default, plain)]
+    assert scores[0] > scores[1] + 0.03
+
+
+@pytest.mark.parametrize(("n_rows", "spread"), [(12, 0.8), (30, 0.5), (200, 0.15)])
+def test_few_rows_or_weak_signal_do_as_well_as_the_plain_model(n_rows, spread):
+    random, gaps = np.random.default_rng(0), []
+    for _ in range(8):
+        y = np.r_[0, 1, random.integers(2, size=n_rows + 1000)]
+        X = random.normal(size=(len(y), 12)) + spread * random.normal(size=(2, 12))[y]
+        models = (NaiveBayes(plain=p).fit(X[:n_rows], y[:n_rows]) for p in (False, True))
+        gaps.append(np.subtract(*[model.score(X[n_rows:], y[n_rows:]) for model in models]))
+    assert np.mean(gaps) > -0.02
+
+
 def test_correlated_pixels_beat_the_plain_model_by_far():
     X, y = load_digits(return_X_y=True)
     model = NaiveBayes().fit(X[::2], y[::2])

@@ -1,5 +1,8 @@
 """The default model takes each column for what a person would."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,7 +11,7 @@ import pytest
 from scipy import sparse
 from tuning.tables import log_loss, mixed
 
-from naivete import NaiveBayes
+from naivete import NaiveBayes, load
 from naivete.errors import InputError
 
 
@@ -52,6 +55,22 @@ def test_what_is_not_an_identifier():
     model = NaiveBayes(columns={"chosen": "binned"}).fit(frame, y)
     assert "ignore" not in model.column_kinds_.values()
     assert NaiveBayes().fit([[1], [2], [3], [4]], list("aabb")).column_kinds_ == {0: "binned"}
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, pl.from_pandas, pa.table])
+def test_floats_are_no_identifier_in_any_library(convert):
+    frame, y = mixed()
+    frame = frame.assign(floats=np.arange(600.0), whole=np.arange(600) + 7)
+    kinds = NaiveBayes().fit(convert(frame), y).column_kinds_
+    assert (kinds["floats"], kinds["whole"]) == ("binned", "ignore")
+
+
+def test_a_files_row_number_is_an_identifier(tmp_path):
+    frame, y = mixed()
+    frame.assign(y=y).to_csv(tmp_path / "rows.csv", index_label="row")
+    command = [sys.executable, "-m", "naivete", "train", "rows.csv", "-t", "y", "-o", "rows.nb"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    assert load(tmp_path / "rows.nb").column_kinds_["row"] == "ignore"
 
 
 def test_constant_and_empty_columns_are_left_out():

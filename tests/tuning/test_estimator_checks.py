@@ -7,7 +7,7 @@ WEIGHTS_ARE_NOT_REPEATS = dict.fromkeys(
         "check_sample_weight_equivalence_on_dense_data",
         "check_sample_weight_equivalence_on_sparse_data",
     ],
-    "tuning leaves a row out with its whole weight, but would leave its repeats in",
+    "tuning leaves a row out with its whole weight, and a few repeats may be natural twins",
 )
 
 

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from scipy.optimize import nnls
+from sklearn.linear_model import Ridge
 
 from naivete.tuning.contests import every_contest, sample_contests
 from naivete.tuning.grid import Axis, Bins, Grid, Projections
 from naivete.tuning.held_out import Counted, own_parts
+from naivete.tuning.lines import regress
 from naivete.tuning.minimise import minimise
 from naivete.tuning.plan import move_main_effects
 from naivete.tuning.rows import Rows
@@ -22,8 +24,8 @@ def random():
 
 def layout():
     """An ordered axis of five levels by an unordered one of three, and each alone."""
-    ordered = Ruler(Axis(0, np.int32([0, 1, 2, 3, 4, -1])), np.array([np.inf, 0.1, 0.3, 0.2, 0.1]))
-    unordered = Ruler(Axis(1, np.int32([0, 1, 2, -1])), np.zeros(3))
+    ordered = Ruler(0, np.int32([0, 1, 2, 3, 4, -1]), np.array([np.inf, 0.1, 0.3, 0.2, 0.1]))
+    unordered = Ruler(1, np.int32([0, 1, 2, -1]), np.zeros(3))
     return Layout.of([[ordered], [unordered], [ordered, unordered]])
 
 
@@ -94,6 +96,18 @@ def test_held_out_evidence_equals_counting_again_without_the_row(random):
         # The rivals' shares of all rows keep the row, which is the same for each of them.
         np.testing.assert_allclose(found[row], expected, rtol=0.008)
         np.testing.assert_allclose(found[row, 0], expected[0], rtol=1e-3)
+
+
+@pytest.mark.parametrize("n_columns", [3, 40])
+def test_a_held_out_line_equals_fitting_again_without_the_row(random, n_columns):
+    values, weights = random.normal(size=(n_columns, 20)), random.uniform(0.5, 2, 20)
+    targets = random.normal(size=(20, 2))
+    values -= np.average(values, 1, weights)[:, None]
+    targets -= np.average(targets, 0, weights)
+    found = regress(values, targets, weights)[2]
+    for row in range(20):
+        again = Ridge(n_columns).fit(values.T, targets, weights * (np.arange(20) != row))
+        np.testing.assert_allclose(found[row], again.predict(values.T)[row])
 
 
 def test_moving_main_effects_changes_no_score(random):

@@ -88,9 +88,9 @@ def test_a_rare_class_keeps_its_quota_and_its_true_rate():
     assert probabilities[y].mean() > 8 * y.mean()
 
 
-def test_row_numbers_are_known_from_a_sample_of_floats():
+def test_row_numbers_are_known_from_a_sample():
     frame, y = mixed(6000)
-    table = pa.table(frame.assign(key=np.arange(6000.0)))
+    table = pa.table(frame.assign(key=np.arange(6000)))
     assert trained(table, y, 500).column_kinds["key"] == "ignore"
 
 

@@ -13,6 +13,7 @@ from naivete.cli.data import Data, Rows
 from naivete.data.blocks import Name
 from naivete.data.table import Table
 from naivete.errors import InputError
+from naivete.readers.codes import LateCodesError
 from naivete.readers.columns import Column
 from naivete.readers.files import Files
 from naivete.readers.reader import Reader
@@ -69,7 +70,7 @@ class TableData(Data):
         columns = zip(*(part.inputs.columns for part in parts), strict=True)
         n_rows = sum(len(part.inputs) for part in parts)
         return Rows(
-            Table(first.inputs.names, n_rows, list(map(pa.chunked_array, columns))),
+            Table(first.inputs.names, n_rows, list(map(pa.chunked_array, columns)), from_file=True),
             first.labels and pa.chunked_array([part.labels for part in parts]),
             first.weights and pa.chunked_array([part.weights for part in parts]),
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
@@ -93,14 +94,16 @@ class TableData(Data):
         return narrow
 
     def retrying(self, work: Callable[[], Result]) -> Result:
-        """Return `work()`, begun again if a late label shows that not all are integers."""
+        """Return `work()`, begun again if a late cell shows that labels or codes are words."""
         try:
             return work()
+        except LateCodesError as late:
+            self.reader = self.reader.with_codes(*late.args)
         except labels.NotWholeError:
             if self._classes is not None:
                 raise
             self._integer_labels = False
-            return work()
+        return self.retrying(work)
 
     def _split(self, batch: pa.RecordBatch) -> Rows:
         arrays, chosen = iter(batch.columns), self._selection
@@ -111,7 +114,10 @@ class TableData(Data):
         if weights is not None and weights.null_count:
             raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
         return Rows(
-            Table(tuple(chosen.inputs), batch.num_rows, inputs), found, weights, list(arrays)
+            Table(tuple(chosen.inputs), batch.num_rows, inputs, from_file=True),
+            found,
+            weights,
+            list(arrays),
         )
 
     def _typed(self, words: pa.DictionaryArray) -> pa.Array:

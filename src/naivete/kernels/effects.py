@@ -3,18 +3,39 @@
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import kernel
 
+# Shares a main effect evenly between axes that carry the same information, and mutes rare levels.
+RIDGE, RIDGE_ROWS = 0.01, 0.5
+
 
 @kernel
-def add_normal_equations(table: Floats, cell_rows: Floats, levels: Array, normal: Floats) -> None:
-    """Give each level its rows in common with each other level, then its sum for each class.
+def take_main_effects(table: Floats, cell_rows: Floats, levels: Array, work: Floats) -> None:
+    """Subtract from a table the sum of one effect for each axis that fits it best.
 
-    `levels[axis, cell]` numbers the levels of all axes in turn.
+    `levels[axis, cell]` numbers the levels of all axes in turn. `work` holds zeros, in a column
+    for each level and then for each class. The last of these end up holding the effects.
     """
+    size, width = work.shape
     for cell in range(len(table)):
         if cell_rows[cell] > 0:
             for axis in range(len(levels)):
                 level = levels[axis, cell]
                 for other in range(len(levels)):
-                    normal[level, levels[other, cell]] += cell_rows[cell]
-                for c in range(table.shape[1]):
-                    normal[level, len(normal) + c] += cell_rows[cell] * table[cell, c]
+                    work[level, levels[other, cell]] += cell_rows[cell]
+                for c in range(width - size):
+                    work[level, size + c] += cell_rows[cell] * table[cell, c]
+    for level in range(size):
+        work[level, level] += RIDGE * work[level, level] + RIDGE_ROWS
+    # Gauss-Jordan elimination, which needs no pivots here. LAPACK's call alone would cost more.
+    for level in range(size):
+        pivot = work[level, level]
+        for x in range(width):
+            work[level, x] /= pivot
+        for other in range(size):
+            factor = work[other, level]
+            if other != level and factor != 0:
+                for x in range(level, width):
+                    work[other, x] -= factor * work[level, x]
+    for axis in range(len(levels)):
+        for cell in range(len(table)):
+            for c in range(width - size):
+                table[cell, c] -= work[levels[axis, cell], size + c]

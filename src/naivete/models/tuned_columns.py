@@ -1,18 +1,21 @@
 """Reading the tuning sample: which columns the default model uses, and as what."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.data.blocks import Dense, Name, bad_cell
 from naivete.data.categories import Categories, distinct_values
 from naivete.data.schema import NUMBER, ChosenKinds, Schema
-from naivete.data.table import Table
 from naivete.errors import InputError
 from naivete.models.tuned_values import CYCLES, Cycle, Measure, time_style
 from naivete.tuning import kinds
+from naivete.tuning.copies import find_originals
 from naivete.tuning.rows import Rows
+from naivete.tuning.sample import Piece
 from naivete.tuning.tune import Columns
 
 MOST_BINNED = 20_000
@@ -20,11 +23,25 @@ MOST_BINNED_BY_CLASSES = 3_000_000
 REMEDY = "Give it a kind to use it anyway."
 
 
+def survey_sample(piece: Piece, schema: Schema, chosen: ChosenKinds) -> "Survey":
+    """Survey the rows, after merging any that were repeated on purpose."""
+    # Identifiers given after the repeating hide the copies, and those given before are hidden.
+    first = Survey(piece, schema, chosen)
+    originals = find_originals(first.columns.numbers, first.columns.categories, first.rows)
+    if originals is None:
+        return first
+    pairs = zip(schema.kinds, first.schema.kinds, strict=True)
+    left = replace(schema, kinds=tuple(new if new == "ignore" else old for old, new in pairs))
+    second = Survey(piece.merged(originals), left, chosen)
+    second.notes |= first.notes
+    return second
+
+
 class Survey:
     """Looks at each column once. A column whose kind the user chose keeps that kind."""
 
-    def __init__(self, table: Table, schema: Schema, chosen: ChosenKinds, rows: Rows) -> None:
-        self.table, self.rows = table, rows
+    def __init__(self, piece: Piece, schema: Schema, chosen: ChosenKinds) -> None:
+        self.piece, self.table, self.rows = piece, piece.table, Rows.of(piece.labels)
         self.kinds = dict(zip(schema.names, schema.kinds, strict=True))
         self.types = dict(zip(schema.names, schema.types, strict=True))
         self.chosen = set(schema.names if isinstance(chosen, str) else chosen or ())
@@ -43,11 +60,12 @@ class Survey:
         self.cycles = self._find_cycles()
         self.schema = replace(schema, kinds=tuple(self.kinds.values()))
 
-    def columns(self, outside: list[Floats]) -> Columns:
+    @cached_property
+    def columns(self) -> Columns:
         n_rows, counts = len(self.rows), [len(known) for known in self.categories.values()]
         numbers = np.array(self._numbers, np.float64).reshape(-1, n_rows)
         codes = np.array(self._codes, np.int32).reshape(-1, n_rows)
-        return Columns(numbers, codes, np.array(counts, np.int64), outside)
+        return Columns(numbers, codes, np.array(counts, np.int64))
 
     def _of_kind(self, *wanted: str) -> list[Name]:
         return [name for name, kind in self.kinds.items() if kind in wanted]
@@ -91,15 +109,14 @@ class Survey:
             return
         numbers = self.table.numbers(names).tile(0, len(self.rows)).dense().to_array()
         numbers = np.ascontiguousarray(numbers)
-        extents = zip(
-            np.fmin.reduce(numbers, 1).tolist(), np.fmax.reduce(numbers, 1).tolist(), strict=True
-        )
-        for column, (name, extent) in enumerate(zip(names, extents, strict=True)):
+        lows, highs = np.fmin.reduce(numbers, 1).tolist(), np.fmax.reduce(numbers, 1).tolist()
+        for column, (name, extent) in enumerate(
+            zip(names, zip(lows, highs, strict=True), strict=True)
+        ):
             if np.inf in extent or -np.inf in extent:
                 raise bad_cell(Dense.of(numbers, names), column, np.inf, "")
-            self._read_number(
-                Measure(name, self._style(name, numbers[column], extent), *extent), numbers[column]
-            )
+            measure = Measure(name, self._style(name, numbers[column], extent), *extent)
+            self._read_number(measure, numbers[column])
 
     def _style(self, name: Name, values: Floats, extent: tuple[float, float]) -> str:
         if self.types[name] == "time":
@@ -113,9 +130,8 @@ class Survey:
         span = measure.highest - measure.lowest
         if measure.style == "whole" and name not in self.chosen and span >= kinds.FEWEST_ROWS - 1:
             ordered = np.sort(values[~np.isnan(values)])
-            is_identifier = kinds.is_numeric_key(str(name), ordered) and not self._holds_floats(
-                name
-            )
+            is_key = kinds.is_numeric_key(str(name), ordered)
+            is_identifier = is_key and not self._holds_floats(name)
             is_code = kinds.is_numeric_code(values, ordered, self.rows)
         if is_code:
             self.kinds[name] = "categorical"
@@ -125,9 +141,8 @@ class Survey:
             self._numbers.append(values)
 
     def _holds_floats(self, name: Name) -> bool:
-        # Streamed files bring whole numbers as Arrow floats too, so only NumPy's type is telling.
-        column = self.table.column(name)
-        return isinstance(column, np.ndarray) and column.dtype.kind == "f"
+        """A file's whole numbers are streamed as floats too, so there the type tells nothing."""
+        return not self.table.from_file and pa.types.is_floating(self.table.arrow(name).type)
 
     def _read_categories(self, name: Name) -> None:
         values, places = distinct_values(self.table.arrow(name), name)

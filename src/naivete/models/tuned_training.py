@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
-from itertools import pairwise
 
 import numpy as np
 
@@ -11,11 +10,10 @@ from naivete.arrays import Array, Floats
 from naivete.data.labels import Labels, unite_classes
 from naivete.data.schema import Schema, infer_schema
 from naivete.errors import InputError
-from naivete.models.part import importance
 from naivete.models.summary import Summary
 from naivete.models.table_model import Batch, TableSettings
 from naivete.models.tuned import TunedModel
-from naivete.models.tuned_columns import Survey
+from naivete.models.tuned_columns import Survey, survey_sample
 from naivete.models.tuned_encoder import Encoder
 from naivete.models.tuned_families import Families, held_out_families, summarize_families
 from naivete.models.tuned_values import projection_measures
@@ -23,7 +21,7 @@ from naivete.models.words import TextTerm
 from naivete.statistics.fold import placed
 from naivete.statistics.levels import LevelCounts
 from naivete.tuning.plan import Plan
-from naivete.tuning.rows import Rows, weight_unit
+from naivete.tuning.rows import weight_unit
 from naivete.tuning.sample import Piece, Sample, capacity, sampled
 from naivete.tuning.tune import INTERACTIONS, Options, tune
 
@@ -115,36 +113,26 @@ class Draft:
         chosen, _ = sampled(
             drawn.labels, drawn.positions, _most_rows(schema, drawn.labels.n_classes)
         )
-        draft = _tune(drawn, chosen, schema, settings)
+        survey = survey_sample(drawn.take(chosen), schema, settings.columns)
+        draft = _tune(survey, drawn, settings)
         if not is_everything:
             return draft
-        if len(chosen) < len(drawn.table):
-            return replace(
-                draft, sample_counts=draft.counter.count(Batch(drawn.table, drawn.labels))
-            )
-        labels, summaries = (
-            drawn.labels,
-            summarize_families(drawn.table, draft.counter.schema, drawn.labels),
-        )
-        places = np.flatnonzero(labels.class_weights)
-        cells = placed(draft.plan.counts * draft.unit, places, labels.n_classes, axis=1)
-        counts = Counts(labels.classes, labels.class_weights, cells, summaries)
+        if len(survey.rows) < len(drawn.table):
+            counts = draft.counter.count(Batch(drawn.table, drawn.labels))
+        else:
+            labels, places = drawn.labels, np.flatnonzero(drawn.labels.class_weights)
+            cells = placed(draft.plan.counts * draft.unit, places, labels.n_classes, axis=1)
+            summaries = summarize_families(drawn.table, survey.schema, labels)
+            counts = Counts(labels.classes, labels.class_weights, cells, summaries)
         return replace(draft, sample_counts=counts)
 
     def finish(self, counts: Counts) -> TunedModel:
         classes, count_places, places = unite_classes(counts.classes, self.classes)
-        counts, plan = (
-            counts.among(classes, count_places),
-            self.plan.with_classes(places, len(classes)),
-        )
+        counts = counts.among(classes, count_places)
+        plan = self.plan.with_classes(places, len(classes))
         cells, grid = np.ascontiguousarray(counts.cells), plan.grid
         scales = self._scales(counts.class_weights, places)
         evidence = plan.evidence(cells * scales, counts.class_weights * scales)
-        frequencies = cells @ np.ones(len(classes))
-        ranks = [
-            importance(evidence[start:stop], frequencies[start:stop], counts.class_weights)
-            for start, stop in pairwise(grid.starts.tolist())
-        ]
         text_weights, family_weights = np.split(plan.outside_weights, [len(self.texts)])
         texts = [
             term.scaled(weight).with_classes(classes.searchsorted(own), len(classes))
@@ -158,7 +146,7 @@ class Draft:
             self.counter.encoder,
             evidence,
             cells[: grid.starts[grid.n_singles]].copy(),
-            np.array(ranks, np.float64),
+            _importances(evidence, cells, grid.starts, counts.class_weights),
             plan.offsets,
             tuple(texts),
             Families(counts.summaries, family_weights),
@@ -173,6 +161,14 @@ class Draft:
         return scales / self.unit
 
 
+def _importances(evidence: Floats, cells: Floats, starts: Array, class_weights: Floats) -> Floats:
+    """Return `part.importance` for all terms at once."""
+    priors, frequencies = class_weights / class_weights.sum(), cells @ np.ones(len(class_weights))
+    spreads = np.abs(evidence - (evidence @ priors)[:, np.newaxis]) @ priors
+    moves, totals = np.add.reduceat([spreads * frequencies, frequencies], starts[:-1], axis=1)
+    return np.asarray(2 * moves / np.maximum(totals, 1e-300))
+
+
 def _most_rows(schema: Schema, n_classes: int) -> int:
     most = capacity(len(schema.names))
     if not schema.of_kind("text"):
@@ -180,47 +176,37 @@ def _most_rows(schema: Schema, n_classes: int) -> int:
     return TEXT_ONLY_ROWS if len(schema.used) == 1 else min(most, MOST_TEXT_SCORES // n_classes)
 
 
-def _tune(drawn: Piece, chosen: Array, schema: Schema, settings: TableSettings) -> Draft:
-    piece = drawn.take(chosen)
+def _tune(survey: Survey, drawn: Piece, settings: TableSettings) -> Draft:
+    """Tune on the surveyed rows. Text learns from all that were drawn."""
+    piece, rows, columns = survey.piece, survey.rows, survey.columns
     present = np.flatnonzero(piece.labels.class_weights)
-    labels = _only(piece.labels, present)
-    weights = labels.weights if len(labels.weights) else np.ones(len(chosen))
-    unit = weight_unit(weights)
-    rows = Rows(labels.codes, weights / unit, len(present))
-    survey = Survey(piece.table, schema, settings.columns, rows)
+    labels = Labels(piece.labels.classes[present], rows.labels, piece.labels.weights)
+    chosen = drawn.positions.searchsorted(piece.positions)
     texts = [
         TextTerm.learn(drawn.table, name, drawn.labels, chosen, settings.alpha)
         for name in survey.schema.of_kind("text")
     ]
     outside = [evidence[:, present] for _, evidence in texts]
     outside += held_out_families(piece.table, survey.schema, labels, settings.alpha)
-    columns = survey.columns(outside)
     # A text term is calibrated already, so alone it needs no weight.
     is_settled = len(survey.schema.used) == len(texts) <= 1
     interactions = INTERACTIONS if settings.interactions is None else int(settings.interactions)
-    plan = tune(columns, rows, Options(settings.alpha, interactions, not is_settled))
+    options = Options(settings.alpha, interactions, not is_settled)
+    plan = tune(replace(columns, outside=outside), rows, options)
     projected = projection_measures(plan.sources, survey.measures, columns.numbers)
     measures = (*survey.measures, *projected)
     encoder = Encoder(
         survey.numbers, survey.cycles, measures, survey.categories, plan.sources, plan.grid
     )
     terms = tuple((term, drawn.labels.classes) for term, _ in texts)
-    notes = tuple(survey.notes[name] for name in schema.names if name in survey.notes)
+    notes = tuple(survey.notes[name] for name in survey.schema.names if name in survey.notes)
     return Draft(
         settings,
         Counter(survey.schema, encoder),
         plan,
         labels.classes,
         labels.class_weights,
-        unit,
+        weight_unit(labels.weights),
         terms,
         notes,
     )
-
-
-def _only(labels: Labels, present: Array) -> Labels:
-    """Return the labels without the classes that have no row."""
-    if len(present) == labels.n_classes:
-        return labels
-    codes = present.searchsorted(labels.codes).astype(np.int32)
-    return Labels(labels.classes[present], codes, labels.weights)

@@ -12,8 +12,8 @@ from naivete.arrays import Array, Floats
 from naivete.kernels.held_out import add_scores
 from naivete.tuning.smoothing import Tally
 
-# Each class's variance is pulled toward the pooled one as if by this many rows.
-POOLED_ROWS = 30.0
+# Each class's variance is pulled toward the pooled one as if by a number of rows in this range.
+POOLED_ROWS = (10.0, 1000.0)
 # As a part of the column's variance.
 LEAST_VARIANCE = 0.01
 # No single column can rule a class out.
@@ -43,18 +43,33 @@ class Bells:
 
     def held_out(self, tally: Tally, chosen: Array) -> Array:
         """Return the chosen rows' evidence from all columns, each row left out of its class."""
-        counts, rows, size = tally.counts, tally.rows, len(self.values)
-        scores = np.zeros((len(chosen), rows.n_classes), np.float32)
+        counts, size = tally.counts, len(self.values)
         if not size:
-            return scores
+            return self.scores(tally, chosen, counts[:0])
         fit = _Fit(self, counts)
-        every = fit.evidence()
         own = fit.evidence(tally.squares[:size] / np.maximum(counts[:size], 1e-300))
-        tables = np.array([every, own - every], np.float32)
+        return self.scores(tally, chosen, fit.evidence(), own)
+
+    def scores(
+        self, tally: Tally, chosen: Array, table: Floats, own: Floats | None = None
+    ) -> Array:
+        """Sum a table over the chosen rows' cells, reading each row's own class from `own`."""
+        tables = np.array([table, (table if own is None else own) - table], np.float32)
         terms = np.arange(len(self.starts) - 1)
         places = np.column_stack([terms, self.starts[:-1], terms])
-        add_scores(tally.cells, places, tables, chosen, rows.labels[chosen], scores)
+        scores = np.zeros((len(chosen), tally.rows.n_classes), np.float32)
+        add_scores(tally.cells, places, tables, chosen, tally.rows.labels[chosen], scores)
         return scores
+
+
+def _pooled_rows(rows: Floats, squares: Floats, pooled: Floats) -> float:
+    """The more the classes' variances differ beyond chance, the less they are pooled."""
+    freedom = np.maximum(rows - 1, 1e-9)
+    ratios = np.log((squares + pooled + 1e-12) / (rows * pooled + pooled + 1e-12))
+    # By chance alone, the weighted sum of their squares would be twice a chi-squared.
+    n_free = ratios.size - len(ratios)
+    excess = (np.vdot(freedom, ratios**2) - 2 * n_free - np.sqrt(8 * n_free)) / freedom.sum()
+    return float(np.clip(2 / max(excess, 1e-9), *POOLED_ROWS))
 
 
 class _Fit:
@@ -72,7 +87,8 @@ class _Fit:
         rows, sums = rows + 0.1, sums + 0.1 * centre
         squares = squares + 0.1 * (centre**2 + variance) - sums**2 / rows
         pooled = squares.sum(axis=1, keepdims=True) / total
-        squares += POOLED_ROWS * pooled + rows * (LEAST_VARIANCE * variance + 1e-9)
+        self.pooled_rows = _pooled_rows(rows, squares, pooled)
+        squares += self.pooled_rows * pooled + rows * (LEAST_VARIANCE * variance + 1e-9)
         sizes = np.diff(bells.starts)
         self.rows, self.squares = rows.repeat(sizes, axis=0), squares.repeat(sizes, axis=0)
         self.distances = self.values - (sums / rows).repeat(sizes, axis=0)
@@ -86,7 +102,7 @@ class _Fit:
         squares = np.maximum(
             self.squares - left_out * self.distances * distances, self.squares / 100
         )
-        precision = (others + POOLED_ROWS) / squares
+        precision = (others + self.pooled_rows) / squares
         return np.asarray(np.exp(-0.5 * precision * distances**2) * np.sqrt(precision) + 1e-100)
 
     def evidence(self, left_out: Floats | None = None) -> Floats:

@@ -5,6 +5,7 @@ Terms are picked and weighed on the rows that judge them, so even noise seems to
 
 import numpy as np
 
+from naivete.arrays import Array
 from naivete.tuning.tuner import Tuner
 from naivete.tuning.weights import WeightFit
 
@@ -15,23 +16,12 @@ GIVEN, PICKED = 0.4, 0.8
 LUCK = 4.0
 MOST_TERMS = 150
 MOST_SHARE = 0.3
-# Below this many rows, that bound would hide real but modest gains.
-FEW_ROWS = 100
 LEAST_DEVIATIONS = 2.0
 # What is left keeps the ranking of the rows.
 LEAST_TRUST = 0.1
 
 
-def trust_in_singles(fit: WeightFit, tuner: Tuner) -> float:
-    trust = _trust_in_gain(fit, tuner, GIVEN)
-    return max(trust, _trust_in_sum(fit)) if len(tuner.rows) < FEW_ROWS else trust
-
-
-def trust_in_interactions(fit: WeightFit, tuner: Tuner) -> float:
-    return _trust_in_gain(fit, tuner, PICKED)
-
-
-def _trust_in_gain(fit: WeightFit, tuner: Tuner, per_term: float) -> float:
+def trust_in_gain(fit: WeightFit, tuner: Tuner, per_term: float) -> float:
     rows, weights = tuner.rows, fit.contests.weights
     by_terms = LUCK + per_term * min(tuner.n_offered, MOST_TERMS) * (rows.n_classes - 1) ** 0.8
     # Sampled rows that stand for many add noise, but only as far as they are still in doubt.
@@ -42,9 +32,14 @@ def _trust_in_gain(fit: WeightFit, tuner: Tuner, per_term: float) -> float:
     return float(np.clip(2 * (fit.gain / chance - 1.1), LEAST_TRUST, 1))
 
 
-def _trust_in_sum(fit: WeightFit) -> float:
-    """Test the unweighted sum of the terms, in which nothing was fitted."""
-    sums = fit.evidence[..., :-1].sum(axis=2)
+def trust_in_sums(fit: WeightFit, tuner: Tuner) -> float:
+    """Test unweighted sums of terms. As nothing in them was fitted, they show modest gains too."""
+    wholes, every = fit.evidence[..., : len(tuner.whole)], fit.evidence[..., :-1]
+    return max(_trust_in_sum(fit, wholes), _trust_in_sum(fit, every))
+
+
+def _trust_in_sum(fit: WeightFit, evidence: Array) -> float:
+    sums = evidence.sum(axis=2)
     leads = fit.contests.weights * (sums[:, 0] - (sums * np.exp(fit.shifts)).sum(axis=1))
     deviations = leads.sum() / np.sqrt(leads @ leads + 1e-9)
     return float(np.clip(deviations - LEAST_DEVIATIONS, 0, 1))

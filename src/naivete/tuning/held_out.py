@@ -67,11 +67,7 @@ class Counted:
 
 def own_parts(rows: Rows, chosen: Array) -> Array:
     """Return, for each chosen row, what `fill_ratios` needs to take it out of the counts."""
-    weights, totals, n_rows = (
-        rows.weights[chosen],
-        rows.totals[rows.labels[chosen]],
-        rows.totals.sum(),
-    )
-    totals, n_rows = totals + BLEND, n_rows + BLEND
+    weights = rows.weights[chosen]
+    totals, n_rows = rows.totals[rows.labels[chosen]] + BLEND, rows.totals.sum() + BLEND
     growth = (1 - weights / n_rows) / (1 - weights / totals)
     return np.column_stack([weights, weights * n_rows / totals, growth]).astype(np.float32)

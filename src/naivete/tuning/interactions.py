@@ -74,9 +74,8 @@ class Search:
             return []
         gains = self._gains(candidates, *self._entries(fit.contests, fit.residuals))
         gains -= min(gains.min(), 0)
-        gains *= PROJECTION_DISCOUNT ** (
-            np.array(self.pool)[candidates] >= self.first_projection
-        ).any(axis=1)
+        has_projection = (np.array(self.pool)[candidates] >= self.first_projection).any(axis=1)
+        gains[has_projection] *= PROJECTION_DISCOUNT
         return [[rulers[place] for place in term] for term in _varied(candidates, gains, count)]
 
     def _candidates(self, parents: Grid, order: int, sizes: Array) -> Array:
@@ -86,16 +85,14 @@ class Search:
             later, earlier = np.tril_indices(len(places), -1)
             candidates = np.column_stack([earlier, later])
         else:
-            stems = np.array([places[axis.source] for axis in parents.axes])[
-                np.array(parents.terms)
-            ]
+            axis_places = np.array([places[axis.source] for axis in parents.axes])
+            stems = axis_places[np.array(parents.terms)]
             added = np.tile(np.arange(len(places)), len(stems))
             grown = np.column_stack([stems.repeat(len(places), axis=0), added])
             grown.sort(axis=1)
             grown = grown[(np.diff(grown, axis=1) > 0).all(axis=1)]
-            candidates = grown[
-                np.unique(grown @ len(places) ** np.arange(order), return_index=True)[1]
-            ]
+            keys = grown @ len(places) ** np.arange(order)
+            candidates = grown[np.unique(keys, return_index=True)[1]]
         most_cells = min(MOST_CELLS, 2 * MOST_TABLE_SIZE // self.n_classes)
         candidates = candidates[sizes[candidates].prod(axis=1) <= most_cells]
         # Few rows cannot tell the best of many candidates from the luckiest.
@@ -115,11 +112,10 @@ class Search:
 
     def _gains(self, candidates: Array, rows: Array, classes: Array, residuals: Array) -> Floats:
         resolution = SEARCH_RESOLUTIONS[candidates.shape[1]]
-        axes = [self.scales[source].ruler(resolution).axis for source in self.pool]
-        sizes = np.array(
-            [*(axis.size for axis in axes), 1 if self.n_classes == 2 else self.n_classes]
-        )
-        levels = np.array([axis.levels[self.codes[axis.source, rows]] for axis in axes])
+        rulers = [self.scales[source].ruler(resolution) for source in self.pool]
+        n_sides = 1 if self.n_classes == 2 else self.n_classes
+        sizes = np.array([*(len(ruler.gaps) for ruler in rulers), n_sides])
+        levels = np.array([r.levels.take(self.codes[r.source].take(rows)) for r in rulers])
         levels = levels.clip(0).astype(np.uint8)
 
         def gains(first: int, last: int) -> Floats:

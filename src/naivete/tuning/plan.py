@@ -1,20 +1,18 @@
 """The outcome of tuning, and the look-up tables that it makes from counts."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.effects import add_normal_equations
+from naivete.kernels.effects import take_main_effects
 from naivete.statistics.fold import placed
 from naivete.tuning.bells import Bells
 from naivete.tuning.grid import Grid, Sources
 from naivete.tuning.smoothing import Layout
 from naivete.tuning.tuner import Tuner
-
-# Shares a main effect evenly between axes that carry the same information, and mutes rare levels.
-RIDGE, RIDGE_ROWS = 0.01, 0.5
 
 
 @dataclass(frozen=True)
@@ -22,6 +20,7 @@ class Plan:
     """Terms, single sources first, with their smoothing and their weights [term, class].
 
     `counts` are those of the sample. `outside_weights` belong to terms counted elsewhere.
+    `lines` is the linear model's evidence in the first cells, with its weight.
     """
 
     sources: Sources
@@ -33,20 +32,29 @@ class Plan:
     counts: Floats
     bells: Bells
     bell_weights: Floats
+    lines: Floats
 
     @classmethod
-    def of(cls, sources: Sources, bells: Bells, tuner: Tuner, trust: float) -> "Plan":
-        """Gather the terms still in use, with their weights multiplied by `trust`."""
+    def of(cls, sources: Sources, bells: Bells, lines: Floats, tuner: Tuner) -> "Plan":
+        """Gather the terms still in use."""
         terms = [(group, term) for group in tuner.groups for term in group.active.tolist()]
         layout = Layout.of([group.layout.term_rulers(term) for group, term in terms])
         smoothing = np.concatenate([group.smoothing[group.active] for group in tuner.groups])
         pieces = [g.counts[slice(*g.layout.grid.starts[t : t + 2])] for g, t in terms]
         counts = np.concatenate([np.empty((0, tuner.rows.n_classes)), *pieces])
-        weights, first = trust * tuner.weights.by_class(), tuner.n_outside
-        outside, offsets = tuner.weights.shared[:first], trust * tuner.weights.offsets
-        terms_weights, bell_weights = weights[first + 1 :], weights[first]
+        weights, first = tuner.weights.by_class(), tuner.n_outside
+        outside, offsets = tuner.weights.shared[:first], tuner.weights.offsets
         return cls(
-            sources, layout, smoothing, terms_weights, outside, offsets, counts, bells, bell_weights
+            sources,
+            layout,
+            smoothing,
+            weights[first + 2 :],
+            outside,
+            offsets,
+            counts,
+            bells,
+            weights[first],
+            lines * weights[first + 1],
         )
 
     def with_classes(self, places: Array, n_classes: int) -> "Plan":
@@ -63,6 +71,7 @@ class Plan:
             offsets=spread(self.offsets),
             counts=placed(self.counts, places, n_classes, axis=1),
             bell_weights=spread(self.bell_weights),
+            lines=spread(self.lines),
         )
 
     @property
@@ -77,6 +86,7 @@ class Plan:
         table *= self.weights.repeat(np.diff(self.grid.starts), axis=0)
         if len(self.bells.values) and self.bell_weights.any():
             table[: len(self.bells.values)] += self.bell_weights * self.bells.evidence(counts)
+        table[: len(self.lines)] += self.lines
         move_main_effects(self.grid, table, counts @ np.ones(len(totals)))
         return table
 
@@ -105,14 +115,15 @@ def move_main_effects(grid: Grid, table: Floats, cell_rows: Floats) -> None:
 
 
 def _take_main_effects(table: Floats, cell_rows: Floats, shape: tuple[int, ...]) -> list[Floats]:
-    """Subtract from a table the sum of one effect for each axis that fits it best."""
-    firsts, n_classes = np.array([0, *accumulate(shape)]), table.shape[1]
-    levels, size = np.indices(shape).reshape(len(shape), -1) + firsts[:-1, None], firsts[-1]
-    normal = np.zeros((size, size + n_classes))
-    add_normal_equations(table, cell_rows, levels, normal)
-    diagonal = normal.reshape(-1)[:: size + n_classes + 1]
-    diagonal += RIDGE * diagonal + RIDGE_ROWS
-    solution = np.linalg.solve(normal[:, :size], normal[:, size:])
-    for line in levels:
-        table -= solution.take(line, axis=0)
-    return [solution[first:last] for first, last in pairwise(firsts.tolist())]
+    size = sum(shape)
+    work = np.zeros((size, size + table.shape[1]))
+    take_main_effects(table, cell_rows, _levels(shape), work)
+    return [work[first:last, size:] for first, last in pairwise([0, *accumulate(shape)])]
+
+
+@lru_cache(64)
+def _levels(shape: tuple[int, ...]) -> Array:
+    """Return the level of each cell on each axis, numbering the levels of all axes in turn."""
+    levels: Array = np.indices(shape).reshape(len(shape), -1)
+    levels += np.cumsum([0, *shape[:-1]])[:, None]
+    return levels

@@ -54,10 +54,8 @@ def find_projections(
     kept = np.abs(directions * factors).max(axis=1) < LARGEST_PART
     slopes = np.ascontiguousarray((directions * factors / spreads)[kept])
     projections = Projections(columns, ranges, slopes)
-    held_out, shifts = (
-        projections.apply(numbers),
-        (shifts * factors[: len(shifts)])[kept[: len(shifts)]],
-    )
+    held_out, shifts = projections.apply(numbers), shifts * factors[: len(shifts)]
+    shifts = shifts[kept[: len(shifts)]]
     held_out[: len(shifts), chosen] += shifts
     return projections, held_out.round(6)
 

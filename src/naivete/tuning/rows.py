@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
+from naivete.data.labels import Labels
 from naivete.kernels.smoothing import count_cells
 
 
@@ -16,6 +17,14 @@ class Rows:
     labels: Codes
     weights: Floats
     n_classes: int
+
+    @classmethod
+    def of(cls, labels: Labels) -> "Rows":
+        """Leave out the classes with no row, and scale the weights so that they count rows."""
+        is_present = labels.class_weights > 0
+        codes = (is_present.cumsum() - 1).astype(np.int32)[labels.codes]
+        weights = labels.weights if len(labels.weights) else np.ones(len(codes))
+        return cls(codes, weights / weight_unit(weights), int(is_present.sum()))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -42,6 +51,8 @@ class Rows:
 
 def weight_unit(weights: Floats) -> float:
     """Return the weight that counts as one row, so that the total is the effective sample size."""
+    if not len(weights):
+        return 1.0
     largest = weights.max()
     relative = weights / largest
     return float(largest * (relative @ relative) / relative.sum())

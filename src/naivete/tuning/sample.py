@@ -41,6 +41,12 @@ class Piece:
             return self
         return Piece(self.table.take(rows), self.labels.take(rows), self.positions[rows])
 
+    def merged(self, originals: Array) -> "Piece":
+        """Keep only the rows named in `originals`, each with the weight of all that name it."""
+        kept, weights = np.unique(originals), self.labels.weights
+        totals = np.bincount(originals, weights if len(weights) else None).astype(np.float64)
+        return replace(self, labels=replace(self.labels, weights=totals)).take(kept)
+
 
 def sampled(
     labels: Labels, positions: Array, most: int, threshold: int = EVERY_KEY

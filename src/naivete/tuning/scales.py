@@ -1,6 +1,7 @@
 """What tuning knows about each source, and the axes it can make from one."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -30,8 +31,13 @@ EVERY_LEVEL = 1 << 30
 class Ruler:
     """An axis, with each level's distance from the one before: all 0 if they have no order."""
 
-    axis: Axis
+    source: int
+    levels: Codes
     gaps: Floats
+
+    @cached_property
+    def axis(self) -> Axis:
+        return Axis(self.source, self.levels)
 
 
 class Scale(Protocol):
@@ -56,8 +62,9 @@ class NumberScale:
             size = group_bins(self.positions, steps, resolution, levels, gaps)
             levels[-1], gaps[size] = size if self.has_missing else -1, np.inf
             gaps = gaps[: size + self.has_missing]
-            axis = Axis(self.source, levels)
-            self._made[resolution] = Ruler(axis, gaps if n_bins > 2 else np.zeros(len(gaps)))
+            self._made[resolution] = Ruler(
+                self.source, levels, gaps if n_bins > 2 else np.zeros(len(gaps))
+            )
         return self._made[resolution]
 
 
@@ -72,7 +79,7 @@ class CategoryScale:
     def ruler(self, resolution: int) -> Ruler:
         # Rare categories share the last level. Grouping them by class would leak the labels.
         size = min(self.size, 2 * resolution)
-        return Ruler(Axis(self.source, np.minimum(self.ranks, size - 1)), np.zeros(size))
+        return Ruler(self.source, np.minimum(self.ranks, size - 1), np.zeros(size))
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.tuning.bells import Bells
-from naivete.tuning.chance import trust_in_interactions, trust_in_singles
+from naivete.tuning.chance import GIVEN, PICKED, trust_in_gain, trust_in_sums
 from naivete.tuning.grid import NO_PROJECTIONS, Sources
 from naivete.tuning.held_out import Counted
 from naivete.tuning.interactions import Search
+from naivete.tuning.lines import fit_lines
 from naivete.tuning.plan import Plan
 from naivete.tuning.projections import find_projections
 from naivete.tuning.rows import Rows
@@ -46,7 +47,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class Options:
-    """`alpha` multiplies every pseudo-count. Without `fits_weights`, all weights are 1."""
+    """`alpha` multiplies every pseudo-count. Without `fits_weights`, none is fitted."""
 
     alpha: float = 1.0
     interactions: int = INTERACTIONS
@@ -64,16 +65,30 @@ def tune(columns: Columns, rows: Rows, options: Options) -> Plan:
     bells = Bells.of(binned.values, tally.layout.grid.starts)
     tuner = Tuner(rows, columns.outside, random)
     tuner.add_whole(bells.held_out(tally, tuner.tested))
-    tuner.add(Counted.of(tally, smoothing), 1 / np.sqrt(len(scales) + 1) if can_tune else 1.0)
-    trust = 1.0
+    lines, held_out = fit_lines(bells, tally, tuner.tested, random)
+    tuner.add_whole(held_out)
+    tuner.add(Counted.of(tally, smoothing), 1 / np.sqrt(len(scales) + 1))
     if can_tune:
-        fit = tuner.fit(is_last=not can_combine)
-        trust = trust_in_singles(fit, tuner)
-    if can_combine:
         search = Search.of(scales, codes, gains, sources.first_projection, tuner)
+        # Weights fitted to a few dozen rows are largely luck.
+        tuner.temper(_fit_weights(tuner, search, options), (FEWEST_ROWS / len(rows)) ** 2)
+    else:
+        tuner.temper(0.0, 1.0)
+    return Plan.of(sources, bells, lines, tuner)
+
+
+def _fit_weights(tuner: Tuner, search: Search, options: Options) -> float:
+    """Weigh the single terms, add any interactions, and return how far to trust the result."""
+    fit = tuner.fit(is_last=not options.interactions)
+    trust = trust_in_gain(fit, tuner, GIVEN)
+    modest = trust_in_sums(fit, tuner) if trust < 1 else 0.0
+    if options.interactions:
         fit = _add_interactions(tuner, search, fit, options)
-        trust = max(trust, trust_in_interactions(fit, tuner))
-    return Plan.of(sources, bells, tuner, trust)
+        trust = max(trust, trust_in_gain(fit, tuner, PICKED))
+        if trust < modest:  # Only the single terms have shown their worth.
+            tuner.prune(least=np.inf)
+            tuner.fit(is_last=True)
+    return max(trust, modest)
 
 
 def _make_sources(

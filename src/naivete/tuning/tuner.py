@@ -18,16 +18,20 @@ FEWEST_CONTESTS, EARLY_CONTESTS, MOST_CONTESTS = 1000, 5000, 15_000
 EARLY_ROUNDS, LAST_ROUNDS = 12, 30
 # The more terms share the evidence, the smaller each weight should be.
 RIDGE_PER_TERM = 0.25
-WHOLE_RIDGE = 5.0
+WHOLE_RIDGE = 3.0
 # A column's own term may take back this much for each interaction that repeats it.
 REPEAT_ALLOWANCE = 0.1
+# With no fit, up to this many columns weigh 1 each. More of them mostly repeat each other.
+UNTUNED_COLUMNS = 10
+UNTUNED_BELLS = 0.25
 # Rows of evidence are padded to whole vector registers.
 LANES = 8
 
 
 class Tuner:
     """First come the `whole` terms, each a model in itself, with evidence for the `tested` rows:
-    those from outside, then the Gaussian one. Then come `groups`: the singles, and interactions.
+    those from outside, the Gaussian one and the linear one. Then come `groups`: the singles, and
+    interactions.
     """
 
     def __init__(self, rows: Rows, outside: Sequence[Floats], random: np.random.Generator) -> None:
@@ -61,12 +65,22 @@ class Tuner:
         self.weights = fit.run(self.weights, LAST_ROUNDS if is_last else EARLY_ROUNDS)
         return fit
 
-    def prune(self) -> None:
-        """Drop the interactions that got no weight."""
-        kept = self.weights.shared > 0
+    def prune(self, least: float = 0.0) -> None:
+        """Drop the interactions that weigh no more than `least`."""
+        kept = self.weights.shared > least
         kept[: len(self.whole) + len(self.groups[0])] = True
         self.groups = [group.keeping(kept[terms]) for group, terms in self._spans()]
         self.weights = self.weights.keeping(kept)
+
+    def temper(self, trust: float, untuned_share: float) -> None:
+        """Multiply the fitted weights by `trust`, and mix them with ones that need no fit."""
+        fitted, singles, factor = self.weights, self._spans()[0][1], trust * (1 - untuned_share)
+        untuned = untuned_share * min(1, UNTUNED_COLUMNS / max(1, len(self.groups[0]))) ** 0.75
+        shared = factor * fitted.shared
+        shared[: self.n_outside] = fitted.shared[: self.n_outside]
+        shared[self.n_outside] += untuned * UNTUNED_BELLS
+        shared[singles] += untuned
+        self.weights = Weights(shared, factor * fitted.deviations, factor * fitted.offsets)
 
     def _spans(self) -> list[tuple[Counted, slice]]:
         """Return each group with the place of its terms among all."""
@@ -79,10 +93,13 @@ class Tuner:
     def _limits(self) -> Limits:
         # Weights stay positive, because negative ones could undo the leaving out of a row.
         lowest, singles = np.zeros(len(self.weights.shared)), self._spans()[0][1]
-        for group in self.groups[1:]:
-            for term in group.active.tolist():
-                for source in group.layout.grid.sources(term):
-                    lowest[singles.start + source] -= REPEAT_ALLOWANCE
+        repeated = [
+            ruler.source
+            for group in self.groups[1:]
+            for term in group.active.tolist()
+            for ruler in group.layout.term_rulers(term)
+        ]
+        np.subtract.at(lowest[singles], np.array(repeated, np.intp), REPEAT_ALLOWANCE)
         ridges = np.full(len(lowest), RIDGE_PER_TERM * self.n_offered)
         ridges[: singles.start] = min(ridges[0], WHOLE_RIDGE)
         return Limits(lowest, ridges, self.n_outside, singles)

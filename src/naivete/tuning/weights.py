@@ -10,7 +10,7 @@ from naivete.tuning.contests import Contests
 from naivete.tuning.minimise import minimise
 from naivete.tuning.rows import Rows
 
-DEVIATION_RIDGE = 30.0
+DEVIATION_RIDGE = 50.0
 OFFSET_RIDGE = 1.0
 # The part of the ridge on single columns that pulls toward their mean weight, and not toward 0.
 POOLING = 0.9
