@@ -123,3 +123,9 @@ def test_spam_is_caught_with_few_false_alarms(data):
     spam = NaiveBayes().fit(train.text, train["class"]).predict_proba(test.text)[:, 1]
     threshold = np.quantile(spam[test["class"] == "ham"], 0.999, method="lower")
     assert (spam[test["class"] == "spam"] > threshold).mean() > 0.9
+
+
+def test_one_example_of_each_class_is_enough():
+    texts = [f"please tell me about topic{i} and thing{i}" for i in range(40)]
+    model = NaiveBayes().fit(texts, np.arange(40))
+    assert model.predict([f"what of thing{i}" for i in range(40)]).tolist() == list(range(40))

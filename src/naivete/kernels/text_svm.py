@@ -84,6 +84,25 @@ def spread(ids: Array, bounds: Array, rows: Array, amounts: Array, table: Array)
             _store(table, ids[_u(entry)], _add(amount, _load(table, ids[_u(entry)])))
 
 
+@kernel
+def smoothed_ratios(inside: Array, counts: Array, factors: Array) -> None:
+    """Divide `1 + inside * factors[0]` by the same for the rest of `counts` and `factors[1]`."""
+    one, zero = np.float32(1), np.float32(0)
+    for ngram in range(len(inside)):
+        for lane in range(LANES):
+            own = inside[ngram, lane]
+            rest = max(counts[ngram, lane] - own, zero)
+            inside[ngram, lane] = (one + own * factors[0, lane]) / (one + rest * factors[1, lane])
+
+
+@kernel
+def add_products(first: Array, second: Array, sums: Array) -> None:
+    """Add each lane's dot product to `sums[lane]`."""
+    for row in range(len(first)):
+        for lane in range(LANES):
+            sums[lane] += first[row, lane] * second[row, lane]
+
+
 @inner_kernel
 def _sum_row(ids: Array, bounds: Array, row: int, table: Array, zero: Any) -> Any:
     total = zero

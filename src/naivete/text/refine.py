@@ -11,7 +11,15 @@ import numpy as np
 
 from naivete.arrays import Array
 from naivete.data.labels import Labels
-from naivete.kernels.text_svm import LANES, descend, gather, new_table, spread
+from naivete.kernels.text_svm import (
+    LANES,
+    add_products,
+    descend,
+    gather,
+    new_table,
+    smoothed_ratios,
+    spread,
+)
 from naivete.text.corpus import Corpus
 
 FOLDS = 3
@@ -20,7 +28,6 @@ PASSES = (True, False, True, False, False)
 # A cautious setting and a bold one. The blend of the candidates chooses between them.
 SMOOTHINGS = (4.0, 0.5)
 COSTS = (0.4, 3.0)
-N_CANDIDATES = 4
 
 # Lane l has setting l // 4 and leaves out fold l % 4. No row is in fold 3.
 _FIRST_LANES = np.array([0, FOLDS + 1])
@@ -32,7 +39,7 @@ _TINY = np.float32(1e-6)
 
 
 class Candidates(NamedTuple):
-    """Weights (n-grams, 4), biases (4,) and held-out scores (checked rows, 4)."""
+    """Weights (n-grams, 4), biases (4,) and held-out scores (checked rows, 4), in F order."""
 
     weights: Array
     biases: Array
@@ -46,11 +53,8 @@ class Refiner:
         self, corpus: Corpus, labels: Labels, folds: Array, checked: Array, alpha: float
     ) -> None:
         self._smoothings = _LANE_SMOOTHINGS * np.float32(min(max(alpha, 1e-6), 1e6))
-        self._corpus, self._codes, self._checked = (
-            (corpus.ids, corpus.bounds),
-            labels.codes,
-            checked,
-        )
+        self._corpus = corpus.ids, corpus.bounds
+        self._codes, self._checked = labels.codes, checked
         self._n_ngrams, every = corpus.n_ngrams, np.arange(len(folds))
         filled = np.flatnonzero(np.diff(corpus.bounds))
         random = np.random.default_rng(0)
@@ -60,6 +64,7 @@ class Refiner:
             self._members *= labels.weights[:, np.newaxis]
         self._counts = self._spread(every, self._members)
         self._totals = _column_sums(self._counts)
+        self._sizes = np.diff(corpus.bounds).astype(np.float64)
         lengths = self._gather(np.sign(self._counts), every)
         values = (lengths > 0) / np.sqrt(np.maximum(lengths, 1))
         self._members *= lengths > 0
@@ -67,27 +72,27 @@ class Refiner:
         self._usage = self._spread(every, self._members * values**2)
         self._usage /= np.maximum(_column_sums(self._members), 1)
         self._ridges = 0.5 / (_LANE_COSTS * np.maximum(self._members, _TINY))
-        lanes = folds[checked, np.newaxis] + _FIRST_LANES
-        self._held_out = np.arange(len(checked))[:, np.newaxis], lanes
-        self._held_out_values = values[checked][self._held_out]
+        self._held_out_lanes = folds[checked] + _FIRST_LANES[:, np.newaxis]
+        self._held_out_cells = np.arange(len(checked)) * LANES + self._held_out_lanes
+        self._held_out_values = values[checked].take(self._held_out_cells)
 
     @property
     def informed(self) -> Array:
         """Which checked rows have an n-gram that the other folds have too."""
-        return np.asarray(self._held_out_values[:, 0] > 0)
+        return np.asarray(self._held_out_values[0] > 0)
 
     def against_rest(self, code: int) -> Candidates:
         ratios = self._log_ratios(code)
         weights, biases = self._refine(code, np.abs(ratios))
         plain, refined = (
-            self._gather(table, self._checked)[self._held_out] * self._held_out_values
+            self._gather(table, self._checked).take(self._held_out_cells) * self._held_out_values
             for table in (ratios, weights)
         )
-        refined += biases[self._held_out[1]] * (self._held_out_values > 0)
+        refined += biases.take(self._held_out_lanes) * (self._held_out_values > 0)
         return Candidates(
-            np.hstack((ratios[:, _WHOLE], weights[:, _WHOLE])),
+            np.array([*ratios.T[_WHOLE], *weights.T[_WHOLE]]).T,
             np.concatenate((np.zeros(2), biases[_WHOLE])),
-            np.hstack((plain, refined)),
+            np.vstack((plain, refined)).T,
         )
 
     def _log_ratios(self, code: int) -> Array:
@@ -96,18 +101,18 @@ class Refiner:
         Smoothing is shared out by the size of the two sides. Equal amounts would make every rare
         n-gram speak for the smaller side.
         """
-        inside = self._spread(np.flatnonzero(self._codes == code), self._members)
-        share = (_column_sums(inside) / np.maximum(self._totals, _TINY)).clip(_TINY, 1 - _TINY)
-        outside = np.maximum(self._counts - inside, 0)
-        for counts, part in ((inside, share), (outside, 1 - share)):
-            counts /= part * self._smoothings
-            counts += 1
-        inside /= outside
+        rows = np.flatnonzero(self._codes == code)
+        inside, total = self._spread(rows, self._members), self._sizes[rows] @ self._members[rows]
+        share = (total / np.maximum(self._totals, _TINY)).clip(_TINY, 1 - _TINY)
+        factors = 1 / (np.array([share, 1 - share]) * self._smoothings)
+        smoothed_ratios(inside, self._counts, factors.astype(np.float32))
         return np.log(inside, out=inside)
 
     def _refine(self, code: int, scales: Array) -> tuple[Array, Array]:
         # Rows get a mean length of 1, so that the costs mean the same for any data.
-        scales /= np.maximum(_column_sums(scales * self._usage), _TINY)
+        lengths = np.zeros(LANES)
+        add_products(scales, self._usage, lengths)
+        scales /= np.maximum(lengths, _TINY).astype(np.float32)
         signs = np.where(self._codes == code, np.float32(1), np.float32(-1))
         weights, biases, duals = new_table(len(scales)), new_table(1), new_table(len(signs))
         state = (self._values, duals, self._ridges)

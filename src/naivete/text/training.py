@@ -65,7 +65,9 @@ def _fit(
     candidates = _candidates(refiner, n_classes, len(corpus.ids))
     held_out = np.stack([candidate.held_out.T for candidate in candidates], axis=1)
 
-    useful = places[:n_blended][refiner.informed[places[:n_blended]]]
+    # A class's only row is bound to be missed when it is held out, which says nothing of the blend.
+    is_fair = refiner.informed & (np.bincount(labels.codes) > 1)[labels.codes[checked]]
+    useful = places[:n_blended][is_fair[places[:n_blended]]]
     shares, offsets = fit_blend(held_out.take(useful, 2), labels.take(checked[useful]), log_priors)
     evidence = np.tensordot(held_out, shares.astype(np.float32), (0, 0)).T + offsets
     evidence *= refiner.informed[:, np.newaxis]
