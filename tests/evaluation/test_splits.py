@@ -129,3 +129,30 @@ def test_one_class_and_too_many_are_refused():
         evaluate(PLAIN, *numbers("aaaaaa"))
     with pytest.raises(InputError, match="up to 5,000 classes"):
         evaluate(PLAIN, *numbers(range(6000)))
+
+
+def test_a_group_column_given_by_position_leaves_the_test_set_too():
+    X, y = numbers("ab" * 20)
+    grouped = np.column_stack((np.arange(40) // 4, X))
+    result = evaluate(PLAIN, grouped, y, groups=np.int64(0), test=(grouped[:10], y[:10]))
+    assert result.log_loss == pytest.approx(evaluate(PLAIN, X, y, test=(X[:10], y[:10])).log_loss)
+
+
+def test_a_third_class_in_the_test_set_explains_the_missing_thresholds():
+    result = evaluate(PLAIN, *numbers("ab" * 10), test=numbers("abc"), positive="a")
+    assert not result.thresholds
+    assert any("no threshold table" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("weight", [1e-200, 1e200])
+def test_the_interval_ignores_the_scale_of_the_weights(weight):
+    X, y = numbers("ab" * 20)
+    model = GaussianNB().fit(X, y)
+    weighted = evaluate(model, X, y, refit=False, sample_weight=np.full(40, weight))
+    expected = evaluate(model, X, y, refit=False).accuracy_interval
+    assert weighted.accuracy_interval == pytest.approx(expected)
+
+
+def test_alphas_must_be_a_list():
+    with pytest.raises(InputError, match="list of smoothing constants"):
+        evaluate(PLAIN, *numbers("ab" * 10), alphas=1)

@@ -1,11 +1,13 @@
 """The page, as headless Chromium shows it."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.datasets import load_digits, load_iris
 
 import naivete
 from naivete import ImageNB, InputError, NaiveBayes, PValueClassifier, evaluate, write_report
+from naivete.report.learned import term_cards
 from naivete.report.notebook import model_html
 from naivete.report.tints import tint
 
@@ -133,3 +135,18 @@ def test_the_notebook_display_ranks_the_terms_as_text(browser, awkward):
     page.set_content(model_html(model))
     assert page.locator("td:first-child").all_inner_texts() == [t.term for t in model.tables()]
     assert page.locator("script, iframe").count() == 0
+
+
+def test_tints_find_words_that_the_tokenizer_respelled():
+    wide, quote = "\uff46\uff52\uff45\uff45", "\u2019"
+    strengths = {"strasse": 1, "free": -1, "'": 1, "한국": 1}
+    runs = tint(f"Straße {wide} don{quote}t 한국어", strengths)
+    assert [run.text for run in runs if run.tint] == ["Straße", wide, quote, "한국"]
+
+
+@pytest.mark.parametrize("cell", [pd.NA, np.inf])
+def test_a_cell_that_has_no_place_on_a_curve_is_not_marked(cell):
+    X, y = load_iris(return_X_y=True)
+    model = NaiveBayes(plain=True).fit(X[:, :1], y).model_
+    (marked,), (unmarked,) = (term_cards(model, model.tables(), row) for row in ({0: cell}, {}))
+    assert marked.figures == unmarked.figures

@@ -67,6 +67,8 @@ def evaluate(
     if not isinstance(model, Estimator):
         raise InputError(f"evaluate takes a naivete estimator, not {type(model).__name__}.")
     plan = Plan(folds, repeats, test_size, stratify, seed)
+    if np.ndim(alphas) != 1:
+        raise InputError(f"alphas must be a list of smoothing constants, not {alphas!r}.")
     extras = Extras(positive, per_feature, tuple(alphas), mistakes)
     if plan.is_chosen + (test is not None) + (not refit) > 1:
         raise InputError("Choose one of: folds, random splits, a test set, or refit=False.")
@@ -78,7 +80,9 @@ def evaluate(
 
     held_out = None if test is None else _test_set(model, test, dataset)
     learner = Learner.of(model)
-    if isinstance(groups, str | int):
+    if isinstance(groups, str | int | np.integer):
+        if held_out is not None and groups in getattr(held_out.data, "names", ()):
+            held_out = _split_off(held_out, groups)[1]
         groups, dataset = _split_off(dataset, groups)
         learner = learner.limited_to(dataset.data)
     codes = None if groups is None else group_codes(groups, len(dataset))
@@ -111,7 +115,7 @@ def _score_fitted(estimator: Any, dataset: Dataset, extras: Extras) -> Evaluatio
     return result
 
 
-def _split_off(dataset: Dataset, name: str | int) -> tuple[Any, Dataset]:
+def _split_off(dataset: Dataset, name: Any) -> tuple[Any, Dataset]:
     names = getattr(dataset.data, "names", ())
     if name not in names:
         raise absent_columns([name], names)

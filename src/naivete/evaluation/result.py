@@ -19,6 +19,7 @@ from naivete.evaluation.notes import tally_notes
 from naivete.evaluation.scored import Scored, finite_log_odds
 from naivete.evaluation.smoothing import Smoothing
 from naivete.evaluation.study import Study
+from naivete.evaluation.summary import text_lines
 from naivete.evaluation.tally import Tally
 from naivete.evaluation.thresholds import Threshold, threshold_table
 from naivete.models.base import Model
@@ -73,6 +74,8 @@ class Evaluation:
         self.unseen_rows = int(tally.unseen.sum())
         of_splits = study.splits.notes if study is not None and study.test is None else []
         self.notes = [*first_model.notes, *of_splits, *tally_notes(tally)]
+        if positive is not None and self.positive is None:
+            self.notes.append("There is no threshold table: the scored rows bring a third class.")
         self.per_feature: dict[Name, float] = {}
         self.smoothing: list[Smoothing] = []
         self.answers: list[tuple[int, Scored]] = []
@@ -106,9 +109,9 @@ class Evaluation:
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. A row that several splits scored counts once."""
         n_rows = self.rows if self.study is None else min(self.rows, len(self.study.scored))
-        weights = self.sample.weights
         if not self._tally.sample.is_thinned:  # Uneven weights make for fewer effective rows.
-            n_rows = max(1, round(n_rows * weights.mean() ** 2 / (weights**2).mean()))
+            weights = self.sample.weights / self.sample.weights.mean()
+            n_rows = max(1, round(n_rows / (weights**2).mean()))
         low, high = binomtest(round(self.accuracy * n_rows), n_rows).proportion_ci(method="wilson")
         return float(min(low, self.accuracy)), float(max(high, self.accuracy))
 
@@ -232,6 +235,4 @@ class Evaluation:
         }
 
     def __repr__(self) -> str:
-        from naivete.evaluation.summary import text_lines
-
         return "\n".join([*text_lines(self), *(["", *self.notes] if self.notes else [])])

@@ -42,7 +42,7 @@ def distribution(model: Any, term: Any, mark: float | None = None, ax: Axes | No
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
     if numbers.is_curve(table):
-        ax = numbers.draw_distribution(axes(ax, grid=None), table, palette, mark)
+        ax = numbers.draw_distribution(axes(ax, grid=None), table, palette, _drawable(mark))
         return _with_dates(ax, held, table)
     if table.counts is None:
         raise InputError(f"The model keeps no frequencies for {table.term!r}, only its evidence.")
@@ -60,7 +60,8 @@ def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None =
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
     if numbers.is_curve(table):
-        return _with_dates(numbers.draw_evidence(axes(ax), table, held, mark), held, table)
+        ax = numbers.draw_evidence(axes(ax), table, held, _drawable(mark))
+        return _with_dates(ax, held, table)
     assert table.evidence is not None
     strengths = contrasts(table.evidence, held.class_weights)
     if len(table.axes) == 2:
@@ -71,6 +72,10 @@ def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None =
     _grouped_bars(ax, {i: table.values[i] for i in lines}, shown, palette)
     ax.set(xlabel="evidence (log-odds)", ylabel=term_text(table.term))
     return ax
+
+
+def _drawable(mark: float | None) -> float | None:
+    return mark if mark is not None and np.isfinite(mark) else None
 
 
 def _table(model: Model, term: Any) -> TermTable:

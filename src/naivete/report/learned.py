@@ -9,7 +9,7 @@ import numpy as np
 from markupsafe import Markup
 
 from naivete import plot
-from naivete.data.arrow import as_text, to_number
+from naivete.data.arrow import as_text, is_missing, to_number
 from naivete.data.blocks import Name
 from naivete.evaluation.study import Study
 from naivete.models.palette import Palette
@@ -55,7 +55,7 @@ def term_cards(
 
 
 def _card(model: TableModel, table: TermTable, value: Any) -> TermCard:
-    card = TermCard(table, None if value is None or value != value else as_text(value))
+    card = TermCard(table, None if is_missing(value) else as_text(value))
     if table.kind in terms.WORD_KINDS:
         card.words, card.marked = terms.telling_words(table, model), None
     elif is_curve(table) and not 0 < len(table.values) <= FEW_LEVELS:

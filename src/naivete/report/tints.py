@@ -1,6 +1,7 @@
 """A text cut into runs, each with the evidence of its words."""
 
 import re
+import unicodedata
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from naivete.evaluation.mistakes import Mistake
 from naivete.models.words import TextPart
+from naivete.text.tokenizer import folded
 from naivete.wording import shortened
 
 LONGEST_TEXT = 600
@@ -31,7 +33,8 @@ def tinted_texts(mistake: Mistake) -> list[list[Run]]:
             continue
         row = model.prepare(mistake.data)
         whole = row.strings(part.name)[0].as_py() or ""
-        if text := shortened(" ".join(whole[: 10 * LONGEST_TEXT].split()), LONGEST_TEXT):
+        start = unicodedata.normalize("NFC", whole[: 10 * LONGEST_TEXT])
+        if text := shortened(" ".join(start.split()), LONGEST_TEXT):
             items = part.items(row)
             words, evidence = items.describe(np.arange(len(items.rows))), items.evidence
             known = mistake.actual in model.labels
@@ -43,14 +46,19 @@ def tinted_texts(mistake: Mistake) -> list[list[Run]]:
 
 def tint(text: str, strengths: dict[str, float]) -> list[Run]:
     """Share each word's or phrase's strength among the places where it occurs."""
-    sums, lowered = np.zeros(len(text)), text.lower()
+    spellings = {letter: folded(letter) for letter in set(text)} | {" ": " "}
+    read = "".join(spellings[letter] for letter in text)
+    # Where in `text` each character of `read` came from.
+    sources = np.repeat(np.arange(len(text)), [len(spellings[letter]) for letter in text])
+    sums = np.zeros(len(text))
     for phrase, strength in strengths.items():
         pieces = phrase.split()
-        if pieces and all(piece in lowered for piece in pieces):
-            matches = list(re.finditer(_pattern(pieces), text, re.IGNORECASE))
+        if pieces and all(piece in read for piece in pieces):
+            matches = list(re.finditer(_pattern(pieces), read))
             for match in matches:
                 for piece in range(1, len(pieces) + 1):
-                    sums[slice(*match.span(piece))] += strength / len(matches) / len(pieces)
+                    letters = sources[slice(*match.span(piece))]
+                    sums[letters] += strength / len(matches) / len(pieces)
     tints = (sums / (np.abs(sums).max() or 1.0)).round(2).tolist()
     runs = groupby(zip(text, tints, strict=True), key=lambda pair: pair[1])
     return [Run("".join(letter for letter, _ in run), shade) for shade, run in runs]

@@ -121,6 +121,12 @@ def read_ngrams(tile: Tile, rich: bool) -> Ngrams:
     return Ngrams(keys[:size], bounds, spans, stream)
 
 
+def folded(character: str) -> str:
+    """Return a character as it stands in the names of words: "ß" is "ss"."""
+    keys, _, spans, stream = read_ngrams(cut_tiles(character)[0], rich=False)
+    return spell(stream[: spans[: len(keys), 1].max(initial=0)].tobytes())
+
+
 def spell(name: bytes) -> str:
     """Return a stretch of the token stream as a person would write it."""
     return unicodedata.normalize("NFC", name.decode(errors="replace").replace(chr(JOINT), ""))
