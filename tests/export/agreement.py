@@ -3,11 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from naivete.export import to_sql
-
 
 def answers(database, estimator, table="t", **options):
-    return database.run(to_sql(estimator.model_, table, database.dialect, **options))
+    return database.run(estimator.to_sql(table, database.dialect, **options))
 
 
 def assert_same(database, estimator, rows, *, loaded=False):

@@ -28,7 +28,7 @@ AWKWARD = [
     "NULL",
     "__SENTINEL__LB__",
 ]
-OWN_NAMES = ["source", "stage_1", "x", "x_value", "is_valid", "best_score", "true", "prediction"]
+OWN_NAMES = ["source", "stage_1", "x", "x_value", "bad_cell", "best_score", "true", "prediction"]
 
 
 def small_model(labels=("no", "yes")):
@@ -105,3 +105,8 @@ def test_a_table_in_a_schema(database):
     database.connection.execute(f'{create} "naivete sales"')
     database.load(rows, '"naivete sales"."v1.2"')
     assert len(answers(database, model, 'naivete sales."v1.2"')[1]) == 4
+
+
+def test_a_column_named_true_that_the_model_does_not_use(database):
+    rows = pa.table({"x": ["a", "b"], "true": [0, 1]})
+    assert_same(database, NaiveBayes(plain=True).fit(rows.select(["x"]), [0, 1]), rows)

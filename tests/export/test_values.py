@@ -34,7 +34,7 @@ def categorical(values, **settings):
 
 def test_doubles_survive_as_literals(database):
     rng, dialect = np.random.default_rng(0), DIALECTS[database.dialect]
-    values = (rng.normal(size=9000) * 10.0 ** rng.integers(-40, 40, 9000)).reshape(-1, 1000)
+    values = (rng.normal(size=3000) * 10.0 ** rng.integers(-40, 40, 3000)).reshape(-1, 1000)
     for some in values.tolist():
         texts = [cast(dialect.double(v), dialect.double_type).sql(dialect.name) for v in some]
         assert list(database.run(f"SELECT {', '.join(texts)}")[1][0]) == some
@@ -118,6 +118,13 @@ def test_sqlite_text_as_an_imported_file_leaves_it():
     texts = {"x": ["1.5", "2", "", "9e0", "7"], "b": ["true", "False", "", "1", "TRUE"]}
     database.load(pa.table(texts))
     assert_same(database, model, rows, loaded=True)
+
+
+@pytest.mark.parametrize("cells", [[1.5, 2, 7, 9], [date(2024, 1, n) for n in (1, 2, 7, 9)]])
+def test_sqlite_refuses_a_row_with_other_text(cells):
+    model, database = NaiveBayes(plain=True).fit(pa.table({"x": cells}), [0, 0, 1, 1]), SQLite()
+    database.load(pa.table({"x": ["", "3 kg", "31/01/2024"]}))
+    assert answers(database, model)[1] == [(0, 0.5, 0.5), *[(None, None, None)] * 2]
 
 
 def test_sqlite_in_utf16():

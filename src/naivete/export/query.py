@@ -43,7 +43,7 @@ class Query:
     def define(self, subject: object, role: str, value: Sql) -> Sql:
         """Add a step that reads either the table or other steps, and return its column."""
         stem = re.sub(r"\W+", "_", str(subject))[:LONGEST_STEM].strip("_")
-        name = self._names.fresh(f"{stem}_{role}" if stem else role)
+        name = self._names.fresh(f"{stem}_{role}")
         self._steps[name] = Step(value, 1 + max((s.stage for s in self._read_by(value)), default=0))
         return exp.Column(this=quoted(name))
 

@@ -74,8 +74,9 @@ def _evidence(model: TableModel, query: Query) -> dict[int, Sql]:
         terms = _terms(part, cells)
         for own, more in zip(sums[n_classes - len(terms) :], terms, strict=True):
             own += more
-    faults = case([(fault, exp.false()) for fault in cells.faults], exp.true())
-    is_valid = query.define("", "is_valid", faults)
+    # Not TRUE and FALSE, which SQLite reads as columns if the table has those names.
+    faults = case([(fault, integer(1)) for fault in cells.faults], integer(0))
+    is_valid = syntax.equal(query.define("bad", "cell", faults), integer(0))
     evidence, zero = {}, cast(integer(0), query.dialect.double_type)
     for place in np.flatnonzero(model.priors).tolist():
         # The CASE also spares DuckDB a search of the tables for common subexpressions.

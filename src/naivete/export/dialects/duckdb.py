@@ -18,8 +18,8 @@ FEWEST_RULED_EDGES = 12
 
 class DuckDB(Dialect):
     name, title = "duckdb", "DuckDB"
-    # It has no limit of its own, but takes minutes to plan a wider query.
-    most_columns = 10_000
+    # It has no limit of its own, but its time to plan grows with the square of the width.
+    most_columns = 5000
     double_type = "DOUBLE"
     exact_collation = '"binary"'
 

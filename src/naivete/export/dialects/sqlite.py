@@ -24,18 +24,20 @@ class SQLite(Dialect):
     exact_collation = "BINARY"
     greatest, character = "MAX", "CHAR"
 
-    # A cast alone would read any text as 0, and so the empty cells of an imported CSV file.
-    read_number = """
-        CASE WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL) END"""
-    read_number_or_boolean = """
-        CASE WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL)
-        WHEN LOWER(:x) = 'true' THEN 1.0 WHEN LOWER(:x) = 'false' THEN 0.0 END"""
+    # A cast alone would read any text as 0. An imported file leaves its empty cells as ''; other
+    # text reads as infinity, for which the row is refused.
+    _number = "WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL)"
+    _other = "WHEN LOWER(:x) NOT IN ('', 'nan') THEN 9e999"
+    read_number = f"CASE {_number} {_other} END"
+    read_number_or_boolean = f"""
+        CASE {_number}
+        WHEN LOWER(:x) = 'true' THEN 1.0 WHEN LOWER(:x) = 'false' THEN 0.0 {_other} END"""
     # JULIANDAY keeps only milliseconds, and puts a time of day on the first day of 2000.
     _fraction = "CAST(SUBSTR(:x, INSTR(:x || '.', '.')) AS REAL)"
     read_seconds = f"""
-        CASE WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL) THEN CAST(:x AS REAL)
-        ELSE ROUND((JULIANDAY(:x) - CASE WHEN :x LIKE '__:%' THEN 2451544.5 ELSE 2440587.5 END)
-        * 86400 - {_fraction}) + {_fraction} END"""
+        CASE {_number} WHEN JULIANDAY(:x) > 0
+        THEN ROUND((JULIANDAY(:x) - CASE WHEN :x LIKE '__:%' THEN 2451544.5 ELSE 2440587.5 END)
+        * 86400 - {_fraction}) + {_fraction} {_other} END"""
     read_text = """
         CAST(CASE WHEN TYPEOF(:x) = 'real' AND :x = CAST(:x AS INTEGER)
         THEN CAST(:x AS INTEGER) ELSE :x END AS TEXT)"""
