@@ -237,3 +237,12 @@ def test_a_damaged_sparse_matrix_is_refused(case, index):
     for call in (partial(model.fit, y=y), model.predict):
         with pytest.raises(ValueError, match="damaged"):
             call(matrix)
+
+
+@pytest.mark.parametrize("classes", [2, 7, 60])
+def test_a_large_csc_matrix_equals_the_dense_array(case, classes):
+    X, y, w = case.draw(60_000, 12, classes, missing=0)
+    matrix = scipy.sparse.csc_array(X)
+    expected = case.new().fit(X, y, sample_weight=w).predict_proba(X)
+    found = case.new().fit(matrix, y, sample_weight=w).predict_proba(matrix)
+    assert np.abs(found - expected).max() < 1e-9

@@ -7,19 +7,14 @@ from typing import Any
 import numpy as np
 
 from naivete.data.blocks import (
-    TILE_CELLS,
     Block,
-    Lazy,
     Name,
     Sparse,
     check_indices,
     damaged,
     kernel_ready,
 )
-from naivete.kernels.sparse import find_rows, has_repeats, move_entries
-
-# A CSC matrix is turned into rows in this many parts.
-SLABS = 24
+from naivete.kernels.sparse import has_repeats
 
 
 def is_sparse(value: object) -> bool:
@@ -39,7 +34,7 @@ def _check_pointers(matrix: Any, n_lines: int) -> None:
         raise damaged()
 
 
-def _check_columns(matrix: Any) -> None:
+def check_columns(matrix: Any) -> None:
     _check_pointers(matrix, matrix.shape[1])
     check_indices(matrix.indices, matrix.shape[0])
 
@@ -47,7 +42,7 @@ def _check_columns(matrix: Any) -> None:
 def _to_rows(matrix: Any) -> Any:
     """Return the matrix in CSR format. Its column indices are checked as they are read."""
     if matrix.format == "csc":
-        _check_columns(matrix)
+        check_columns(matrix)
     matrix = matrix.tocsr()
     _check_pointers(matrix, matrix.shape[0])
     return matrix
@@ -66,10 +61,6 @@ def sparse_block(matrix: Any, names: Sequence[Name] | None, *, additive: bool = 
     SciPy lets several entries stand for one cell, their sum. They are added up first unless the
     model is `additive`, and so gives the same answer either way.
     """
-    if matrix.format == "csc" and matrix.nnz > max(TILE_CELLS, 2 * SLABS * matrix.shape[1]):
-        _check_columns(matrix)
-        if matrix.has_canonical_format:
-            return _column_block(matrix, names)
     matrix = _to_rows(matrix)
     n_columns = matrix.shape[1]
     if not additive:
@@ -78,21 +69,3 @@ def sparse_block(matrix: Any, names: Sequence[Name] | None, *, additive: bool = 
             matrix = checked_rows(matrix).copy()
             matrix.sum_duplicates()
     return Sparse(matrix.data, matrix.indices, matrix.indptr, n_columns, names)
-
-
-def _column_block(matrix: Any, names: Sequence[Name] | None) -> Block:
-    """Turn a CSC matrix into rows a slab at a time, on each thread and in cache."""
-    n_rows, n_columns = matrix.shape
-    data, indices, indptr = map(kernel_ready, (matrix.data, matrix.indices, matrix.indptr))
-
-    def convert(start: int, stop: int) -> Sparse:
-        spans = np.empty((n_columns if stop > start else 0, 2), np.int64)
-        pointers = np.zeros(stop - start + 1, np.int64)
-        if not find_rows(indices, indptr, start, spans, pointers[1:]):
-            raise damaged()
-        np.cumsum(pointers, out=pointers)
-        values, columns = np.empty(pointers[-1], data.dtype), np.empty(pointers[-1], np.int32)
-        move_entries(data, indices, start, spans, pointers.copy(), values, columns)
-        return Sparse(values, columns, pointers, n_columns, names)
-
-    return Lazy(convert, n_rows, n_columns, 8 * matrix.nnz / n_rows, -(-n_rows // SLABS))

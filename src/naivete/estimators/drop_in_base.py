@@ -12,11 +12,12 @@ from naivete.data.blocks import TILE_CELLS, Block, array_block, densified
 from naivete.data.frames import as_table, column_names
 from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
 from naivete.data.sparse import is_sparse, sparse_block
+from naivete.data.sparse_columns import SparseColumns
 from naivete.data.table import Table, unmasked
 from naivete.errors import InputError, NegativeValueError
 from naivete.estimators.base import Estimator, flat_labels
 from naivete.models.drop_in import DropInModel
-from naivete.models.drop_in_families import LEAST_ALPHA, Categorical, Discrete
+from naivete.models.drop_in_families import LEAST_ALPHA, Categorical, Discrete, Family
 from naivete.models.explanation import Explanation
 from naivete.scorers.scorer import Scorer
 
@@ -103,7 +104,7 @@ class DropIn(Estimator[DropInModel]):
     def _summarize(
         self, block: Block, names: tuple[str, ...] | None, labels: Labels
     ) -> DropInModel:
-        family = self._family(*(_frozen(getattr(self, f.name)) for f in fields(self._family)))
+        family = self._new_family()
         if isinstance(family, Discrete) and family.raises_alpha:
             warnings.warn(
                 f"alpha too small will result in numeric errors, setting alpha = {LEAST_ALPHA:.1e}."
@@ -116,14 +117,20 @@ class DropIn(Estimator[DropInModel]):
             raise self._negative(error) from None
         return DropInModel(labels.classes, labels.class_weights, family, statistics, names)
 
+    def _new_family(self) -> Family:
+        family: Family = self._family(
+            *(_frozen(getattr(self, f.name)) for f in fields(self._family))
+        )
+        return family
+
     def _negative(self, error: NegativeValueError) -> NegativeValueError:
         name = type(self).__name__
         return NegativeValueError(f"Negative values in data passed to {name} (input X). {error}")
 
     def _block(self, X: Any) -> Block:
         """Read X for the fitted model. scikit-learn words any mismatch of columns."""
-        block, names = self._read(X)
         model = self.model_
+        block, names = self._read(X, model.family)
         if names != model.names or block.n_columns != model.n_columns:
             shaped = X if hasattr(X, "shape") else np.empty((0, block.n_columns))
             validate_data(self, shaped, reset=False, skip_check_array=True)
@@ -131,7 +138,7 @@ class DropIn(Estimator[DropInModel]):
                 raise InputError(f"X has {block.n_columns} columns, not {model.n_columns}.")
         return densified(block) if self._family is Categorical else block
 
-    def _read(self, X: Any) -> tuple[Block, tuple[str, ...] | None]:
+    def _read(self, X: Any, family: Family | None = None) -> tuple[Block, tuple[str, ...] | None]:
         """Return X as a block, with its column names. Kernels check the cells as they go."""
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
             return array_block(X), None
@@ -144,7 +151,9 @@ class DropIn(Estimator[DropInModel]):
             X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
         if not is_sparse(X):
             return array_block(np.asarray(X, None if X.dtype.kind in "biuf" else float)), None
-        return sparse_block(X, None, additive=self._family.additive), None
+        reading = (family or self._new_family()).reading if X.format == "csc" else None
+        in_place = SparseColumns.of(X, reading) if reading else None
+        return in_place or sparse_block(X, None, additive=self._family.additive), None
 
 
 def _read_frame(frame: Any) -> tuple[Block, Any]:

@@ -43,6 +43,14 @@ def _load(_: Any, array: Any, index: Any) -> Any:
     return _LANES(array, types.int64), generate
 
 
+def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+
+    return types.void(array, types.int64, _LANES), generate
+
+
 def _spread(_: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = _VECTOR(ir.Undefined)
@@ -81,6 +89,7 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)
 spread: Any = intrinsic(_spread)
 multiply_add: Any = intrinsic(_multiply_add)
 unpack: Any = intrinsic(_unpack)

@@ -35,16 +35,21 @@ def _is_missing(x: float, rule: Rule) -> bool:
 @inner_kernel
 def _read(cells: Array, rule: Rule, out: Floats) -> bool:
     """Write what each cell reads as, and tell whether all were clean."""
-    threshold = rule[2]
-    if threshold == threshold:
+    low, high, threshold, binary, checked = rule
+    unclean = 0
+    # A loop for each case, since tests of the rule inside one would double its time.
+    if not checked and threshold == threshold:
         for i in range(len(cells)):
             out[i] = 1.0 if np.float64(cells[i]) > threshold else 0.0
+    elif threshold != threshold and not binary:
+        for i in range(len(cells)):
+            out[i] = x = np.float64(cells[i])
+            unclean += not ((x >= low) & (x <= high))
     else:
         for i in range(len(cells)):
-            out[i] = cells[i]
-    unclean = 0
-    for i in range(len(cells) if rule[4] else 0):
-        unclean += not _is_clean(np.float64(cells[i]), rule)
+            x = np.float64(cells[i])
+            out[i] = x if threshold != threshold else (1.0 if x > threshold else 0.0)
+            unclean += not _is_clean(x, rule)
     for i in range(len(cells) if unclean else 0):
         out[i] = out[i] if _is_clean(np.float64(cells[i]), rule) else 0.0
     return unclean == 0
@@ -192,24 +197,33 @@ def dot_by_column(
     scores: Floats,
 ) -> Fault:
     """As `dot_by_row`, for `columns[column, start + row]` and `weights[column, class]`."""
-    n_classes, n_rows = scores.shape
-    values = np.empty(ROW_BLOCK)
+    n_rows = scores.shape[1]
+    values = np.zeros((4, min(n_rows, ROW_BLOCK)))
     for top in range(0, n_rows, ROW_BLOCK):
         height = min(ROW_BLOCK, n_rows - top)
         for j in range(len(columns)):
             cells = columns[j, start + top : start + top + height]
-            clean = _read(cells, rule, values)
-            for c in range(n_classes):
-                weight, target = weights[j, c], scores[c, top:]
+            if not _read(cells, rule, values[j & 3]):
                 for i in range(height):
-                    target[i] += weight * values[i]
-            if clean:
-                continue
-            for i in range(height):
-                x = np.float64(cells[i])
-                if not _is_clean(x, rule):
-                    if not _is_missing(x, rule):
-                        return j, x
-                    for c in range(offsets.shape[1]):
-                        scores[c, top + i] -= offsets[j, c]
+                    x = np.float64(cells[i])
+                    if not _is_clean(x, rule):
+                        if not _is_missing(x, rule):
+                            return j, x
+                        for c in range(offsets.shape[1]):
+                            scores[c, top + i] -= offsets[j, c]
+            if j & 3 == 3 or j == len(columns) - 1:
+                _add_columns(values, height, weights[j & ~3 : j + 1], scores, top)
     return -1, 0.0
+
+
+@inner_kernel
+def _add_columns(values: Floats, height: int, weights: Floats, scores: Floats, top: int) -> None:
+    """Up to four columns share each load and store of a score."""
+    for c in range(len(scores)):
+        w0 = weights[0, c]
+        w1 = weights[1, c] if len(weights) > 1 else 0.0
+        w2 = weights[2, c] if len(weights) > 2 else 0.0
+        w3 = weights[3, c] if len(weights) > 3 else 0.0
+        for i in range(height):
+            pair = w0 * values[0, i] + w1 * values[1, i]
+            scores[c, np.uint64(top + i)] += pair + w2 * values[2, i] + w3 * values[3, i]

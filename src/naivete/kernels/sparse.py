@@ -8,8 +8,6 @@ from naivete.kernels.lanes import LANES, load, multiply_add, prefetch, spread, u
 
 # How many entries early to ask for the memory that an entry will need.
 AHEAD = 24
-# In a table wider than this, the next classes are needed sooner than the next entries.
-WIDE = 48
 # Tables of more numbers than this do not stay in the nearest caches.
 CACHED_CELLS = 1 << 16
 
@@ -37,46 +35,6 @@ def has_repeats(indices: Array, indptr: Array, seen: Array) -> bool:
                     return True
                 seen[column] = row
     return False
-
-
-@kernel
-def find_rows(indices: Array, indptr: Array, start: int, spans: Array, counts: Array) -> bool:
-    """Find each sorted column's entries in the rows from `start` on, and count each row's.
-
-    Tell whether the columns were sorted indeed.
-    """
-    for column in range(len(spans)):
-        low, high = np.int64(indptr[column]), np.int64(indptr[column + 1])
-        end = high
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if indices[np.uint64(middle)] < start else (low, middle)
-        while high < end and indices[np.uint64(high)] - start < len(counts):
-            if indices[np.uint64(high)] < start:
-                return False
-            counts[np.uint64(indices[np.uint64(high)] - start)] += 1
-            high += 1
-        spans[column, 0], spans[column, 1] = low, high
-    return True
-
-
-@kernel
-def move_entries(
-    data: Array,
-    indices: Array,
-    start: int,
-    spans: Array,
-    free: Array,
-    values: Array,
-    columns: Array,
-) -> None:
-    """Copy the entries that `find_rows` found to each row's next `free` place."""
-    for column in range(len(spans)):
-        for entry in range(np.uint64(spans[column, 0]), np.uint64(spans[column, 1])):
-            row = np.uint64(indices[entry] - start)
-            place = np.uint64(free[row])
-            values[place], columns[place] = data[entry], column
-            free[row] += 1
 
 
 @kernel
@@ -125,11 +83,30 @@ def gather_entries(
             other = min(c + LANES, width - LANES)
             for entry in range(first, last):
                 value, line = spread(values[entry]), columns[entry] * width
-                if width > WIDE:
-                    prefetch(table, line + min(c + WIDE // 2, width - 1))
-                else:
-                    prefetch(table, columns[min(entry + np.uint64(AHEAD), final)] * width + other)
+                prefetch(table, columns[min(entry + np.uint64(AHEAD), final)] * width + other)
                 low = multiply_add(value, load(table, line + c), low)
                 high = multiply_add(value, load(table, line + other), high)
             _add_lanes(scores, c, row, low)
             _add_lanes(scores, c + LANES, row, high)
+
+
+@kernel
+def gather_wide(
+    values: Floats, columns: Array, bounds: Array, table: Floats, scores: Floats
+) -> None:
+    """As `gather_entries`, for lines of so many classes that each is best read from end to end."""
+    totals = np.zeros(len(scores))
+    for row in range(len(bounds) - 1):
+        last = bounds[row + 1] - 1
+        for e0 in range(bounds[row], last + 1, 4):
+            # Four entries at a time. Past the last one, it is read again with a value of 0.
+            e1, e2, e3 = min(e0 + 1, last), min(e0 + 2, last), min(e0 + 3, last)
+            x0, x1 = values[e0], values[e1] * (e1 > e0)
+            x2, x3 = values[e2] * (e2 > e1), values[e3] * (e3 > e2)
+            j0, j1, j2, j3 = columns[e0], columns[e1], columns[e2], columns[e3]
+            for c in range(len(totals)):
+                pair = x0 * table[j0, c] + x1 * table[j1, c]
+                totals[c] += pair + x2 * table[j2, c] + x3 * table[j3, c]
+        for c in range(len(totals)):
+            scores[c, row] += totals[c]
+            totals[c] = 0.0

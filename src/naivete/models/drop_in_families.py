@@ -43,6 +43,11 @@ class Family(ABC):
     # Whether two sparse entries for one cell count the same as their sum.
     additive: ClassVar[bool] = False
 
+    @property
+    def reading(self) -> Any:
+        """How a linear family reads a cell, and None for the others."""
+        return None
+
     @abstractmethod
     def summarize(self, block: Block, labels: Labels) -> Statistics: ...
 
@@ -147,8 +152,12 @@ class Multinomial(Discrete):
     kind: ClassVar[str] = "counts"
     additive: ClassVar[bool] = True
 
+    @property
+    def reading(self) -> Reading:
+        return COUNTS
+
     def summarize(self, block: Block, labels: Labels) -> Sums:
-        return Sums(Sums.of(block, labels, COUNTS).sums)
+        return Sums(Sums.of(block, labels, self.reading).sums)
 
     def form(self, counts: Floats) -> Linear:
         return discrete.multinomial(counts, self.smoothing)

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Tile
+from naivete.data.blocks import Block
 from naivete.errors import InputError
 from naivete.kernels.lanes import LANES
 
@@ -43,7 +43,7 @@ def padded(table: Floats, spare_rows: int = 0) -> Floats:
     return result
 
 
-def check_shapes(tile: Tile, n_columns: int, scores: Floats, n_classes: int) -> None:
+def check_shapes(tile: Block, n_columns: int, scores: Floats, n_classes: int) -> None:
     """Kernels check no bounds, so this stands before each."""
     if tile.n_columns != n_columns or scores.shape != (n_classes, tile.n_rows):
         raise InputError(f"The model takes {n_columns} columns, but got {tile.n_columns}.")

@@ -6,18 +6,21 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Dense, Sparse, Tile, kernel_ready, tile_rows_for
+from naivete.data.blocks import Block, Dense, Sparse, Tile, kernel_ready, tile_rows_for
 from naivete.data.readings import NUMBERS, Reading
+from naivete.data.sparse_columns import SparseColumns
 from naivete.kernels.linear import dot_by_column, dot_by_row, read_cells
-from naivete.kernels.sparse import gather_entries
+from naivete.kernels.sparse import gather_entries, gather_wide
+from naivete.kernels.sparse_columns import dot_columns
 from naivete.parallel import tiles
 from naivete.records import record, require_array
 from naivete.scorers.form import check_shapes, padded
 
 NO_OFFSETS = np.empty((0, 0))
-# From this many classes on, BLAS makes up for a pass to convert and check the cells.
-BLAS_CLASSES = 32
-BLAS_ROWS = 32
+# With this many classes and columns, BLAS makes up for a pass to convert and check the cells.
+BLAS_SIZE = 48
+FEWEST_BLAS_ROWS = 32
+WIDE_CLASSES = 48
 
 
 @record("linear")
@@ -64,16 +67,24 @@ class Linear:
         offsets = None if self.offsets is None else self.offsets[:, 1:] - self.offsets[:, :1]
         return Linear(self.weights[:, 1:] - self.weights[:, :1], offsets, self.reading)
 
-    def add(self, tile: Tile, scores: Floats) -> None:
+    def add(self, tile: Tile | SparseColumns, scores: Floats) -> None:
         check_shapes(tile, len(self.weights), scores, self.n_classes)
-        if isinstance(tile, Sparse):
+        if isinstance(tile, SparseColumns):
+            totals = np.zeros((tile.n_rows, self._by_column.shape[1]))
+            tile.run(dot_columns, self.reading, self._by_column, totals)
+            scores += totals.T[: len(scores)]
+        elif isinstance(tile, Sparse):
             self._add_entries(tile, scores)
         else:
             self._add_dense(tile, scores)
 
+    def calls_blas(self, block: Block) -> bool:
+        is_large = min(self.weights.shape) >= BLAS_SIZE and block.n_rows > 1
+        return is_large and isinstance(block.tile(0, 0), Dense)
+
     def _add_dense(self, tile: Dense, scores: Floats) -> None:
         rule, offsets = self.reading.rule(tile.values), self._offsets
-        if self.n_classes >= BLAS_CLASSES and tile.n_rows > 1 and self._multiply(tile, scores):
+        if self.calls_blas(tile) and self._multiply(tile, scores):
             return
         if (rows := tile.by_row()) is not None:
             fault = dot_by_row(rows, rule, self._by_class, offsets, scores)
@@ -84,7 +95,9 @@ class Linear:
     def _multiply(self, tile: Dense, scores: Floats) -> bool:
         """Add through BLAS and return True, unless a cell needs more care."""
         product = np.empty_like(scores)
-        for start, stop in tiles(0, tile.n_rows, max(BLAS_ROWS, tile_rows_for(tile.n_columns))):
+        for start, stop in tiles(
+            0, tile.n_rows, max(FEWEST_BLAS_ROWS, 4 * tile_rows_for(tile.n_columns))
+        ):
             window = tile.tile(start, stop).window()
             order: Any = "F" if window.flags.f_contiguous else "C"
             cells, values = kernel_ready(window.ravel(order)), np.empty(window.size)
@@ -100,11 +113,10 @@ class Linear:
 
     def _add_entries(self, tile: Sparse, scores: Floats) -> None:
         entries = self.reading.entries(tile)
-        gather_entries(entries.values, entries.columns, entries.bounds, self._by_column, scores)
+        gather = gather_wide if self.n_classes >= WIDE_CLASSES else gather_entries
+        gather(entries.values, entries.columns, entries.bounds, self._by_column, scores)
         if entries.missing is not None and self.offsets is not None:
-            gather_entries(
-                -entries.missing, entries.columns, entries.bounds, self._padded_offsets, scores
-            )
+            gather(-entries.missing, entries.columns, entries.bounds, self._padded_offsets, scores)
 
     def evidence(self, tile: Tile) -> Floats:
         """Return each cell's scores, indexed [row, column, class]."""

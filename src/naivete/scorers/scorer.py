@@ -12,13 +12,16 @@ from naivete.kernels.outputs import write_best, write_softmax
 from naivete.parallel import map_ranges, tiles
 from naivete.records import require
 from naivete.scorers.form import Form
+from naivete.scorers.linear import Linear
 
 # Writes a tile's scores to the output from the given row on, and tells whether they were finite.
 Writer: TypeAlias = Callable[[Floats, Floats, Array, int], bool]
 
 # A tile's scores should stay in cache from one form to the next.
 TILE_SCORES = 1 << 17
-FEWEST_TILE_ROWS = 128
+FEWEST_TILE_ROWS = 64
+# BLAS copies the weights for each tile, so its tiles are longer.
+BLAS_TILES = 8
 
 
 class Scorer:
@@ -27,6 +30,7 @@ class Scorer:
     def __init__(self, base: Floats, forms: Sequence[Form]) -> None:
         self.n_classes = len(base)
         self.base = base.copy()
+        self.tile_rows = max(TILE_SCORES // self.n_classes, FEWEST_TILE_ROWS)
         self.forms = [(form, self.n_classes - form.n_classes) for form in forms]
         for form, first in self.forms:
             require(first in (0, 1), "its parts have different classes")
@@ -53,8 +57,10 @@ class Scorer:
         if n_rows == 1:
             self._score_tile(blocks, base, out, write, 0, 1)
             return out
+        pairs = zip(self.forms, blocks, strict=True)
+        has_blas = any(isinstance(f, Linear) and f.calls_blas(block) for (f, _), block in pairs)
         # A multiple of 8 that is odd keeps the classes' lines from sharing cache sets.
-        size = max(FEWEST_TILE_ROWS, TILE_SCORES // self.n_classes) // 16 * 16 + 8
+        size = self.tile_rows * (BLAS_TILES if has_blas else 1) // 16 * 16 + 8
         size = min([size, *(block.tile_rows for block in blocks)])
 
         def run(start: int, stop: int) -> None:
@@ -62,7 +68,8 @@ class Scorer:
                 self._score_tile(blocks, base, out, write, first, last)
 
         row_cost = sum(block.row_cost for block in blocks) * (1 + self.n_classes / 4)
-        map_ranges(run, n_rows, n_rows * (row_cost + 2 * self.n_classes))
+        # BLAS has threads of its own, which ours would only hinder.
+        map_ranges(run, n_rows, 0 if has_blas else n_rows * (row_cost + 2 * self.n_classes))
         return out
 
     def _score_tile(

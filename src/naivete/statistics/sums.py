@@ -8,9 +8,11 @@ from naivete.arrays import Array, Floats
 from naivete.data.blocks import Block, Sparse, Tile
 from naivete.data.labels import Labels
 from naivete.data.readings import Reading
+from naivete.data.sparse_columns import SparseColumns
 from naivete.errors import InputError
 from naivete.kernels.linear import count_above, sum_by_column, sum_by_row
 from naivete.kernels.sparse import scatter_entries
+from naivete.kernels.sparse_columns import sum_columns
 from naivete.records import record, require_array
 from naivete.statistics.fold import ROUNDING, difference, fold, placed, total
 
@@ -83,7 +85,10 @@ class _State:
     # Pages of `missing` that nothing touches cost no memory, so it is read only if need be.
     may_miss: bool = False
 
-    def add(self, tile: Tile, labels: Labels) -> None:
+    def add(self, tile: Tile | SparseColumns, labels: Labels) -> None:
+        if isinstance(tile, SparseColumns):
+            tile.run(sum_columns, self.reading, labels.codes, labels.weights, self.sums)
+            return
         if isinstance(tile, Sparse):
             self._add_entries(tile, labels)
             return
