@@ -19,13 +19,11 @@ from naivete.distributed.training import train, train_pvalue
 from naivete.errors import InputError
 from naivete.models.base import Model
 from naivete.models.table_model import Batch
-from naivete.readers.delimited import DelimitedFile
+from naivete.readers.excel import ExcelSheet
 from naivete.readers.files import expand
-from naivete.readers.json_lines import JsonLinesFile
-from naivete.readers.parquet import ParquetFile
 from naivete.readers.tally import Tally
+from naivete.readers.text_folder import TextFolder
 
-_STREAMED = (ParquetFile, DelimitedFile, JsonLinesFile)
 _WORD_KINDS = {"words": "categorical", "text": "text"}
 
 
@@ -39,8 +37,8 @@ def shared_paths(patterns: Sequence[str]) -> list[str]:
 
 def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices, address: str) -> Model:
     """Return the model of all the rows, and leave the notes on them in `data`."""
-    if not isinstance(data, TableData) or not all(
-        isinstance(source, _STREAMED) for source in data.reader.files.sources
+    if not isinstance(data, TableData) or any(
+        isinstance(source, ExcelSheet | TextFolder) for source in data.reader.files.sources
     ):
         raise InputError("--scheduler reads Parquet, CSV and JSON Lines. Train this without it.")
     with connected(address) as client:

@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from naivete.errors import InputError
+from naivete.readers.codes import may_have_leading_zeros
 from naivete.readers.dialect import ONE_COLUMN, sniff
 from naivete.readers.layout import Row, find_layout
 from naivete.readers.names import fold
@@ -149,6 +150,9 @@ class DelimitedFile:
 
     def _read_either(self, data: bytes, request: Request) -> dict[int, pa.Array] | None:
         """Return the columns as the requested types or, failing that, as strings."""
+        if request.maybe_codes and may_have_leading_zeros(data, self._dialect.separator):
+            written = dict.fromkeys(request.maybe_codes & request.types.keys(), pa.string())
+            request = replace(request, types={**request.types, **written})
         strings = replace(request, types=dict.fromkeys(request.types, pa.string()))
         for attempt in (request, strings):
             with suppress(pa.ArrowInvalid):

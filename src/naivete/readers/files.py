@@ -16,13 +16,14 @@ from naivete.errors import InputError
 from naivete.readers.delimited import DelimitedFile
 from naivete.readers.names import Names
 from naivete.readers.options import ReadOptions
+from naivete.readers.partitions import folder_cells, with_folder_columns
 from naivete.readers.source import Source
 from naivete.readers.streams import TextFile
 from naivete.readers.text_folder import TextFolder
 
 PathLike = str | os.PathLike[str]
 
-_TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|jsonl|ndjson|xlsx)(\.(gz|bz2|xz))?", re.IGNORECASE)
+TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|jsonl|ndjson|xlsx)(\.(gz|bz2|xz))?", re.IGNORECASE)
 # One line above may be a comment or a code fence, for which the error then names it.
 _JSON_START = re.compile(rb'\s*([#/`].*\n)?(\[\s*)?\{\s*["}]')
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -54,6 +55,7 @@ class Files:
         self.paths: list[Path] = []
         self.sources: list[Source] = []
         self.sizes: list[int] = []
+        self._folder_columns: set[str] = set()
         for path in expand(patterns):
             if str(path) == "-":
                 self._add(self._spool(sys.stdin.buffer), "standard input")
@@ -66,6 +68,7 @@ class Files:
                     self._add(self._spool(pipe), str(path))
         if not self.sources:
             raise InputError("No file was given.")
+        self.sources = with_folder_columns(self.sources, {*expected, *self._folder_columns})
         self.name, self.names = self.sources[0].name, self.sources[0].names
         self._names = Names(self.names, "column", self.name)
 
@@ -102,9 +105,10 @@ class Files:
         if not files:
             raise InputError(f"The folder {folder} holds no files.")
         parts = [file for file in files if not file.name.startswith("_")]
-        if parts and all(_TABLE_NAME.fullmatch(file.name) for file in parts):
+        if parts and all(TABLE_NAME.fullmatch(file.name) for file in parts):
             for file in parts:
                 self._add(file, str(file))
+                self._folder_columns.update(folder_cells(file.relative_to(folder)))
         else:
             self.paths += files
             self.sources.append(TextFolder(folder, files, self.options.encoding))

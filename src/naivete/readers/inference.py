@@ -2,16 +2,17 @@
 
 import re
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.data.free_text import looks_like_text
+from naivete.readers.codes import are_too_long, codes_note, look_like_codes
 from naivete.readers.columns import ColumnType, Spelling, stored_type
 from naivete.readers.dates import parse_dates, shaped_like_dates
-from naivete.readers.numbers import look_like_codes, parse_numbers, try_cast
+from naivete.readers.numbers import parse_numbers, try_cast
 from naivete.readers.options import ReadOptions
 from naivete.readers.words import trimmed
 from naivete.wording import quote
@@ -20,6 +21,7 @@ from naivete.wording import quote
 _LONG = 48
 _FEW_VALUES = 20
 _DIGIT_FIRST = re.compile(r"\W*\d")
+_AMOUNT = r"^(-?\d[\d.,]* ?[\pL°][\pL/²³.]{0,7}|'-?\d[\d.,]*')$"
 # 1.5 shows the decimal mark; 15 and 1.500 do not.
 _SHOWS_POINT = re.compile(r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.")
 
@@ -35,6 +37,8 @@ class Verdict:
     note: str | None = None
     guess: str | None = None
     doubt: str | None = None
+    # Numbers in bare digits, which later cells may show to be codes.
+    digits: bool = False
 
 
 def infer(
@@ -43,7 +47,7 @@ def infer(
     """Return how to read a column, or None if these cells are all missing."""
     stored = stored_type(cells.type)
     if stored:
-        too_long = pa.types.is_integer(cells.type) and (pc.max(cells).as_py() or 0) >= 10**15
+        too_long = pa.types.is_integer(cells.type) and are_too_long(cells)
         return Verdict(Spelling(forced or ("words" if too_long else stored)))
     values = trimmed(cells, options.missing_values).drop_null()
     if len(values) == 0:
@@ -82,26 +86,35 @@ def _as_truths(values: pa.Array) -> Verdict | None:
 def _as_numbers(name: str, values: pa.Array, options: ReadOptions) -> Verdict | None:
     """Return a verdict on a column that is largely numbers."""
     if look_like_codes(values):
-        return Verdict(
-            Spelling("words"),
-            f"Column {quote(name)} was read as codes, because of leading zeros or over 15 digits.",
-        )
+        return Verdict(Spelling("words"), codes_note(name))
     glimpse = _glimpse(values)
     if sum(map(bool, map(_DIGIT_FIRST.match, glimpse))) < 0.1 * len(glimpse):
         return None
     verdict, numbers = _number_spelling(name, values, options)
     if numbers.null_count == 0:
-        return verdict
+        return replace(verdict, digits=not pc.ascii_is_decimal(values).false_count)
     strays = values.filter(numbers.is_null())
     if _are_slips(strays, numbers.drop_null()):
         return verdict  # Reading the column then stops at the first, and names its line.
     if len(strays) > 0.7 * len(values):
-        return None
+        return _as_amounts(name, values)
     word = pc.value_counts(strays).sort("descending", by="counts")[0]["values"].as_py()
     return Verdict(
         Spelling("words"),
         f"Column {quote(name)} mixes numbers with words such as {quote(word)}, and was read as "
         f"words. If that means missing, pass --missing {shlex.quote(word)}.",
+    )
+
+
+def _as_amounts(name: str, values: pa.Array) -> Verdict | None:
+    """Point out measurements that a unit or quotes make into words, as in 70 kg."""
+    amounts = pc.match_substring_regex(values, _AMOUNT).true_count
+    if amounts < 0.9 * len(values) or pc.count_distinct(values).as_py() <= _FEW_VALUES:
+        return None
+    return Verdict(
+        Spelling("words"),
+        f"Column {quote(name)} was read as words, because its numbers have text around them, as "
+        f"in {quote(values[0])}. Remove the text to have them read as numbers.",
     )
 
 

@@ -20,6 +20,8 @@ Row = tuple[int, list[str]]
 
 _HEAD_ROWS, _HEAD_CELLS = 200, 50_000
 _TITLE_ROWS = 30
+# What a column is called if its header cell is empty.
+NAMELESS = re.compile(r"column_\d+")
 _NUMBER_OR_DATE = re.compile(r"[-+−(]?[$€£]?[.,]?\d[\d.,:/ \xa0T-]*([eE][-+]?\d+)?[%)€Z]?")
 
 
@@ -103,6 +105,10 @@ def find_layout(
     start, has_header = _find_start([cells for _, cells in head], width, options, expected)
     line, first = head[start]
     body = [cells for _, cells in head[start + has_header :]]
+    is_underlined = (
+        has_header and bool(body) and head[start + 1][0] == line + 1 and _is_rule(body[0])
+    )
+    del body[:is_underlined]
     notes = []
     if start:
         title = quote(next(filter(None, head[0][1])))
@@ -117,6 +123,9 @@ def find_layout(
     names = _name_columns(header, body, width)
     if header:
         line += 1 + (unit == "line") * "".join(header).count("\n")
+        if is_underlined:
+            notes.append(f"{name}, {unit} {line} underlines the header, and was left out.")
+            line += 1
     else:
         notes.append(f"{name} has no header, so its columns are named 1 to {len(names)}.")
     return Layout(name, unit, names, width, header, line, options.skip, notes)
@@ -209,6 +218,11 @@ def _name_columns(header: list[str] | None, body: list[list[str]], width: int) -
             taken[name] += 1
             names[place] = name
     return names
+
+
+def _is_rule(cells: Sequence[str]) -> bool:
+    """Return whether a row is a line of dashes, as database shells and Markdown write it."""
+    return "---" in (drawn := "".join(cells)) and not drawn.strip("-+:| ")
 
 
 def _filled(cells: Sequence[str]) -> int:

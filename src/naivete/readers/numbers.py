@@ -37,17 +37,6 @@ def parse_numbers(cells: pa.Array, decimal: Decimal | None) -> pa.Array:
     return pc.if_else(negative, pc.negate(values), values)
 
 
-def look_like_codes(cells: pa.Array) -> bool:
-    """Return whether strings of digits would lose something as numbers, as 007 would."""
-    if pc.ascii_is_decimal(cells).false_count:
-        return False
-    lengths = pc.binary_length(cells)
-    shortest, longest = (length.as_py() for length in pc.min_max(lengths).values())
-    padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)).true_count
-    # float64 holds 15 digits exactly. One padded cell among many is a slip of the pen.
-    return bool(longest > 15 or padded > (0 if shortest == longest else len(cells) // 20))
-
-
 def try_cast(cells: pa.Array, type_: pa.DataType) -> pa.Array | None:
     """Return the cells as `type_`, or None if one of them is not."""
     try:

@@ -1,7 +1,8 @@
 """Settle each column's type, and how each file spells it, before any row is handed on."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import pyarrow as pa
 
@@ -21,6 +22,8 @@ class Plan:
     source: Source
     places: Sequence[int]
     spellings: Sequence[Spelling]
+    # The positions of columns that passed for numbers, but have shown only bare digits.
+    maybe_codes: Set[int]
 
     def request(self) -> Request:
         """Return the parse that leaves least to do afterwards."""
@@ -33,7 +36,7 @@ class Plan:
                 pa.float64() if is_number else WORDS if spelling.type == "words" else pa.string()
             )
             types[place] = wanted if types.get(place, wanted) == wanted else pa.string()
-        return Request(types, decimal)
+        return Request(types, decimal, maybe_codes=self.maybe_codes)
 
 
 def make_plans(
@@ -53,6 +56,7 @@ def make_plans(
         notes += [verdict.note for verdict in found if verdict and verdict.note]
     # A file that leaves a spelling open follows one that shows it.
     shown = [next(filter(_is_shown, found), None) for found in zip(*verdicts, strict=True)]
+    digits = [any(v and v.digits for v in found) for found in zip(*verdicts, strict=True)]
     plans = []
     for source, where, found in zip(sources, places, verdicts, strict=True):
         marks = {verdict.spelling.decimal for verdict in found if verdict} - {None}
@@ -67,7 +71,7 @@ def make_plans(
                 raise InputError(f"{source.name}: {verdict.doubt}")
             notes += [verdict.guess] if verdict.guess else []
             spellings.append(verdict.spelling)
-        plans.append(Plan(source, where, spellings))
+        plans.append(Plan(source, where, spellings, set(compress(where, digits))))
     return plans, notes
 
 

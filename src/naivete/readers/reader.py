@@ -14,7 +14,15 @@ from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.readers import words
 from naivete.readers.ahead import in_order
-from naivete.readers.columns import ARROW_TYPES, Column, Spelling, StrayCellError, convert
+from naivete.readers.codes import LateCodesError, are_too_long, codes_note, look_like_codes
+from naivete.readers.columns import (
+    ARROW_TYPES,
+    Column,
+    Spelling,
+    StrayCellError,
+    convert,
+    stored_type,
+)
 from naivete.readers.files import Files
 from naivete.readers.plan import Plan, make_plans, unusable
 from naivete.readers.source import Draw, Piece
@@ -63,6 +71,16 @@ class Reader:
         one.files, one._plans, one._notes = self.files.only(place), [self._plans[place]], []
         return one
 
+    def with_codes(self, name: str) -> "Reader":
+        """Return a reader that keeps the spelling of the column that a `LateCodesError` names."""
+        columns = [
+            replace(column, type="words") if (column.name, column.type) == (name, None) else column
+            for column in self._columns
+        ]
+        again = Reader(self.files, columns, self._keep_empty_rows)
+        again._notes += [*self._notes, codes_note(name)]
+        return again
+
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         return (batch for batch, _ in self.batches())
 
@@ -97,6 +115,9 @@ class Reader:
         # Required columns come first, so that nothing else in a skipped row can be at fault.
         for index in sorted(range(len(arrays)), key=lambda i: not self._columns[i].required):
             column, spelling = self._columns[index], plan.spellings[index]
+            is_open = column.type is None and plan.places[index] in plan.maybe_codes
+            if is_open and not plan.source.typed and self._are_codes(arrays[index]):
+                raise LateCodesError(column.name)
             try:
                 arrays[index] = self._convert(index, arrays[index], spelling, tally)
             except StrayCellError as stray:
@@ -112,8 +133,33 @@ class Reader:
                 positions = positions[present.to_numpy(zero_copy_only=False)]
                 arrays = [array.filter(present) for array in arrays]
         tally.rows = len(positions)
+        if self._keep_empty_rows and len(blank := self._blank_rows(arrays)):
+            tally.blank = len(blank)
+            line = cells.lines[positions[blank[0]]]
+            tally.first_blank = f"{plan.source.name}, {plan.source.unit} {line}"
         batch = pa.RecordBatch.from_arrays(arrays, schema=self.schema)
         return _Part(batch, positions, tally, span[0] + span[1] * cells.progress)
+
+    def _are_codes(self, cells: pa.Array) -> bool:
+        if cells.type != pa.string():
+            return stored_type(cells.type) == "number" and are_too_long(cells)
+        return look_like_codes(words.trimmed(cells, self.files.options.missing_values).drop_null())
+
+    def _blank_rows(self, arrays: Sequence[pa.Array]) -> Array:
+        """Return the rows with nothing but missing cells, and dashes that are no known category."""
+        blank = np.False_
+        read = [pair for pair in zip(self._columns, arrays, strict=True) if pair[0].type != "raw"]
+        for place, (column, cells) in enumerate(sorted(read, key=lambda p: p[1].null_count)):
+            empty = cells.is_null()
+            if column.type == "words":
+                dashes = pc.match_substring_regex(cells.dictionary, "^[-–—]+$")
+                if dashes.true_count:
+                    known = pc.is_in(cells.dictionary, pa.array(column.known, pa.string()))
+                    empty = pc.and_not(dashes, known).take(cells.indices).fill_null(True)
+            blank = (blank if place else np.True_) & empty.to_numpy(zero_copy_only=False)
+            if not blank.any():
+                break
+        return np.flatnonzero(blank)
 
     def _convert(self, index: int, cells: pa.Array, spelling: Spelling, tally: Tally) -> pa.Array:
         name, known = self._columns[index].name, self._columns[index].known

@@ -1,6 +1,6 @@
 """What every file format offers the reader: named columns, in pieces that parse independently."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Protocol
 
@@ -41,6 +41,8 @@ class Request:
     decimal: Decimal = "."
     keep_empty_rows: bool = False
     draw: Draw | None = None
+    # Columns of numbers that must stay as written wherever they could be codes.
+    maybe_codes: Set[int] = frozenset()
 
 
 @dataclass(frozen=True)

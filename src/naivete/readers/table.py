@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.errors import InputError
+from naivete.readers.codes import LateCodesError
 from naivete.readers.columns import ARROW_TYPES, Column, ColumnType
 from naivete.readers.dates import TIMESTAMP
 from naivete.readers.files import Files, PathLike
@@ -39,7 +40,12 @@ def read_table(
     for type_ in set(forced.values()) - set(ARROW_TYPES):
         raise InputError(f"{quote(type_)} is not a type. Choose from {listing(list(ARROW_TYPES))}.")
     reader = Reader(files, [Column(name, forced.get(name)) for name in files.names])
-    table = pa.Table.from_batches(reader, reader.schema)
+    table = None
+    while table is None:
+        try:
+            table = pa.Table.from_batches(reader, reader.schema)
+        except LateCodesError as late:
+            reader = reader.with_codes(*late.args)
     frame = pa.table(list(map(_natural, table.columns)), names=table.column_names).to_pandas()
     frame.attrs["notes"] = reader.notes
     return frame

@@ -22,10 +22,15 @@ class Tally:
     new_example: dict[str, str] = field(default_factory=dict)
     file_notes: list[str] = field(default_factory=list)
     untold: int = 0
+    # Rows with nothing to predict from, and where the first is.
+    blank: int = 0
+    first_blank: str = ""
 
     def add(self, other: "Tally") -> None:
         """Count in a later piece."""
         self.rows += other.rows
+        self.blank += other.blank
+        self.first_blank = self.first_blank or other.first_blank
         self.left_out += other.left_out
         self.respelled += other.respelled
         self.new += other.new
@@ -40,6 +45,11 @@ class Tally:
         notes = self.file_notes + [f"{self.untold:,} more like these."] * bool(self.untold)
         for name, count in self.left_out.items():
             notes.append(f"Skipped {counted(count, 'row')} with no value for {quote(name)}.")
+        if self.blank:
+            notes.append(
+                f"{counted(self.blank, 'row')} had no value for the model to go by, and got the "
+                f"answer for an empty row. The first is {self.first_blank}."
+            )
         if self.respelled:
             written, meant = map(quote, next(iter(self.respelled_example.values())))
             names, cells = listing(list(self.respelled)), counted(self.respelled.total(), "cell")

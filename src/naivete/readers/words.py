@@ -58,6 +58,7 @@ def clean(words: pa.Array, missing: Sequence[str]) -> pa.Array:
     """Return words in one Unicode form, trimmed, and null for each spelling of missing."""
     if pc.string_is_ascii(words).false_count:
         words = pc.replace_substring(pc.utf8_normalize(words, "NFC"), "\xa0", " ")
+        words = pc.utf8_trim(words, " \u200b\ufeff")  # Text pasted from the web has these unseen.
     return trimmed(words, missing)
 
 
