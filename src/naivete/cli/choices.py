@@ -44,6 +44,11 @@ class ModelChoices:
         if self.plain and self.interactions:
             raise InputError("The plain model has no interactions. Leave out one of the options.")
 
+    def check_suits_images(self) -> None:
+        """Refuse the choices that only a table can follow."""
+        if self.method != "bayes" or self.interactions is not None:
+            raise InputError("--method pvalue and --interactions are for tables, not images.")
+
     def settings(self, kinds: Mapping[Any, str]) -> TableSettings:
         """Return the settings with the first alpha, for columns of these chosen kinds."""
         return TableSettings(self.plain, self.alphas[0], dict(kinds) or None, self.interactions)
@@ -72,10 +77,10 @@ class DecisionChoices:
     def resolve(self, classes: Sequence[Any]) -> Decision:
         """Return the decision rule for these sorted classes."""
         costs = {find_class(name, classes): cost for name, cost in self.costs.items()}
+        positive = self.positive_class(classes)
         if self.threshold is not None:
             if len(classes) != 2:
                 raise InputError(f"--threshold needs two classes, not {len(classes)}. Use --cost.")
-            positive = self.positive_class(classes)
             costs = dict.fromkeys(classes, self.threshold) | {positive: 1 - self.threshold}
         if isinstance(self.priors, str):
             return Decision(self.priors, costs or None)

@@ -14,7 +14,6 @@ from naivete.cli.data import Data, Rows
 from naivete.cli.images import ImageData
 from naivete.data.labels import read_labels
 from naivete.data.table import Table
-from naivete.errors import InputError
 from naivete.evaluation.api import group_codes
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
@@ -40,8 +39,7 @@ def groups_of(cells: Any) -> Array:
 def make_learner(recipe: ModelChoices, data: Data, dataset: Dataset, decision: Decision) -> Learner:
     settings = recipe.settings(data.kinds)
     if not isinstance(dataset.data, Table):
-        if recipe.method != "bayes" or recipe.interactions is not None:
-            raise InputError("--method pvalue and --interactions are for tables, not images.")
+        recipe.check_suits_images()
         return Learner(naivete.ImageNB(plain=recipe.plain, alpha=settings.alpha), decision)
     if recipe.method == "pvalue":
         return Learner(naivete.PValueClassifier(columns=settings.columns), decision)

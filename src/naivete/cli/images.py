@@ -82,8 +82,7 @@ def model_data(
 
 
 def fit(data: ImageData, recipe: ModelChoices) -> Model:
-    if recipe.method != "bayes" or recipe.interactions is not None:
-        raise InputError("--method pvalue and --interactions are for tables, not images.")
+    recipe.check_suits_images()
     batch = make_image_batch(data.images, data.labels)
     return train_images(batch, recipe.plain, recipe.alphas[0], Decision())
 

@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from naivete.cli.inputs import hide_pandas
-from naivete.cli.models import save
-from naivete.cli.output import check_output
+from naivete.cli.models import check_model_output, save
 from naivete.errors import InputError
 from naivete.modelfile import read_model
 from naivete.readers.files import expand
@@ -26,7 +25,7 @@ def command(patterns: tuple[str, ...], output: str) -> None:
     """
     hide_pandas()
     first, *others = paths = expand(patterns)
-    check_output(output, paths)
+    check_model_output(output, paths)
     merged = _read_mergeable(first)
     for path in others:
         model = _read_mergeable(path)

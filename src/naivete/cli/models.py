@@ -1,25 +1,36 @@
 """Saving and describing models."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
+from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.data.arrow import as_text
 from naivete.errors import InputError
 from naivete.modelfile import write_model
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
+from naivete.readers.files import TABLE_NAME
 from naivete.readers.names import fold
 from naivete.wording import amount, counted, listing, quote
 
 _COMPARED_VALUES = 5000
 
 
-def save(model: Model, path: str) -> None:
-    """Write the model, and say what it holds."""
+def check_model_output(path: str, inputs: Iterable[str | Path]) -> None:
+    """Refuse, before any work, a place that is not for a model."""
     if path == "-":
         raise InputError("A model is saved to a file. Give its name with -o.")
+    check_output(path, inputs)
+    # As in `train -o *.csv`, where the model's name was forgotten.
+    if TABLE_NAME.fullmatch(path):
+        raise InputError(f"-o names the model, but {path} is a name for a table. End it in .nb.")
+
+
+def save(model: Model, path: str) -> None:
+    """Write the model, and say what it holds."""
     write_model(model, path)
     note(f"Saved {path}: {summary(model)}.")
 

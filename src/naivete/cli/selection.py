@@ -12,6 +12,7 @@ from naivete.errors import InputError
 from naivete.models.table_model import TableModel
 from naivete.readers.columns import Column, ColumnType
 from naivete.readers.files import Files
+from naivete.readers.layout import NAMELESS
 from naivete.readers.options import ReadOptions
 from naivete.readers.text_folder import CLASS, FILE, TextFolder
 from naivete.wording import listing, quote
@@ -62,11 +63,13 @@ def for_model(
 ) -> TableData:
     """Return rows read as the model's schema says: with labels, unless `choices` is None."""
     schema = model.schema
-    files = Files(patterns, reading, [str(name) for name in schema.used])
+    expected = [str(name) for name in schema.used]
+    named = [name for name in expected if not NAMELESS.fullmatch(name)]
+    files = Files(patterns, reading, named or expected)
     selection = Selection({}, kept=[name for text in keep for name in _split_names(files, text)])
     if choices is not None:
-        named = choices.target or (None if model.target is None else str(model.target))
-        target = _find_target(files, named)
+        remembered = None if model.target is None else str(model.target)
+        target = _find_target(files, choices.target or remembered)
         label = Column(target, "words", list(map(as_text, model.labels)), required=True)
         selection = replace(
             selection, label=label, weight=choices.weight and files.find(choices.weight)
@@ -74,7 +77,7 @@ def for_model(
     sources, notes = _match_columns(files, model, selection.label)
     inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
     for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
-        if kind != "ignore":
+        if name in sources and kind != "ignore":
             inputs[name] = Column(sources[name], column_type(kind, held), model.known_values(name))
         elif held == "empty" and choices is not None and files.has(str(name)):
             inputs[name] = Column(str(name))  # It may get its first values now.
@@ -102,6 +105,11 @@ def _match_columns(
     is_unsure = len(names) == 1 and schema.of_kind("text") and files.options.header is None
     if is_numbered or (schema.positional and absent and not is_unsure):
         return _match_by_order(files, schema, [n for n in names if not (label and n == label.name)])
+    # Such columns often hold only what spilled out of a few rows, so other files lack them.
+    if 0 < len(absent) < len(by_name) and all(map(NAMELESS.fullmatch, absent)):
+        present = {name: source for name, source in by_name.items() if source not in absent}
+        note = f"{files.name} lacks the nameless columns {listing(absent)}, which count as missing."
+        return present, [note]
     if absent:
         hint = " If its first line is data, pass --no-header." * (len(names) == len(absent))
         raise InputError(

@@ -9,7 +9,7 @@ from naivete.cli import options
 from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices
 from naivete.cli.fitting import fit
 from naivete.cli.inputs import hide_pandas, training_data
-from naivete.cli.models import near_duplicates, save
+from naivete.cli.models import check_model_output, near_duplicates, save
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
@@ -56,7 +56,7 @@ def command(
 
         patterns = cluster.shared_paths(patterns)
     data = training_data(patterns, choices, reading)
-    check_output(output, [*patterns, *data.paths])
+    check_model_output(output, [*patterns, *data.paths])
     check_output(report, [*patterns, *data.paths])
     if report and Path(report).resolve() == Path(output).resolve():
         raise InputError("The model and the report need different names.")

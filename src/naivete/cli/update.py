@@ -13,8 +13,7 @@ from naivete.cli import options
 from naivete.cli.choices import ColumnChoices
 from naivete.cli.fitting import batches
 from naivete.cli.inputs import hide_pandas, model_data
-from naivete.cli.models import save
-from naivete.cli.output import check_output
+from naivete.cli.models import check_model_output, save
 from naivete.cli.terminal import note
 from naivete.data.arrow import as_text
 from naivete.errors import InputError
@@ -56,7 +55,7 @@ def command(
             "trained with --plain. Train this one again on all of its files instead."
         )
     data = model_data(patterns, before, choices, reading)
-    check_output(output or model_path, [*patterns, *data.paths])
+    check_model_output(output or model_path, [*patterns, *data.paths])
     model = before
     for batch in batches(data.shown("Forgetting" if forget else "Learning")):
         model = model.forget(batch) if forget else model.update(batch)

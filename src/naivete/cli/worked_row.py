@@ -49,7 +49,9 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
         if term in given:
             lines.append(("x " + factor.format(f"{term}={shortened(given[term], 30)}"), score))
         elif score.any():
-            lines.append((f"x {term}" + " (missing)" * (term in model.schema.names), score))
+            lines.append(
+                (f"x {shortened(term, 50)}" + " (missing)" * (term in model.schema.names), score)
+            )
     lines.append(("= product", joint))
     print_table(["", *names], [[title, *map(_power, logs[classes])] for title, logs in lines])
     say()
@@ -78,6 +80,9 @@ def _parse(assignments: Sequence[str], model: TableModel) -> dict[Name, str]:
 
     given: dict[Name, str] = {}
     for text in assignments:
+        if "=" not in text and model.schema.of_kind("text"):
+            given[model.schema.of_kind("text")[0]] = text
+            continue
         if "=" not in text:
             raise InputError(f"--row {quote(text)} should look like {model.schema.names[0]}=VALUE.")
         pairs = [split(part) for part in text.split(",")]
