@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint benchmark
 
 demo: $(VENV)/has-base
 	$(BIN)/naivete demo
@@ -15,6 +15,9 @@ lint: $(VENV)/has-test $(VENV)/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: $(VENV)/has-benchmark
+	$(BIN)/python benchmarks/performance.py
 
 $(VENV)/has-base: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -113,6 +113,8 @@ EXEMPT = [
     # The kernels read main memory only.
     "array_api",
 ]
+if tuple(map(int, sklearn.__version__.split(".")[:2])) < (1, 9):
+    EXEMPT.append("test_predict_joint_proba")  # It allowed no rounding at all near a log of 0.
 SWAP_AND_RUN = f"""
 import sys, pytest, naivete, sklearn.naive_bayes
 for name in {DROP_INS}:
