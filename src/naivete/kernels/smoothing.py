@@ -6,7 +6,7 @@ Tables are indexed [cell, class], and term t owns the cells from `starts[t]` to 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import inner_kernel, kernel
+from naivete.kernels.jit import inline, kernel
 
 
 @kernel
@@ -44,7 +44,7 @@ def smooth_terms(
                 _share(cells, len(steps), spreads[t, 1], inner)
 
 
-@inner_kernel
+@inline
 def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) -> None:
     """Two running sums, one from each end, give the exponential kernel in linear time."""
     size, step = len(gaps), np.uint64(inner)
@@ -64,7 +64,7 @@ def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) 
         cells[x] += below[x]
 
 
-@inner_kernel
+@inline
 def _share(cells: Floats, size: int, share: float, inner: int) -> None:
     for first in range(0, len(cells), size * inner):
         for x in range(first, first + inner):

@@ -58,7 +58,8 @@ class Bells:
         terms = np.arange(len(self.starts) - 1)
         places = np.column_stack([terms, self.starts[:-1], terms])
         scores = np.zeros((len(chosen), tally.rows.n_classes), np.float32)
-        add_scores(tally.cells, places, tables, chosen, tally.rows.labels[chosen], scores)
+        if len(terms):
+            add_scores(tally.cells, places, tables, chosen, tally.rows.labels[chosen], scores)
         return scores
 
 

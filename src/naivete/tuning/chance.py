@@ -17,6 +17,8 @@ LUCK = 4.0
 MOST_TERMS = 150
 MOST_SHARE = 0.3
 LEAST_DEVIATIONS = 2.0
+# What a picked term gains on average, and the most of their weight that interactions lose for it.
+USUAL, MOST_LUCKY = 0.12, 0.2
 # What is left keeps the ranking of the rows.
 LEAST_TRUST = 0.1
 
@@ -30,6 +32,12 @@ def trust_in_gain(fit: WeightFit, tuner: Tuner, per_term: float) -> float:
     entropy = -rows.priors @ np.log(rows.priors)
     chance = min(by_terms, MOST_SHARE * weights.sum() * entropy)
     return float(np.clip(2 * (fit.gain / chance - 1.1), LEAST_TRUST, 1))
+
+
+def lucky_share(gain: float, n_picked: int, n_classes: int) -> float:
+    """Return the part of the interactions' gain that picking them could give by itself."""
+    luck = USUAL * n_picked * (n_classes - 1) ** 0.8
+    return float(min(MOST_LUCKY, luck / max(gain, 1e-9)))
 
 
 def trust_in_sums(fit: WeightFit, tuner: Tuner) -> float:

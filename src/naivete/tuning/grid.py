@@ -3,6 +3,8 @@
 A *source* is a column of numbers, a column of categories or a projection, numbered in that order.
 Its *code* is a bin or a category; -1 means missing, and -2 unseen.
 An *axis* groups a source's codes into *levels*. A *term* is a table over one or more axes.
+
+Here and in the rest of tuning, a kernel with nothing to do is not called, so it is not compiled.
 """
 
 import math
@@ -49,7 +51,7 @@ class Bins:
 
     def find(self, values: Floats, codes: Codes) -> int:
         """Write the codes of `values[column, row]`. Return a column with infinity, or -1."""
-        return find_bins(values, self.edges, self.starts, codes)
+        return find_bins(values, self.edges, self.starts, codes) if len(values) else -1
 
 
 @record("projections")
@@ -75,7 +77,8 @@ class Projections:
 
     def apply(self, numbers: Floats) -> Floats:
         values = np.empty((len(self.slopes), numbers.shape[1]))
-        project(numbers, self.columns, self.ranges, self.slopes, values)
+        if len(values):
+            project(numbers, self.columns, self.ranges, self.slopes, values)
         return values
 
 
@@ -198,5 +201,6 @@ class Grid:
         """Return each term's cell for `codes[source, row]`, or -1 for no evidence."""
         cells = np.empty((len(self.terms), codes.shape[1]), np.int32)
         axes, levels = self._flat_axes
-        find_cells(codes, axes, levels, self.padded_terms, cells)
+        if self.terms:
+            find_cells(codes, axes, levels, self.padded_terms, cells)
         return cells

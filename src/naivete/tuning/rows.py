@@ -45,7 +45,8 @@ class Rows:
         """Return the sum of `weights ** power` for each cell and class."""
         counts = np.zeros((starts[-1], self.n_classes))
         weights = self.weights if power == 1 else self.weights**power
-        count_cells(cells, starts, self.labels, weights, counts)
+        if len(cells):
+            count_cells(cells, starts, self.labels, weights, counts)
         return counts
 
 

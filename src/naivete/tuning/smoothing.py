@@ -70,13 +70,15 @@ class Layout:
             spreads = smoothing[first:]
             smooth_terms(flat, places[first:], terms[first:last], gaps, gap_starts, spreads)
 
-        map_ranges(smooth, len(smoothing), 4 * table.size)
+        if len(smoothing):
+            map_ranges(smooth, len(smoothing), 4 * table.size)
         return table
 
     def masses(self, counts: Floats, totals: Floats, smoothing: Floats) -> tuple[Floats, Floats]:
         """Return the two sides of each cell's likelihood ratio P(cell | class) / P(cell)."""
         table, near = self.smooth(counts, smoothing), np.empty(len(counts))
-        to_masses(table, self.grid.starts, totals, smoothing[:, 2].copy(), BLEND, near)
+        if len(table):
+            to_masses(table, self.grid.starts, totals, smoothing[:, 2].copy(), BLEND, near)
         return table, near
 
 
@@ -99,6 +101,8 @@ class Tally:
 
     def gains(self, smoothing: Floats) -> Floats:
         """Return the leave-one-out gain of the first terms, one for each row of `smoothing`."""
+        if not len(smoothing):
+            return np.empty(0)
         smooth, starts = self.layout.smooth(self.counts, smoothing), self.layout.grid.starts
         tables, pseudo = (self.counts, self.squares, smooth), smoothing[:, 2].copy()
         return held_out_gains(tables, starts, self.rows.totals, pseudo, BLEND)

@@ -7,7 +7,7 @@ import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.tuning.bells import Bells
-from naivete.tuning.chance import GIVEN, PICKED, trust_in_gain, trust_in_sums
+from naivete.tuning.chance import GIVEN, PICKED, lucky_share, trust_in_gain, trust_in_sums
 from naivete.tuning.grid import NO_PROJECTIONS, Sources
 from naivete.tuning.held_out import Counted
 from naivete.tuning.interactions import Search
@@ -83,11 +83,15 @@ def _fit_weights(tuner: Tuner, search: Search, options: Options) -> float:
     trust = trust_in_gain(fit, tuner, GIVEN)
     modest = trust_in_sums(fit, tuner) if trust < 1 else 0.0
     if options.interactions:
+        singles, gain, n_offered = tuner.weights, fit.gain, tuner.n_offered
         fit = _add_interactions(tuner, search, fit, options)
         trust = max(trust, trust_in_gain(fit, tuner, PICKED))
         if trust < modest:  # Only the single terms have shown their worth.
             tuner.prune(least=np.inf)
             tuner.fit(is_last=True)
+        else:
+            share = lucky_share(fit.gain - gain, tuner.n_offered - n_offered, tuner.rows.n_classes)
+            tuner.weights = tuner.weights.mixed(singles, share)
     return max(trust, modest)
 
 

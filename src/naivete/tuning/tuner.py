@@ -14,8 +14,10 @@ from naivete.tuning.weights import Limits, WeightFit, Weights
 # Budgets: scores of rows by classes, and evidence of rows by classes by terms.
 MOST_SCORES = 2_000_000
 MOST_EVIDENCE = 3_000_000
-FEWEST_CONTESTS, EARLY_CONTESTS, MOST_CONTESTS = 1000, 5000, 15_000
-EARLY_ROUNDS, LAST_ROUNDS = 12, 30
+FEWEST_CONTESTS = 1000
+# The most contests, and rounds, for a rough fit and for the last. Two classes need fewer of both.
+EFFORTS = (5000, 12), (15_000, 30)
+TWO_CLASS_EFFORTS = (2500, 6), (12_000, 30)
 # The more terms share the evidence, the smaller each weight should be.
 RIDGE_PER_TERM = 0.25
 WHOLE_RIDGE = 3.0
@@ -59,10 +61,11 @@ class Tuner:
 
     def fit(self, *, is_last: bool) -> WeightFit:
         """Refit all weights: roughly, unless it is the last time."""
-        contests = self._contests(MOST_CONTESTS if is_last else EARLY_CONTESTS)
+        most, rounds = (TWO_CLASS_EFFORTS if self.rows.n_classes == 2 else EFFORTS)[is_last]
+        contests = self._contests(most)
         contests.shifts[:] += self._share_shifts[contests.classes]
         fit = WeightFit(self._evidence(contests), contests, self.rows, self._limits())
-        self.weights = fit.run(self.weights, LAST_ROUNDS if is_last else EARLY_ROUNDS)
+        self.weights = fit.run(self.weights, rounds)
         return fit
 
     def prune(self, least: float = 0.0) -> None:

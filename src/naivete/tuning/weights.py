@@ -36,6 +36,15 @@ class Weights:
     def keeping(self, kept: Array) -> "Weights":
         return Weights(self.shared[kept], self.deviations[:, kept], self.offsets)
 
+    def mixed(self, earlier: "Weights", share: float) -> "Weights":
+        """Move a share of the way back to `earlier` weights, in which later terms weighed 0."""
+        old = earlier.extended(len(self.shared) - len(earlier.shared), 0.0)
+        return Weights(
+            self.shared + share * (old.shared - self.shared),
+            self.deviations + share * (old.deviations - self.deviations),
+            self.offsets + share * (old.offsets - self.offsets),
+        )
+
     def extended(self, n_terms: int, weight: float) -> "Weights":
         deviations = np.hstack([self.deviations, np.zeros((len(self.offsets), n_terms))])
         return Weights(np.append(self.shared, [weight] * n_terms), deviations, self.offsets)
