@@ -93,12 +93,28 @@ def test_columns_of_spilled_text_may_be_absent():
         ["name,x", "----,-", "a,1", "b,2"],
         ["name|x", "----+-", "a|1", "b|2"],
         ["| name | x |", "|:---|---:|", "| a | 1 |", "| b | 2 |"],
+        ["# name x", "a 1", "b 2"],
         ["name,x", "a\u200b,1", "\ufeffb,2"],
     ],
 )
 def test_rules_and_unseen_marks_are_not_data(lines):
     write("data.txt", *lines)
     assert read_table("data.txt").to_dict("list") == {"name": ["a", "b"], "x": [1, 2]}
+
+
+def test_a_model_without_names_takes_a_file_with_them():
+    write("old.csv", *(f"{n}.5,{n % 2 * 9}.{n},{n % 2}" for n in range(30)))
+    run("train", "old.csv", "--target", "3", "--plain", "-o", "m.nb")
+    write("new.csv", "height,width", "3.5,9.1", "4.5,0.2")
+    assert [row["prediction"] for row in predictions("m.nb", "new.csv")] == ["1", "0"]
+
+
+def test_a_second_header_is_pointed_out():
+    write(
+        "data.csv", "q1,q2", "Which colour?,Label", *(f"c{n % 3},{'ab'[n % 2]}" for n in range(40))
+    )
+    result = run("train", "data.csv", "--target", "q2", "--plain", "-o", "m.nb")
+    assert "one row has the label 'Label'" in result.stderr
 
 
 def test_numbers_with_a_unit_are_pointed_out():
@@ -111,6 +127,9 @@ def test_slips_in_the_options_cost_nothing():
     for name in ("a.csv", "b.csv"):
         write(name, "x,y", "1,no", "2,yes")
     assert ".nb" in run("train", "-o", "a.csv", "b.csv", "--target", "y", ok=False).stderr
+    assert (
+        ".html" in run("evaluate", "--report", "a.csv", "b.csv", "--target", "y", ok=False).stderr
+    )
     assert len(read_table("a.csv")) == 2
     arguments = ["a.csv", "--target", "y", "--plain", "--positive", "maybe", "-o", "m.nb"]
     assert "no class 'maybe'" in run("train", *arguments, ok=False).stderr

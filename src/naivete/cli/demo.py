@@ -23,7 +23,7 @@ def command(report: str) -> None:
 
     The data is Fisher and Anderson's 150 irises, as scikit-learn ships them.
     """
-    check_output(report, [])
+    check_output(report, [], ".html")
     iris = load_iris(as_frame=True)
     flowers, species = iris.data, iris.target_names[iris.target]
     say("Which species of iris is it? Textbook naive Bayes, on four measurements of 150 flowers.")

@@ -76,7 +76,7 @@ class Request:
     def check_outputs(self, data: Data) -> None:
         inputs: list[str | Path] = [*self.patterns, *data.paths, *filter(None, [self.model_path])]
         check_output(self.output, inputs)
-        check_output(self.report, inputs)
+        check_output(self.report, inputs, ".html")
 
     def extras(self, classes: Sequence[Any]) -> Extras:
         named, alphas = self.decision.positive, self.recipe.alphas

@@ -12,21 +12,19 @@ from naivete.errors import InputError
 from naivete.modelfile import write_model
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
-from naivete.readers.files import TABLE_NAME
 from naivete.readers.names import fold
 from naivete.wording import amount, counted, listing, quote
 
 _COMPARED_VALUES = 5000
+# Among classes of this many rows on average, a class of one stands out.
+_USUAL_CLASS = 10
 
 
 def check_model_output(path: str, inputs: Iterable[str | Path]) -> None:
     """Refuse, before any work, a place that is not for a model."""
     if path == "-":
         raise InputError("A model is saved to a file. Give its name with -o.")
-    check_output(path, inputs)
-    # As in `train -o *.csv`, where the model's name was forgotten.
-    if TABLE_NAME.fullmatch(path):
-        raise InputError(f"-o names the model, but {path} is a name for a table. End it in .nb.")
+    check_output(path, inputs, ".nb")
 
 
 def save(model: Model, path: str) -> None:
@@ -51,10 +49,13 @@ def summary(model: Model) -> str:
     return ", ".join(parts)
 
 
-def near_duplicates(model: Model) -> Iterator[str]:
+def likely_slips(model: Model) -> Iterator[str]:
     """Yield a note for the classes, and for each column, with values that may be typing slips."""
     if similar := _similar(model.labels):
         yield f"The labels {listing(similar)} look alike, but are separate classes."
+    lone = [c for c, size in zip(model.labels, model.class_weights, strict=True) if size == 1]
+    if 0 < len(lone) <= 2 and model.class_weights.sum() >= _USUAL_CLASS * len(model.labels):
+        yield f"Just one row has the label {listing(lone)}. It may be a slip, or a second header."
     if isinstance(model, TableModel):
         for name in model.schema.of_kind("categorical"):
             if similar := _similar(model.known_values(name)[:_COMPARED_VALUES]):

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from naivete.atomic import replacing
 from naivete.errors import InputError
+from naivete.readers.files import TABLE_NAME
 from naivete.wording import CONTROLS
 
 _FORMULA = r"^[\s\x{feff}]*[-+=@＝＋－＠]|^[\t\r]"
@@ -20,8 +21,13 @@ _FORMULA = r"^[\s\x{feff}]*[-+=@＝＋－＠]|^[\t\r]"
 _HARMLESS = r"^ *([-+]+|[-+]/[-+]|[=@]|[-+](\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?|-inf) *$"
 
 
-def check_output(output: str | Path | None, inputs: Iterable[str | Path]) -> None:
-    """Refuse, before any work, an output that cannot be written or that is also an input."""
+def check_output(
+    output: str | Path | None, inputs: Iterable[str | Path], ending: str | None = None
+) -> None:
+    """Refuse, before any work, an output that cannot be written or that is also an input.
+
+    An output that is not a table gives its usual `ending`, and may not have a table's name.
+    """
     if output is None or str(output) == "-":
         return
     target = Path(output)
@@ -33,6 +39,9 @@ def check_output(output: str | Path | None, inputs: Iterable[str | Path]) -> Non
         path = Path("/dev/stdin") if str(path) == "-" else path
         if path.exists() and target.samefile(path):
             raise InputError(f"The output {target} is also an input. Choose another name for it.")
+    # As in `train -o *.csv`, where the output's own name was forgotten.
+    if ending and TABLE_NAME.fullmatch(target.name):
+        raise InputError(f"The output {target} would not be a table. End its name in {ending}.")
 
 
 class CsvWriter:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from naivete.cli.choices import ColumnChoices
 from naivete.cli.tables import Selection, TableData
@@ -63,9 +64,7 @@ def for_model(
 ) -> TableData:
     """Return rows read as the model's schema says: with labels, unless `choices` is None."""
     schema = model.schema
-    expected = [str(name) for name in schema.used]
-    named = [name for name in expected if not NAMELESS.fullmatch(name)]
-    files = Files(patterns, reading, named or expected)
+    files = Files(patterns, reading, list(map(str, _needed(schema))))
     selection = Selection({}, kept=[name for text in keep for name in _split_names(files, text)])
     if choices is not None:
         remembered = None if model.target is None else str(model.target)
@@ -91,6 +90,14 @@ def column_type(kind: str, held: str) -> ColumnType:
     return "text" if kind == "text" else _VALUE_TYPES.get(held, "number")
 
 
+def _needed(schema: Schema) -> Sequence[Name]:
+    """Return the columns that a file must have.
+
+    One with no name in its header often holds only what spilled out of a few rows.
+    """
+    return [name for name in schema.used if not NAMELESS.fullmatch(str(name))] or schema.used
+
+
 def _match_columns(
     files: Files, model: TableModel, label: Column | None
 ) -> tuple[dict[Name, str], list[str]]:
@@ -103,34 +110,36 @@ def _match_columns(
         return by_name, []
     # The first line of a list of texts could be a name or a text, so the user must say which.
     is_unsure = len(names) == 1 and schema.of_kind("text") and files.options.header is None
-    if is_numbered or (schema.positional and absent and not is_unsure):
+    had_no_header = schema.positional or all(str(name).isdecimal() for name in schema.names)
+    if is_numbered or (had_no_header and absent and not is_unsure):
         return _match_by_order(files, schema, [n for n in names if not (label and n == label.name)])
-    # Such columns often hold only what spilled out of a few rows, so other files lack them.
-    if 0 < len(absent) < len(by_name) and all(map(NAMELESS.fullmatch, absent)):
-        present = {name: source for name, source in by_name.items() if source not in absent}
-        note = f"{files.name} lacks the nameless columns {listing(absent)}, which count as missing."
-        return present, [note]
-    if absent:
-        hint = " If its first line is data, pass --no-header." * (len(names) == len(absent))
+    if lacking := [name for name in _needed(schema) if str(name) in absent]:
+        hint = " If its first line is data, pass --no-header." * (len(names) == len(lacking))
         raise InputError(
-            f"{files.name} lacks the model's column{'s' * (len(absent) > 1)} {listing(absent)}. "
-            f"It has {listing(names, 20)}.{hint}"
+            f"{files.name} lacks the model's column{'s' * (len(lacking) > 1)} {listing(lacking)}. "
+            f"It has {listing(names, 20)}.{hint or _one_text_hint(schema)}"
         )
-    return by_name, []
+    present = {name: source for name, source in by_name.items() if source not in absent}
+    note = f"{files.name} lacks the nameless columns {listing(absent)}, which count as missing."
+    return present, [note] * bool(absent)
+
+
+def _one_text_hint(schema: Schema) -> str:
+    is_one = len(_needed(schema)) == 1
+    return " If each line is one cell, pass --separator tab --no-header." * is_one
 
 
 def _match_by_order(
     files: Files, schema: Schema, free: list[str]
 ) -> tuple[dict[Name, str], list[str]]:
-    for wanted in (schema.names, schema.used):
+    for wanted in (schema.names, schema.used, _needed(schema)):
         if len(free) == len(wanted):
             matched = dict(zip(wanted, free, strict=True))
             moved = any(str(name) != source for name, source in matched.items())
             return matched, [f"Matched the columns of {files.name} by their order."] * moved
-    hint = " If each line is one cell, pass --separator tab." * (len(schema.names) == 1)
     raise InputError(
         f"The columns must be matched by order, but {files.name} has {len(free)} and the model "
-        f"was trained on {len(schema.names)}: {listing(schema.names)}.{hint}"
+        f"was trained on {len(schema.names)}: {listing(schema.names)}.{_one_text_hint(schema)}"
     )
 
 
@@ -142,6 +151,8 @@ def _find_target(files: Files, name: str | None) -> str:
             f"Name the column of labels with --target. {files.name} has {listing(files.names, 20)}."
             + " For images, give --labels." * (len(files.names) == 1)
         )
+    if len(files.names) == 1 and not files.has(name) and Path(name).is_file():
+        raise InputError(f"--target names a column. For images, give the file as --labels {name}.")
     return files.find(name)
 
 

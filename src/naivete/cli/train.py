@@ -9,7 +9,7 @@ from naivete.cli import options
 from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices
 from naivete.cli.fitting import fit
 from naivete.cli.inputs import hide_pandas, training_data
-from naivete.cli.models import check_model_output, near_duplicates, save
+from naivete.cli.models import check_model_output, likely_slips, save
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
@@ -57,7 +57,7 @@ def command(
         patterns = cluster.shared_paths(patterns)
     data = training_data(patterns, choices, reading)
     check_model_output(output, [*patterns, *data.paths])
-    check_output(report, [*patterns, *data.paths])
+    check_output(report, [*patterns, *data.paths], ".html")
     if report and Path(report).resolve() == Path(output).resolve():
         raise InputError("The model and the report need different names.")
     model = (
@@ -67,7 +67,7 @@ def command(
     )
     if len(model.labels) < 2:
         note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
-    note(*data.notes, *model.notes, *near_duplicates(model))
+    note(*data.notes, *model.notes, *likely_slips(model))
     save(model, output)
     if report:
         from naivete.cli.evaluate_training import report_training

@@ -108,7 +108,8 @@ def _find_separator(text: str) -> str:
     # Sentences also hold spaces, but not numbers and the same count on every line.
     numbers = re.findall(r"(?<!\S)-?[\d.]+(?!\S)", text[:4096])
     has_numbers = len(numbers) >= max(2, text.count("\n", 0, 4096) - 1)
-    if has_numbers and evenness.get(best, 0) < 0.99 <= _evenness(Dialect(" "), text):
+    uncommented = re.sub(r"\A(#.*\n)+", "", text)
+    if has_numbers and evenness.get(best, 0) < 0.99 <= _evenness(Dialect(" "), uncommented):
         return " "
     return best if evenness.get(best) else ONE_COLUMN
 

@@ -84,6 +84,8 @@ class Layout:
             f"{self.name}, {self.unit} {line} has {len(cells)} cell{'s' * (len(cells) != 1)} where "
             f"the table has {self.width}; it starts with {quote(cells[0])}. "
             f"{cause}, or leave it out with --skip {line}."
+            + " If each line is one text, pass --separator tab."
+            * (self.header is None)
         )
 
 
@@ -116,6 +118,8 @@ def find_layout(
     header = first if has_header else None
     if header and 1 < len(header) == width - 1 and all(cells[-1] for cells in body):
         header = ["", *header]  # R writes no name above its row names.
+    elif header and header[0] == "#" and len(header) == width + 1 and header[-1]:
+        header = header[1:]  # NumPy writes the names as a comment.
     elif header and any(header[width:]):
         width = len(header)
     if header and (len(header) < width or not all(header)):

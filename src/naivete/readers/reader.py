@@ -14,6 +14,7 @@ from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.readers import words
 from naivete.readers.ahead import in_order
+from naivete.readers.blanks import blank_rows
 from naivete.readers.codes import LateCodesError, are_too_long, codes_note, look_like_codes
 from naivete.readers.columns import (
     ARROW_TYPES,
@@ -133,7 +134,7 @@ class Reader:
                 positions = positions[present.to_numpy(zero_copy_only=False)]
                 arrays = [array.filter(present) for array in arrays]
         tally.rows = len(positions)
-        if self._keep_empty_rows and len(blank := self._blank_rows(arrays)):
+        if self._keep_empty_rows and len(blank := blank_rows(self._columns, arrays)):
             tally.blank = len(blank)
             line = cells.lines[positions[blank[0]]]
             tally.first_blank = f"{plan.source.name}, {plan.source.unit} {line}"
@@ -144,22 +145,6 @@ class Reader:
         if cells.type != pa.string():
             return stored_type(cells.type) == "number" and are_too_long(cells)
         return look_like_codes(words.trimmed(cells, self.files.options.missing_values).drop_null())
-
-    def _blank_rows(self, arrays: Sequence[pa.Array]) -> Array:
-        """Return the rows with nothing but missing cells, and dashes that are no known category."""
-        blank = np.False_
-        read = [pair for pair in zip(self._columns, arrays, strict=True) if pair[0].type != "raw"]
-        for place, (column, cells) in enumerate(sorted(read, key=lambda p: p[1].null_count)):
-            empty = cells.is_null()
-            if column.type == "words":
-                dashes = pc.match_substring_regex(cells.dictionary, "^[-–—]+$")
-                if dashes.true_count:
-                    known = pc.is_in(cells.dictionary, pa.array(column.known, pa.string()))
-                    empty = pc.and_not(dashes, known).take(cells.indices).fill_null(True)
-            blank = (blank if place else np.True_) & empty.to_numpy(zero_copy_only=False)
-            if not blank.any():
-                break
-        return np.flatnonzero(blank)
 
     def _convert(self, index: int, cells: pa.Array, spelling: Spelling, tally: Tally) -> pa.Array:
         name, known = self._columns[index].name, self._columns[index].known
