@@ -131,3 +131,14 @@ def test_without_the_extra(tmp_path):
     assert result.returncode == 1
     assert result.stderr.endswith("pip install 'naivete[dask]'\n")
     assert len(result.stderr.splitlines()) == 1
+
+
+def test_workers_read_folder_columns_and_late_codes(train, tmp_path):
+    for shop, code in {"north": "107", "south": "007"}.items():
+        (tmp_path / "sales" / f"shop={shop}").mkdir(parents=True)
+        (tmp_path / "sales" / f"shop={shop}" / "part.csv").write_text(
+            f"code,label\n101,a\n{code},b\n"
+        )
+    ours, _ = train_both(train, "sales", "--plain")
+    assert set(ours.model_.known_values("code")) == {"007", "101", "107"}
+    assert set(ours.model_.known_values("shop")) == {"north", "south"}
