@@ -102,5 +102,5 @@ class GridPart(Part):
         if not isinstance(about, Measure):
             return TermTable(name, "categorical", rank, levels[0], counts, shares, evidence)
         edges = np.concatenate([[about.lowest], self._edges(axis), [about.highest]])
-        bounds = edges if about.style in ("number", "whole") else None
+        bounds = edges if about.style in ("number", "whole", "moment") else None
         return TermTable(name, "binned", rank, levels[0], counts, shares, evidence, edges=bounds)
