@@ -33,6 +33,14 @@ def test_several_threads_at_once():
         assert_array_equal(result, expected)
 
 
+@pytest.mark.parametrize("new", [naivete.GaussianNB, lambda: naivete.NaiveBayes(plain=True)])
+def test_threads_that_teach_one_estimator_lose_no_rows(new):
+    model = new()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: model.partial_fit(X, y, classes=[0, 1]), range(12)))
+    assert model.class_count_.sum() == 12 * len(y)
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 @pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
 def test_a_forked_child_works_after_its_parent_used_threads():

@@ -129,3 +129,15 @@ def test_one_example_of_each_class_is_enough():
     texts = [f"please tell me about topic{i} and thing{i}" for i in range(40)]
     model = NaiveBayes().fit(texts, np.arange(40))
     assert model.predict([f"what of thing{i}" for i in range(40)]).tolist() == list(range(40))
+
+
+def test_copied_texts_do_not_make_it_overconfident():
+    (texts, y), (new, truth) = messages(400, topical=0.05), messages(2000, seed=1, topical=0.05)
+    once, thrice = NaiveBayes().fit(texts, y), NaiveBayes().fit(texts * 3, np.tile(y, 3))
+    loss = log_loss(truth, once.predict_proba(new))
+    assert log_loss(truth, thrice.predict_proba(new)) < loss + 0.05
+
+
+def test_a_few_phrases_repeated_are_learned():
+    model = NaiveBayes().fit(["red apple", "blue sky"] * 100, ["a", "b"] * 100)
+    assert model.predict_proba(["red apple"])[0, 0] > 0.95

@@ -49,7 +49,7 @@ def command(
       naivete export churn.nb --to sql --dialect postgres --table sales.customers --keep id
     """
     hide_pandas()
-    check_output(output, [model_path])
+    check_output(output, [model_path], ".sql")
     query = to_sql(decision.apply(read_model(model_path)), table, dialect, keep)
     if output is not None and output != "-":
         with replacing(output) as temporary:

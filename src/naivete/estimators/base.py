@@ -2,8 +2,9 @@
 
 import copy
 import os
+import threading
 import warnings
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -20,6 +21,8 @@ from naivete.models.decision import Costs, Priors
 from naivete.models.explanation import Explanation
 
 Held = TypeVar("Held", bound=Model)
+
+_SWAP = threading.Lock()
 
 
 class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
@@ -45,6 +48,16 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' with "
                 "appropriate arguments before using this estimator."
             ) from None
+
+    def _advance(self, step: Callable[[Any], Any]) -> Self:
+        """Replace the model, or None, by `step` of it. If another thread was first, try again."""
+        while True:
+            earlier = self.__dict__.get("model_")
+            model = step(earlier).checked()
+            with _SWAP:
+                if self.__dict__.get("model_") is earlier:
+                    self.model_ = model
+                    return self
 
     def _holding(self, model: Held, **parameters: Any) -> Self:
         """Return a copy with another model, and with those of `parameters` that it has."""

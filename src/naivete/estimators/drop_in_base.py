@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import fields, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -50,20 +51,23 @@ class DropIn(Estimator[DropInModel]):
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows, as if they had been in one `fit`. The first call needs `classes`."""
-        earlier = self.model_ if self.__sklearn_is_fitted__() else None
+        return self._advance(partial(self._updated, X, flat_labels(y), classes, sample_weight))
+
+    def _updated(
+        self, X: Any, y: Any, classes: Any, weights: Any, earlier: DropInModel | None
+    ) -> DropInModel:
         declared = _declared_classes(classes, earlier)
         block, names = self._read(X) if earlier is None else (self._block(X), earlier.names)
-        labels = read_labels(flat_labels(y), sample_weight, block.n_rows)
+        labels = read_labels(y, weights, block.n_rows)
         if len(unite_classes(declared, labels.classes)[0]) > len(declared):
             raise InputError(
                 f"The target label(s) {np.setdiff1d(labels.classes, declared)} in y do not exist "
                 f"in the initial classes {declared}"
             )
         model = self._summarize(block, names, labels.among(declared))
-        if earlier is not None:
-            model = replace(model, decision=earlier.decision).merge(earlier)
-        self.model_ = model.checked()
-        return self
+        return (
+            model if earlier is None else replace(model, decision=earlier.decision).merge(earlier)
+        )
 
     def merge(self, other: Self) -> Self:
         """Return a new estimator, as if fitted on the rows of both, with this one's parameters."""

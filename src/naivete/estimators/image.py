@@ -69,8 +69,7 @@ class ImageNB(Streaming[ImageModel]):
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back images that a plain model learned by mistake."""
         batch = make_image_batch(X, flat_labels(y), sample_weight)
-        self.model_ = self._mergeable().forget(batch).checked()
-        return self
+        return self._advance(lambda _: self._mergeable().forget(batch))
 
     def evidence_maps(self, X: Any) -> Floats:
         """Return the evidence of `explain` laid out as pictures: [image, row, column, class]."""

@@ -78,5 +78,4 @@ class NaiveBayes(TableEstimator[NaiveBayesModel], Streaming[NaiveBayesModel]):
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back rows that a plain model learned by mistake."""
         batch = make_batch(X, flat_labels(y), sample_weight)
-        self.model_ = self._mergeable().forget(batch).checked()
-        return self
+        return self._advance(lambda _: self._mergeable().forget(batch))

@@ -28,13 +28,15 @@ class Streaming(Estimator[Held]):
     @available_if(lambda self: self.plain)
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows. New classes and categories are added, so `classes` is optional."""
-        decision = Decision(self.priors, self.costs)
-        earlier = self._mergeable() if self.__sklearn_is_fitted__() else None
-        model: Any = self._updated(earlier, X, flat_labels(y), sample_weight)
-        if classes is not None:
-            model = model.with_classes(encode_labels(classes)[0])
-        self.model_ = replace(model, decision=decision).checked()
-        return self
+        decision, labels = Decision(self.priors, self.costs), flat_labels(y)
+
+        def learn(earlier: Any) -> Any:
+            model: Any = self._updated(earlier and self._mergeable(), X, labels, sample_weight)
+            if classes is not None:
+                model = model.with_classes(encode_labels(classes)[0])
+            return replace(model, decision=decision)
+
+        return self._advance(learn)
 
     def __getattr__(self, name: str) -> Any:
         if name == "partial_fit":  # Hidden by `available_if`, whose error gives no cause.

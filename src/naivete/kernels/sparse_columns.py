@@ -4,6 +4,8 @@
 after the last. A value reads as itself, or as 0 or 1 if the threshold is not NaN.
 """
 
+from typing import Any
+
 import numpy as np
 
 from naivete.arrays import Array, Floats
@@ -14,7 +16,7 @@ AHEAD = 8
 
 
 @inner_kernel
-def _first_entry(indices: Array, low: int, end: int, start: int) -> int:
+def _first_entry(indices: Array, low: Any, end: Any, start: int) -> Any:
     high = end if low < end and indices[np.uint64(low)] < start else low
     while low < high:
         middle = (low + high) >> 1

@@ -114,18 +114,22 @@ def _build(name: str, fields: dict[str, Any]) -> Any:
 
 
 def _is_of_type(value: Any, annotation: Any) -> bool:
-    """Check scalars, records and tuples of them. Records check their own arrays."""
+    """Check scalars, records, and tuples and mappings of them. Records check their own arrays."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
         return any(_is_of_type(value, option) for option in arguments)
     if origin is tuple and arguments[-1] is Ellipsis:
-        one_of_each_type = {type(item): item for item in value} if type(value) is tuple else {}
-        return type(value) is tuple and all(
-            _is_of_type(item, arguments[0]) for item in one_of_each_type.values()
-        )
+        return type(value) is tuple and _are_of_type(value, arguments[0])
+    if origin is dict:
+        return type(value) is dict and all(map(_are_of_type, (value, value.values()), arguments))
     if annotation in SCALARS or annotation in RECORD_NAMES:
         return isinstance(value, (int, float) if annotation is float else annotation)
     return True
+
+
+def _are_of_type(items: Any, annotation: Any) -> bool:
+    one_of_each_type = {type(item): item for item in items}
+    return all(_is_of_type(item, annotation) for item in one_of_each_type.values())
 
 
 def _import_records(name: str) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.data.arrow import factorize, to_arrow
 from naivete.data.labels import Labels
 from naivete.parallel import map_items
 from naivete.text.blend import fit_blend
@@ -14,6 +15,8 @@ from naivete.text.weights import NgramWeights
 # The blend is fitted on this many held-out rows, or fewer if they make too many scores.
 BLEND_ROWS = 30_000
 BLEND_SCORES = 1_000_000
+# A class with fewer distinct texts than this is a list of phrases, whose copies will come again.
+VARIED_TEXTS = 50
 
 
 def fit_text(
@@ -60,8 +63,9 @@ def _fit(
     n_blended = min(n_rows, BLEND_ROWS, BLEND_SCORES // n_classes)
     blended = random.choice(n_rows, n_blended, replace=False)
     checked, places = np.unique(np.concatenate((blended, rows)), return_inverse=True)
+    folds = ((ranks + labels.codes) % FOLDS)[_originals(texts, labels)]
     corpus = encode(texts, ngrams)
-    refiner = Refiner(corpus, labels, (ranks + labels.codes) % FOLDS, checked, alpha)
+    refiner = Refiner(corpus, labels, folds, checked, alpha)
     candidates = _candidates(refiner, n_classes, len(corpus.ids))
     held_out = np.stack([candidate.held_out.T for candidate in candidates], axis=1)
 
@@ -75,6 +79,17 @@ def _fit(
     offsets += [candidate.biases @ shares for candidate in candidates]
     typical_n = max(1.0, float(np.median(np.diff(corpus.bounds))))
     return NgramWeights(ngrams, weights, offsets, typical_n), evidence[places[n_blended:]]
+
+
+def _originals(texts: Texts, labels: Labels) -> Array:
+    """Return each row's first copy, to be held out with it: a copy left in gives it away."""
+    places = factorize(to_arrow(texts))[1]
+    rows = np.arange(len(places))
+    first = np.empty(len(places), np.intp)
+    first[places[::-1]] = rows[::-1]
+    is_original = first[places] == rows
+    variety = np.bincount(labels.codes, is_original, labels.n_classes)
+    return np.where(variety[labels.codes] >= VARIED_TEXTS, first[places], rows)
 
 
 def _candidates(refiner: Refiner, n_classes: int, n_entries: int) -> list[Candidates]:
