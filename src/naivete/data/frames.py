@@ -18,6 +18,8 @@ from naivete.errors import InputError
 TEXT_COLUMN = "text"
 # From this many columns, and up to this many rows, a pandas frame is copied a type at a time.
 WIDE, SHORT = 50, 5000
+# The types that Arrow turns into one float64 tensor.
+_WIDE_TYPES = {pa.float64().id, pa.int64().id}
 
 
 def as_table(data: Any) -> Table:
@@ -50,6 +52,26 @@ def as_table(data: Any) -> Table:
     if hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
         return _from_texts(data)
     return _from_array(unmasked(data))
+
+
+def small_matrix(frame: Any) -> Table | None:
+    """Return a small frame of numbers as one matrix: taking it apart costs more than a copy.
+
+    Integers may become floats, so this is only for models that read every cell as a number.
+    """
+    if frame.shape[0] * frame.shape[1] > TILE_CELLS:
+        return None
+    if hasattr(type(frame), "iloc"):
+        labels, matrix = frame.columns.tolist(), frame.to_numpy()
+    elif isinstance(frame, pa.Table) and all(t.id in _WIDE_TYPES for t in frame.schema.types):
+        (batch,) = frame.combine_chunks().to_batches()
+        labels, matrix = frame.schema.names, batch.to_tensor(null_to_nan=True).to_numpy()
+    elif hasattr(frame, "to_arrow") and all(kind.is_numeric() for kind in frame.dtypes):
+        labels, matrix = frame.columns, frame.to_numpy()
+    else:
+        return None
+    is_numeric = matrix.dtype.kind in "biuf"
+    return Table(column_names(labels), len(matrix), matrix=matrix) if is_numeric else None
 
 
 def _from_columns(labels: Sequence[Any], columns: Sequence[Any], n_rows: int) -> Table:

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import TILE_CELLS, Block, array_block, densified
-from naivete.data.frames import as_table, column_names
+from naivete.data.blocks import Block, array_block, densified
+from naivete.data.frames import as_table, small_matrix
 from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
 from naivete.data.sparse import is_sparse, sparse_block
 from naivete.data.sparse_columns import SparseColumns
@@ -148,7 +148,7 @@ class DropIn(Estimator[DropInModel]):
             return array_block(X), None
         if isinstance(X, Table):
             return X.numbers(X.names), None if X.positional else _string_names(X.names)
-        if hasattr(X, "columns") and all(X.shape):
+        if hasattr(type(X), "columns") and all(X.shape):
             return _read_frame(X)
         if not (is_sparse(X) and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf"):
             X = unmasked(X) if isinstance(X, np.ndarray) else X
@@ -161,15 +161,8 @@ class DropIn(Estimator[DropInModel]):
 
 
 def _read_frame(frame: Any) -> tuple[Block, Any]:
-    # Taking a small pandas frame apart by columns costs far more than copying it.
-    is_small = hasattr(frame, "iloc") and frame.size <= TILE_CELLS
-    if is_small and (matrix := frame.to_numpy()).dtype.kind in "biuf":
-        names = column_names(frame.columns.tolist())
-        block = array_block(matrix, names)
-    else:
-        table = as_table(frame)
-        names, block = table.names, table.numbers(table.names)
-    return block, _string_names(names)
+    table = small_matrix(frame) or as_table(frame)
+    return table.numbers(table.names), _string_names(table.names)
 
 
 def _string_names(names: Any) -> Any:
