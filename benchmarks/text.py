@@ -84,6 +84,20 @@ def bulk(megabytes):
     return plain, default
 
 
+def lengths(megabytes):
+    header(f"{megabytes:g} MB", "plain fit", "plain predict", "default fit", "default predict")
+    for mean_words in (3, 20_000):
+        data = make_corpus(megabytes, mean_words=mean_words)
+        cells = []
+        for model, peer in (
+            (NaiveBayes(plain=True), bayes_pipeline()),
+            (NaiveBayes(), svm_pipeline()),
+        ):
+            pairs = zip(measure(peer, data, data)[:2], measure(model, data, data), strict=False)
+            cells += [f"{duration(ours)} ({ratio(theirs, ours)})" for theirs, ours in pairs]
+        row(f"texts of {mean_words:,} words", *cells)
+
+
 def first_answer(loader, path):
     code = f"import naivete; naivete.{loader}({str(path)!r}).predict_one({MESSAGE!r})"
     return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
@@ -143,6 +157,7 @@ def memory(megabytes):
 if __name__ == "__main__":
     size = float(sys.argv[1]) if len(sys.argv) > 1 else 20
     fitted = bulk(size)
+    lengths(size / 20)
     serving(fitted)
     learning(fitted[0])
     if sys.platform == "linux":

@@ -4,6 +4,8 @@ Column j owns the rows of a table from `starts[j]` to `starts[j + 1]`. A cell th
 its codes goes to a spare last row, which scores zero.
 """
 
+from typing import Any
+
 import numpy as np
 
 from naivete.arrays import Array, Floats
@@ -23,13 +25,17 @@ def _is_fault(x: float) -> bool:
 
 
 @inner_kernel
-def _place(x: float, starts: Array, column: int) -> np.uint32:
-    first, size = (
-        starts[np.uint64(column)],
-        starts[np.uint64(column + 1)] - starts[np.uint64(column)],
-    )
+def _span(starts: Array, column: int) -> tuple[Any, Any, Any]:
+    """Return a column's first place, its number of levels, and the spare place."""
+    first = starts[np.uint64(column)]
+    return np.int32(first), np.int32(starts[np.uint64(column + 1)] - first), np.int32(starts[-1])
+
+
+@inner_kernel
+def _place(x: float, span: tuple[Any, Any, Any]) -> np.uint32:
+    first, size, spare = span
     known = (x >= 0) & (x < size)
-    return np.uint32(first + np.int32(x if known else 0) if known else starts[len(starts) - 1])
+    return np.uint32(first + np.int32(x if known else 0) if known else spare)
 
 
 @kernel
@@ -59,22 +65,37 @@ def highest_by_column(columns: Array, start: int, n_rows: int, highest: Array) -
 @kernel
 def count_by_row(rows: Array, codes: Array, weights: Floats, starts: Array, counts: Floats) -> None:
     """Add each row's weight to `counts[class, place]`."""
+    flat, width = counts.reshape(-1), np.uint32(counts.shape[1])
+    places, spare = np.empty(rows.shape[1], np.uint32), np.int32(starts[-1])
     for row in range(len(codes)):
         weight = weights[row] if len(weights) else 1.0
-        label = np.uint64(codes[row])
-        for j in range(rows.shape[1]):
-            counts[label, _place(rows[row, j], starts, j)] += weight
+        line = np.uint32(codes[row]) * width
+        for j in range(len(places)):
+            span = np.int32(starts[j]), np.int32(starts[j + 1] - starts[j]), spare
+            places[j] = line + _place(rows[row, j], span)
+        for j in range(len(places)):
+            flat[places[j]] += weight
 
 
 @kernel
 def count_by_column(
     columns: Array, start: int, codes: Array, weights: Floats, starts: Array, counts: Floats
 ) -> None:
+    flat, width = counts.reshape(-1), np.uint32(counts.shape[1])
+    places = np.empty(min(len(codes), 8 * ROW_BLOCK), np.uint32)
     for j in range(len(columns)):
-        cells = columns[j, start:]
-        for i in range(len(codes)):
-            weight = weights[i] if len(weights) else 1.0
-            counts[np.uint64(codes[i]), _place(cells[i], starts, j)] += weight
+        span = _span(starts, j)
+        for top in range(0, len(codes), 8 * ROW_BLOCK):
+            cells, labels = columns[j, start + top :], codes[top : top + len(places)]
+            # Finding the places apart from counting lets that loop vectorise.
+            for i in range(len(labels)):
+                places[i] = np.uint32(labels[i]) * width + _place(cells[i], span)
+            if len(weights):
+                for i in range(len(labels)):
+                    flat[places[i]] += weights[np.uint64(top + i)]
+            else:
+                for i in range(len(labels)):
+                    flat[places[i]] += 1.0
 
 
 @kernel
@@ -96,13 +117,14 @@ def look_up(
                 for i in range(height):
                     for j in range(width):
                         x = columns[np.uint64(first + j), np.uint64(start + top + i)]
-                        places[j, i] = _place(x, starts, first + j)
+                        places[j, i] = _place(x, _span(starts, first + j))
                         faults += _is_fault(x)
             else:
                 for j in range(width):
+                    span = _span(starts, first + j)
                     for i in range(height):
                         x = columns[np.uint64(first + j), np.uint64(start + top + i)]
-                        places[j, i] = _place(x, starts, first + j)
+                        places[j, i] = _place(x, span)
                         faults += _is_fault(x)
             if strict and faults:
                 return True
