@@ -226,6 +226,8 @@ def test_infinity_is_refused_by_column_and_nothing_changes(case, layout):
     for call in (model.fit, model.partial_fit, lambda X, _: model.predict(X)):
         with pytest.raises(ValueError, match="Column 6 contains infinity"):
             call(layout(X), y)
+    with pytest.raises(ValueError, match="contains infinity"):
+        model.predict_one(X[41])
     assert pickle.dumps(model) == before
 
 

@@ -1,5 +1,6 @@
 """The known values of a categorical column, matched by value and never by code."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -71,6 +72,8 @@ class Categories:
                 return MISSING
         except TypeError:
             raise InputError(f"{value!r} cannot be a category.") from None
+        if isinstance(value, float) and math.isinf(value):
+            raise InputError("A categorical column contains infinity, which is not a category.")
         if self.are_strings:
             return self.codes.get(as_text(value), UNSEEN)
         if isinstance(value, int | np.integer):  # As a float, a long one could equal its neighbour.
