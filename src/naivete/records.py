@@ -31,9 +31,7 @@ def record(name: str) -> Callable[[Class], Class]:
 
 
 def field_values(instance: Any) -> dict[str, Any]:
-    """Return the arguments that rebuild a record. Its own `to_fields` method takes precedence."""
-    if hasattr(instance, "to_fields"):
-        return dict(instance.to_fields())
+    """Return the arguments that rebuild a record."""
     return {each.name: getattr(instance, each.name) for each in fields(instance)}
 
 

@@ -132,9 +132,6 @@ class Model(ABC):
     def log_probabilities(self, data: Any) -> Floats:
         return self.scorer.log_probabilities(*self.blocks(data))
 
-    def joint_scores(self, data: Any) -> Floats:
-        return self.joint_scorer.scores(*self.blocks(data))
-
     def decide(self, data: Any) -> Array:
         """Return the position in `classes` of each row's prediction."""
         return self.scorer.best(*self.blocks(data), self.log_costs)
