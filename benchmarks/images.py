@@ -16,7 +16,7 @@ from sklearn.naive_bayes import BernoulliNB
 from timing import duration, header, ratio, row, seconds
 
 from naivete import ImageNB, read_ascii_images
-from naivete.readers.pictures import read_picture
+from naivete.io.readers.pictures import read_picture
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ASCII_SETS = {

@@ -10,7 +10,7 @@ import unicodedata
 import numpy as np
 
 from naivete.kernels import tokens
-from naivete.text.tokenizer import CHARACTER_TABLE
+from naivete.terms.text.tokenizer import CHARACTER_TABLE
 
 UNICODE_VERSION = "14.0.0"
 

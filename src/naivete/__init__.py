@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from naivete.estimators.naive_bayes import NaiveBayes
     from naivete.estimators.pvalue import PValueClassifier
     from naivete.evaluation import evaluate
-    from naivete.modelfile import read_model
-    from naivete.readers.ascii_images import read_ascii_images
-    from naivete.readers.pictures import read_image_folder
-    from naivete.readers.table import read_table
+    from naivete.io.modelfile import read_model
+    from naivete.io.readers.ascii_images import read_ascii_images
+    from naivete.io.readers.pictures import read_image_folder
+    from naivete.io.readers.table import read_table
     from naivete.report.page import write_report
 
 # Names are imported on first use, because scikit-learn alone takes a second to load.
@@ -37,10 +37,10 @@ _HOMES = {
     "PValueClassifier": "estimators.pvalue",
     "evaluate": "evaluation",
     "load": "estimators.base",
-    "read_ascii_images": "readers.ascii_images",
-    "read_image_folder": "readers.pictures",
-    "read_model": "modelfile",
-    "read_table": "readers.table",
+    "read_ascii_images": "io.readers.ascii_images",
+    "read_image_folder": "io.readers.pictures",
+    "read_model": "io.modelfile",
+    "read_table": "io.readers.table",
     "write_report": "report.page",
 }
 _SUBMODULES = ("distributed", "plot")

@@ -12,8 +12,8 @@ from sklearn.datasets import load_iris
 
 import naivete
 from naivete.cli import evaluate_training
-from naivete.data.frames import as_table
-from naivete.data.labels import read_labels
+from naivete.core.data.frames import as_table
+from naivete.core.data.labels import read_labels
 from naivete.evaluation import sample, tally
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.run import Extras, run_model
@@ -134,8 +134,8 @@ def test_training_writes_a_report_of_the_saved_model(churn):
 
 
 def test_a_saved_model_is_scored_in_flat_memory(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", 10_000)
-    monkeypatch.setattr(tally, "MOST_LISTED_ERRORS", 1000)
+    monkeypatch.setattr(sample, "MAX_ROWS", 10_000)
+    monkeypatch.setattr(tally, "MAX_LISTED_ERRORS", 1000)
     random = np.random.default_rng(0)
     model = naivete.GaussianNB().fit(random.normal(size=(50, 3)), np.arange(50) % 2).model_
 
@@ -201,7 +201,7 @@ def test_pictures_are_named_by_their_files(tmp_path, monkeypatch):
 
 
 def test_a_large_training_file_is_cross_validated_on_a_sample(churn, monkeypatch):
-    monkeypatch.setattr(evaluate_training, "MOST_ROWS", 150)
+    monkeypatch.setattr(evaluate_training, "MAX_ROWS", 150)
     run(
         "train",
         "churn.csv",

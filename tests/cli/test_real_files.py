@@ -7,8 +7,8 @@ import pytest
 from cli.running import predictions, run
 
 from naivete import read_table
-from naivete.modelfile import read_model
-from naivete.readers import delimited, json_lines
+from naivete.io.modelfile import read_model
+from naivete.io.readers import delimited, json_lines
 
 
 @pytest.fixture(autouse=True)

@@ -12,7 +12,7 @@ from cli.running import predictions, run
 
 import naivete
 from naivete.cli import fitting
-from naivete.readers import delimited
+from naivete.io.readers import delimited
 
 
 def made_up(rows, seed=0):

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import arrays
 from images.drawings import as_text
 
 from naivete.errors import InputError
-from naivete.images.pixels import to_ascii
-from naivete.readers.ascii_images import read_ascii_images, read_label_file
+from naivete.io.readers.ascii_images import read_ascii_images, read_label_file
+from naivete.terms.pixels.pixels import to_ascii
 
 
 def strip_spaces(text):

@@ -8,10 +8,10 @@ from scipy.ndimage import convolve, convolve1d
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from naivete.images.calibration import calibrate
-from naivete.images.patterns import Pattern
-from naivete.images.pixels import ink
-from naivete.images.zones import Zones, ZoneTables
+from naivete.terms.pixels.calibration import calibrate
+from naivete.terms.pixels.patterns import Pattern
+from naivete.terms.pixels.pixels import ink
+from naivete.terms.pixels.zones import Zones, ZoneTables
 
 
 def blocks(image, side):

@@ -3,7 +3,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from naivete.errors import InputError
-from naivete.readers.pictures import read_image_folder, read_picture
+from naivete.io.readers.pictures import read_image_folder, read_picture
 
 GREY = np.linspace(0, 255, 12 * 20).round().astype(np.uint8).reshape(12, 20)
 

@@ -4,7 +4,7 @@ from images.drawings import patches, scene, shapes
 from PIL import Image
 
 from naivete import ImageNB, InputError
-from naivete.images import scan
+from naivete.terms.pixels import scan
 
 RINGS = [(10, 20, 20), (150, 70, 64), (60, 100, 37)]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import naivete
-from naivete.modelfile import FORMAT_VERSION
+from naivete.io.modelfile import FORMAT_VERSION
 
 ROWS = np.arange(240)
 LABELS = np.array(["low", "mid", "高"])[(ROWS % 7 + ROWS % 4) % 3]

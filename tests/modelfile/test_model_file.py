@@ -19,8 +19,8 @@ from sklearn.base import clone
 
 import naivete
 from naivete import InputError, ModelFileError
-from naivete.modelfile import FORMAT_VERSION
-from naivete.modelfile.container import CHECKSUM_BYTES, PREAMBLE
+from naivete.io.modelfile import FORMAT_VERSION
+from naivete.io.modelfile.container import CHECKSUM_BYTES, PREAMBLE
 
 HERE = Path(__file__).parent
 CURRENT = HERE / f"version-{FORMAT_VERSION}"

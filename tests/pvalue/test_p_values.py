@@ -7,8 +7,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import naivete
 from naivete import InputError, PValueClassifier
-from naivete.data.blocks import Dense
-from naivete.scorers.tails import Tails
+from naivete.core.data.blocks import Dense
+from naivete.core.forms.tails import Tails
 
 
 def sample(seed=0, rows=90, columns=5, missing=0.0):

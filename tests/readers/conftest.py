@@ -1,6 +1,6 @@
 import pytest
 
-from naivete.readers import streams
+from naivete.io.readers import streams
 
 
 @pytest.fixture

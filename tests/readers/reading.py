@@ -1,6 +1,6 @@
 """Write a small file and read it back."""
 
-from naivete.readers.table import read_table
+from naivete.io.readers.table import read_table
 
 
 def read(tmp_path, content, name="data.csv", **options):

@@ -10,7 +10,7 @@ import pytest
 from readers.reading import cells, read
 
 from naivete.errors import InputError
-from naivete.readers.table import read_table
+from naivete.io.readers.table import read_table
 
 TABLE = {
     "n": [1, 2, 3],

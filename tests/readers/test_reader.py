@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from naivete.errors import InputError
-from naivete.readers.columns import Column
-from naivete.readers.files import Files
-from naivete.readers.reader import Reader
+from naivete.io.readers.columns import Column
+from naivete.io.readers.files import Files
+from naivete.io.readers.reader import Reader
 
 
 def reader_of(tmp_path, content, columns=None, **settings):

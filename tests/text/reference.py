@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from naivete.kernels.ngrams import OUTLINE
 from naivete.kernels.tokens import LETTER, MARK, SPACE, UNSPACED
-from naivete.text.tokenizer import cut_tiles, read_ngrams, spell
+from naivete.terms.text.tokenizer import cut_tiles, read_ngrams, spell
 
 SCRIPT = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "character_table.py"))
 

@@ -12,8 +12,8 @@ from text.messages import messages
 import naivete
 from naivete import NaiveBayes
 from naivete.errors import InputError, ModelFileError
-from naivete.text import tokenizer
-from naivete.text.vocabulary import Vocabulary
+from naivete.terms.text import tokenizer
+from naivete.terms.text.vocabulary import Vocabulary
 
 TEXTS, LABELS = messages(400, (3, 2, 1))
 QUERIES = [*messages(30, (1, 1, 1), seed=1)[0], "T0X1 t0x1, w1!", "t1x19999"]
@@ -120,7 +120,7 @@ def test_save_and_load(model, tmp_path):
 
 def test_another_tokenizer_is_refused(model, tmp_path, monkeypatch):
     model.save(tmp_path / "text.nb")
-    monkeypatch.setattr("naivete.text.vocabulary.TOKENIZER_VERSION", 2)
+    monkeypatch.setattr("naivete.terms.text.vocabulary.TOKENIZER_VERSION", 2)
     with pytest.raises(ModelFileError, match="tokenizer 1"):
         naivete.load(tmp_path / "text.nb")
 

@@ -11,8 +11,8 @@ from sklearn.svm import LinearSVC
 from text.messages import messages
 
 from naivete import NaiveBayes
-from naivete.data.labels import read_labels
-from naivete.text import corpus, refine, training
+from naivete.core.data.labels import read_labels
+from naivete.terms.text import corpus, refine, training
 
 
 def named_ngrams(model):

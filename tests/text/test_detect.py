@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from naivete.data.free_text import looks_like_text
+from naivete.core.data.free_text import looks_like_text
 
 FIRST = ["Ada", "Jean-Luc", "Mary Ann", "Søren", "Ludwig van", "Ines", "Tom", "Yusuf"]
 LAST = ["Berg", "O'Neil", "Okafor", "Silva", "Novak", "Haddad", "Ito", "Meyer"]

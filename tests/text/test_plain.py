@@ -11,7 +11,7 @@ from text.messages import messages
 
 from naivete import NaiveBayes
 from naivete.errors import InputError
-from naivete.text import counts, tally, tokenizer, vocabulary
+from naivete.terms.text import counts, tally, tokenizer, vocabulary
 
 TEXTS, LABELS = messages(300, (3, 2, 1))
 QUERIES = [*messages(40, (1, 1, 1), seed=1)[0], "", "unheard of"]
@@ -108,7 +108,7 @@ def test_copies_learn_apart_even_at_the_same_time():
 def test_one_message_never_touches_the_whole_vocabulary(monkeypatch):
     model = plain()
     monkeypatch.delattr(counts._Journal, "settle")
-    monkeypatch.delattr("naivete.text.multinomial.Multinomial.word_table")
+    monkeypatch.delattr("naivete.terms.text.multinomial.Multinomial.word_table")
     for _ in range(3):
         model.partial_fit(["brand new words"], ["c2"])
         assert model.predict_one("brand new words") == "c2"

@@ -10,8 +10,8 @@ from text.reference import SCRIPT, keyed_ngrams, ngrams, slow_ngrams
 
 from naivete.errors import InputError
 from naivete.kernels.tokens import CODE_POINTS, GAP, MAX_GROWTH, MAX_TOKENS_PER_BYTE
-from naivete.text import tokenizer
-from naivete.text.tokenizer import cut_tiles, read_ngrams
+from naivete.terms.text import tokenizer
+from naivete.terms.text.tokenizer import cut_tiles, read_ngrams
 
 TRICKY = (
     "aZ9_ \n.'’´ßẞİıΣςﬁﷺ㌖①½é\u0301\u0323\u0345\u200d\u00ad\ufe0f\u3000ที่ำหิन्दी한국어免费カｶﾞ👍🏽🇳🇴"

@@ -13,7 +13,7 @@ import naivete
 from naivete import NaiveBayes
 from naivete.errors import InputError
 from naivete.models.tuned_values import Measure
-from naivete.tuning.grid import Axis, Grid
+from naivete.training.grid import Axis, Grid
 
 
 @pytest.fixture(scope="module")

@@ -5,16 +5,16 @@ import pytest
 from scipy.optimize import nnls
 from sklearn.linear_model import Ridge
 
-from naivete.tuning.contests import every_contest, sample_contests
-from naivete.tuning.grid import Axis, Bins, Grid, Projections
-from naivete.tuning.held_out import Counted, own_parts
-from naivete.tuning.lines import regress
-from naivete.tuning.minimise import minimise
-from naivete.tuning.plan import move_main_effects
-from naivete.tuning.rows import Rows
-from naivete.tuning.scales import Ruler, cut_numbers, number_scales
-from naivete.tuning.smoothing import Layout, Tally
-from naivete.tuning.weights import Limits, WeightFit
+from naivete.training.contests import every_contest, sample_contests
+from naivete.training.grid import Axis, Bins, Grid, Projections
+from naivete.training.held_out import Counted, own_parts
+from naivete.training.lines import regress
+from naivete.training.minimise import minimise
+from naivete.training.plan import move_main_effects
+from naivete.training.rows import Rows
+from naivete.training.scales import Ruler, cut_numbers, number_scales
+from naivete.training.smoothing import Layout, Tally
+from naivete.training.weights import Limits, WeightFit
 
 
 @pytest.fixture

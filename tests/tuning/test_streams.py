@@ -12,14 +12,14 @@ from tuning.tables import mixed
 from naivete.errors import InputError
 from naivete.models.table_model import TableSettings, make_batch
 from naivete.models.tuned_training import Counts, Draft, draw_sample, train_tuned
-from naivete.tuning import sample as sampling
+from naivete.training import sample as sampling
 
 SETTINGS = TableSettings()
 
 
 @pytest.fixture(autouse=True)
 def small_sample(monkeypatch):
-    monkeypatch.setattr(sampling, "MOST_ROWS", 1000)
+    monkeypatch.setattr(sampling, "MAX_ROWS", 1000)
 
 
 def batches(frame, y, size):

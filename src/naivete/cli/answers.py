@@ -6,13 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-from naivete.cli.data import Rows
 from naivete.cli.output import CsvWriter
-from naivete.data.arrow import as_text
-from naivete.data.table import Table
+from naivete.core.data.arrow import as_text
+from naivete.core.data.table import Table
+from naivete.core.forms.log_odds import log_odds
+from naivete.io.datasets.base import Rows
 from naivete.models.base import Model
 from naivete.parallel import tiles
-from naivete.scorers.log_odds import log_odds
 
 # Rows are scored in slices of about this many numbers, however many classes and terms there are.
 _SLICE_CELLS = 1 << 20

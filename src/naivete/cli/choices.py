@@ -4,27 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from naivete.data.arrow import as_text
+from naivete.core.data.arrow import as_text
 from naivete.errors import InputError
+from naivete.io.readers.names import Names
 from naivete.models.base import Model
 from naivete.models.decision import Decision
 from naivete.models.table_model import TableSettings, check_amount
-from naivete.readers.names import Names
 
 AnyModel = TypeVar("AnyModel", bound=Model)
-
-
-@dataclass(frozen=True)
-class ColumnChoices:
-    """Where the labels are, and what to do with the other columns."""
-
-    target: str | None = None
-    labels: str | None = None
-    height: int | None = None
-    weight: str | None = None
-    columns: Sequence[str] = ()
-    ignore: Sequence[str] = ()
-    kinds: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

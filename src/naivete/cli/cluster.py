@@ -7,22 +7,22 @@ from operator import itemgetter
 from typing import Any
 
 from naivete.cli.choices import DecisionChoices, ModelChoices
-from naivete.cli.data import Data, Rows
-from naivete.cli.tables import TableData
 from naivete.cli.terminal import note, with_progress
-from naivete.data.blocks import Name
-from naivete.data.labels import read_labels
-from naivete.data.schema import infer_schema
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import read_labels
+from naivete.core.data.schema import infer_schema
 from naivete.distributed.connection import connected, finishing
 from naivete.distributed.partitions import Partitions, Task, call
 from naivete.distributed.training import train, train_pvalue
 from naivete.errors import InputError
+from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.tables import TableData
+from naivete.io.readers.excel import ExcelSheet
+from naivete.io.readers.files import expand
+from naivete.io.readers.tally import Tally
+from naivete.io.readers.text_folder import TextFolder
 from naivete.models.base import Model
 from naivete.models.table_model import Batch
-from naivete.readers.excel import ExcelSheet
-from naivete.readers.files import expand
-from naivete.readers.tally import Tally
-from naivete.readers.text_folder import TextFolder
 
 _WORD_KINDS = {"words": "categorical", "text": "text"}
 

@@ -9,8 +9,7 @@ import click
 import numpy as np
 
 from naivete.cli import options
-from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices, find_class
-from naivete.cli.data import Data
+from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
 from naivete.cli.evaluate_data import as_dataset, file_names, groups_of, make_learner
 from naivete.cli.evaluate_output import (
     print_result,
@@ -26,8 +25,9 @@ from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.splits import Plan
 from naivete.evaluation.study import Study
-from naivete.modelfile import read_model
-from naivete.readers.options import ReadOptions
+from naivete.io.datasets.base import ColumnChoices, Data
+from naivete.io.modelfile import read_model
+from naivete.io.readers.options import ReadOptions
 
 
 @dataclass(frozen=True)

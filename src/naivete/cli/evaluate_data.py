@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 import naivete
 from naivete.arrays import Array
 from naivete.cli.choices import ModelChoices
-from naivete.cli.data import Data, Rows
-from naivete.cli.images import ImageData
-from naivete.data.labels import read_labels
-from naivete.data.table import Table
+from naivete.core.data.labels import read_labels
+from naivete.core.data.table import Table
 from naivete.evaluation.api import group_codes
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
+from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.images import ImageData
 from naivete.models.decision import Decision
 
 

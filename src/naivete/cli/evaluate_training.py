@@ -1,25 +1,25 @@
 """The report that `naivete train --report` writes."""
 
 from naivete.cli.choices import ModelChoices
-from naivete.cli.data import Data
 from naivete.cli.evaluate_data import as_dataset, file_names, make_learner
 from naivete.cli.evaluate_output import save_report
-from naivete.cli.tables import TableData
 from naivete.evaluation.run import Extras, run_study
 from naivete.evaluation.splits import DEFAULT_FOLDS, Plan
 from naivete.evaluation.study import Study
+from naivete.io.datasets.base import Data
+from naivete.io.datasets.tables import TableData
 from naivete.models.base import Model
 from naivete.wording import counted
 
 # Training streams, so the evaluation must not hold every row either.
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 
 
 def report_training(data: Data, model: Model, recipe: ModelChoices, path: str) -> None:
     """Cross-validate the recipe of `model` on the rows that it was just trained on."""
     notes = list(data.notes)
-    if isinstance(data, TableData) and (n_rows := data.reader.tally.rows) > MOST_ROWS:
-        rows = data.whole(MOST_ROWS / n_rows)
+    if isinstance(data, TableData) and (n_rows := data.reader.tally.rows) > MAX_ROWS:
+        rows = data.whole(MAX_ROWS / n_rows)
         notes.append(
             f"The model learned from all {n_rows:,} rows, but the figures come from "
             f"cross-validating a sample of {counted(len(rows.inputs), 'row')}."

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 import click
 
-from naivete.atomic import replacing
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.output import check_output
 from naivete.errors import InputError
 from naivete.export import DIALECTS, to_sql
-from naivete.modelfile import read_model
+from naivete.io.atomic import replacing
+from naivete.io.modelfile import read_model
 from naivete.wording import CONTROLS
 
 

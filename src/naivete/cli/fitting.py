@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from naivete.cli.choices import DecisionChoices, ModelChoices
-from naivete.cli.data import Data, Rows
-from naivete.cli.tables import TableData
-from naivete.data.table import Table
+from naivete.core.data.table import Table
+from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.tables import TableData
 from naivete.models.base import Model
 from naivete.models.decision import Decision
 from naivete.models.table_model import TableSettings, make_batch
@@ -28,9 +28,10 @@ def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices) -> Model:
     if isinstance(data, TableData):
         model = data.retrying(lambda: _fit_table(data, recipe))
     else:
-        from naivete.cli import images
+        from naivete.models.image_patterns import train_images
 
-        model = images.fit(cast(images.ImageData, data), recipe)
+        recipe.check_suits_images()
+        model = train_images(next(batches(data.rows())), recipe.plain, recipe.alphas[0], Decision())
     return decision.apply(replace(model, target=data.target))
 
 

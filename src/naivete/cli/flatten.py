@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import click
 
-from naivete.cli.choices import ColumnChoices
-from naivete.cli.images import open_images
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
-from naivete.images.pixels import ink, position_names
+from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.images import open_images
 from naivete.parallel import tiles
+from naivete.terms.pixels.pixels import ink, position_names
 
 _PIXELS_AT_ONCE = 1 << 23
 

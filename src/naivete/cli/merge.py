@@ -8,8 +8,8 @@ import click
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.models import check_model_output, save
 from naivete.errors import InputError
-from naivete.modelfile import read_model
-from naivete.readers.files import expand
+from naivete.io.modelfile import read_model
+from naivete.io.readers.files import expand
 
 
 @click.command("merge")

@@ -7,12 +7,12 @@ from typing import Any
 
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
-from naivete.data.arrow import as_text
+from naivete.core.data.arrow import as_text
 from naivete.errors import InputError
-from naivete.modelfile import write_model
+from naivete.io.modelfile import write_model
+from naivete.io.readers.names import fold
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
-from naivete.readers.names import fold
 from naivete.wording import amount, counted, listing, quote
 
 _COMPARED_VALUES = 5000

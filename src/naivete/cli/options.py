@@ -8,9 +8,10 @@ from typing import Any
 
 import click
 
-from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices
-from naivete.data.schema import KINDS
-from naivete.readers.options import ReadOptions
+from naivete.cli.choices import DecisionChoices, ModelChoices
+from naivete.core.data.schema import KINDS
+from naivete.io.datasets.base import ColumnChoices
+from naivete.io.readers.options import ReadOptions
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

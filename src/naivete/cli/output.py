@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from naivete.atomic import replacing
 from naivete.errors import InputError
-from naivete.readers.files import TABLE_NAME
+from naivete.io.atomic import replacing
+from naivete.io.readers.files import TABLE_NAME
 from naivete.wording import CONTROLS
 
 _FORMULA = r"^[\s\x{feff}]*[-+=@＝＋－＠]|^[\t\r]"

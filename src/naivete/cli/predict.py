@@ -13,9 +13,9 @@ from naivete.cli.inputs import hide_pandas, model_data
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
-from naivete.modelfile import read_model
-from naivete.readers.ahead import in_order
-from naivete.readers.options import ReadOptions
+from naivete.io.modelfile import read_model
+from naivete.io.readers.ahead import in_order
+from naivete.io.readers.options import ReadOptions
 from naivete.wording import counted
 
 

@@ -7,18 +7,18 @@ from pathlib import Path
 import click
 from PIL import ImageDraw
 
-from naivete.atomic import replacing
 from naivete.cli.choices import find_class
-from naivete.cli.images import list_sources
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
-from naivete.images.scan import Box, Search
-from naivete.modelfile import read_model
+from naivete.io.atomic import replacing
+from naivete.io.datasets.images import list_sources
+from naivete.io.modelfile import read_model
+from naivete.io.readers.ahead import in_order
+from naivete.io.readers.pictures import find_files, is_picture, read_colour, read_picture
 from naivete.models.image import ImageModel
-from naivete.readers.ahead import in_order
-from naivete.readers.pictures import find_files, is_picture, read_colour, read_picture
+from naivete.terms.pixels.scan import Box, Search
 
 # Boxes under this log-odds, which is 95%, are mostly false alarms, and are drawn faintly.
 _SURE = 3.0

@@ -8,7 +8,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.cli.terminal import heading, print_table, say
-from naivete.data.arrow import as_text
+from naivete.core.data.arrow import as_text
 from naivete.models.base import Model
 from naivete.models.part import TermTable
 from naivete.wording import amount

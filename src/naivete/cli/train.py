@@ -6,14 +6,15 @@ from pathlib import Path
 import click
 
 from naivete.cli import options
-from naivete.cli.choices import ColumnChoices, DecisionChoices, ModelChoices
+from naivete.cli.choices import DecisionChoices, ModelChoices
 from naivete.cli.fitting import fit
 from naivete.cli.inputs import hide_pandas, training_data
 from naivete.cli.models import check_model_output, likely_slips, save
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
-from naivete.readers.options import ReadOptions
+from naivete.io.datasets.base import ColumnChoices
+from naivete.io.readers.options import ReadOptions
 from naivete.wording import quote
 
 

@@ -10,15 +10,15 @@ from typing import Any
 import click
 
 from naivete.cli import options
-from naivete.cli.choices import ColumnChoices
 from naivete.cli.fitting import batches
 from naivete.cli.inputs import hide_pandas, model_data
 from naivete.cli.models import check_model_output, save
 from naivete.cli.terminal import note
-from naivete.data.arrow import as_text
+from naivete.core.data.arrow import as_text
 from naivete.errors import InputError
-from naivete.modelfile import read_model
-from naivete.readers.options import ReadOptions
+from naivete.io.datasets.base import ColumnChoices
+from naivete.io.modelfile import read_model
+from naivete.io.readers.options import ReadOptions
 from naivete.wording import listing
 
 

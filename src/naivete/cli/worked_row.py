@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from naivete.cli.selection import column_type
 from naivete.cli.terminal import note, print_table, say
-from naivete.data.arrow import as_text
-from naivete.data.blocks import Name
-from naivete.data.table import Table
+from naivete.core.data.arrow import as_text
+from naivete.core.data.blocks import Name
+from naivete.core.data.table import Table
 from naivete.errors import InputError
+from naivete.io.datasets.selection import column_type
+from naivete.io.readers import words
+from naivete.io.readers.columns import Spelling, StrayCellError, convert
+from naivete.io.readers.names import Names
+from naivete.io.readers.options import ReadOptions
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
-from naivete.readers import words
-from naivete.readers.columns import Spelling, StrayCellError, convert
-from naivete.readers.names import Names
-from naivete.readers.options import ReadOptions
 from naivete.wording import quote, shortened
 
 _NEVER_SEEN = -200

@@ -9,9 +9,9 @@ import pyarrow as pa
 from dask.base import compute
 
 from naivete.arrays import Array
-from naivete.data.blocks import Name
-from naivete.data.frames import as_table
-from naivete.data.free_text import has_a_phrase, looks_like_text, sampled_rows
+from naivete.core.data.blocks import Name
+from naivete.core.data.frames import as_table
+from naivete.core.data.free_text import has_a_phrase, looks_like_text, sampled_rows
 from naivete.distributed.blocks import map_blocks
 
 

@@ -10,9 +10,9 @@ import dask.config
 import numpy as np
 from dask.base import is_dask_collection
 
-from naivete.data.blocks import Name
-from naivete.data.frames import column_names
-from naivete.data.schema import absent_columns
+from naivete.core.data.blocks import Name
+from naivete.core.data.frames import column_names
+from naivete.core.data.schema import absent_columns
 from naivete.errors import InputError
 
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from naivete.data.blocks import Name
-from naivete.data.frames import TEXT_COLUMN, as_table, column_names
-from naivete.data.labels import read_labels
-from naivete.data.schema import ChosenKinds, absent_columns
+from naivete.core.data.blocks import Name
+from naivete.core.data.frames import TEXT_COLUMN, as_table, column_names
+from naivete.core.data.labels import read_labels
+from naivete.core.data.schema import ChosenKinds, absent_columns
 from naivete.distributed.agreement import string_kinds
 from naivete.distributed.blocks import beside, by_rows, has_columns, map_blocks, select
 from naivete.distributed.partitions import Partitions, Task

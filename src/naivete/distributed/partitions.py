@@ -7,7 +7,7 @@ from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from dask.delayed import delayed
 
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.errors import InputError
 from naivete.models.table_model import Batch
 

@@ -16,15 +16,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from naivete.data.arrow import decoded
-from naivete.data.blocks import Name
-from naivete.data.labels import Labels
-from naivete.data.schema import infer_schema
-from naivete.data.table import Table
+from naivete.core.data.arrow import decoded
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import Labels
+from naivete.core.data.schema import infer_schema
+from naivete.core.data.table import Table
 from naivete.distributed.partitions import Partitions, call, no_rows
 from naivete.models.table_model import Batch, TableSettings
 from naivete.models.tuned_training import Draft
-from naivete.tuning.sample import EVERY_KEY, QUOTA, Piece, Sample, capacity, row_keys
+from naivete.training.sample import EVERY_KEY, QUOTA, Piece, Sample, capacity, row_keys
 
 # Workers draw more rows than are wanted, by this many standard deviations of their number.
 MARGIN = 6

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from naivete.data.schema import ChosenKinds
+from naivete.core.data.schema import ChosenKinds
 from naivete.distributed.partitions import Partitions
 from naivete.models.plain import PlainModel
 from naivete.models.pvalue import PValueModel

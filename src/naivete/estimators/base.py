@@ -15,7 +15,7 @@ from sklearn.utils import estimator_html_repr
 
 import naivete
 from naivete.arrays import Array, Floats
-from naivete.modelfile import read_model, write_model
+from naivete.io.modelfile import read_model, write_model
 from naivete.models.base import Model
 from naivete.models.decision import Costs, Priors
 from naivete.models.explanation import Explanation

@@ -9,18 +9,18 @@ import numpy as np
 from sklearn.utils.validation import check_array, validate_data
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block, array_block, densified
-from naivete.data.frames import as_table, small_matrix
-from naivete.data.labels import Labels, encode_labels, read_labels, unite_classes
-from naivete.data.sparse import is_sparse, sparse_block
-from naivete.data.sparse_columns import SparseColumns
-from naivete.data.table import Table, unmasked
+from naivete.core.data.blocks import Block, array_block, densified
+from naivete.core.data.frames import as_table, small_matrix
+from naivete.core.data.labels import Labels, encode_labels, read_labels, unite_classes
+from naivete.core.data.sparse import is_sparse, sparse_block
+from naivete.core.data.sparse_columns import SparseColumns
+from naivete.core.data.table import Table, unmasked
+from naivete.core.forms.scorer import Scorer
 from naivete.errors import InputError, NegativeValueError
 from naivete.estimators.base import Estimator, flat_labels
 from naivete.models.drop_in import DropInModel
-from naivete.models.drop_in_families import LEAST_ALPHA, Categorical, Discrete, Family
+from naivete.models.drop_in_families import MIN_ALPHA, Categorical, Discrete, Family
 from naivete.models.explanation import Explanation
-from naivete.scorers.scorer import Scorer
 
 
 class DropIn(Estimator[DropInModel]):
@@ -111,7 +111,7 @@ class DropIn(Estimator[DropInModel]):
         family = self._new_family()
         if isinstance(family, Discrete) and family.raises_alpha:
             warnings.warn(
-                f"alpha too small will result in numeric errors, setting alpha = {LEAST_ALPHA:.1e}."
+                f"alpha too small will result in numeric errors, setting alpha = {MIN_ALPHA:.1e}."
                 " Use `force_alpha=True` to keep alpha unchanged.",
                 stacklevel=3,
             )

@@ -9,12 +9,12 @@ from PIL import Image
 from naivete.arrays import Floats
 from naivete.estimators.base import flat_labels
 from naivete.estimators.streaming import Streaming
-from naivete.images.scan import Box, Search
+from naivete.io.readers.pictures import grey_pixels, read_picture
 from naivete.models.decision import Costs, Decision, Priors
 from naivete.models.image import ImageModel, make_image_batch
 from naivete.models.image_patterns import train_images
 from naivete.models.image_plain import PlainImageModel
-from naivete.readers.pictures import grey_pixels, read_picture
+from naivete.terms.pixels.scan import Box, Search
 
 
 class ImageNB(Streaming[ImageModel]):

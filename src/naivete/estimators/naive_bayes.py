@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Self
 
-from naivete.data.schema import ChosenKinds
+from naivete.core.data.schema import ChosenKinds
 from naivete.estimators.base import flat_labels
 from naivete.estimators.streaming import Streaming
 from naivete.estimators.table_base import TableEstimator

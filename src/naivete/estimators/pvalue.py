@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Name
-from naivete.data.schema import ChosenKinds
+from naivete.core.data.blocks import Name
+from naivete.core.data.schema import ChosenKinds
 from naivete.estimators.base import flat_labels
 from naivete.estimators.streaming import Streaming
 from naivete.estimators.table_base import TableEstimator

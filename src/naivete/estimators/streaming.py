@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from sklearn.utils.metaestimators import available_if
 
-from naivete.data.labels import encode_labels
+from naivete.core.data.labels import encode_labels
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, Held, flat_labels
 from naivete.models.decision import Costs, Decision, Priors

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.estimators.base import Estimator
 from naivete.models.table_model import TableModel
 

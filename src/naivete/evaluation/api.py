@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.data.arrow import factorize, to_arrow
-from naivete.data.schema import absent_columns
-from naivete.data.table import Table
+from naivete.core.data.arrow import factorize, to_arrow
+from naivete.core.data.schema import absent_columns
+from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, flat_labels, load
 from naivete.estimators.image import ImageNB

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Name
-from naivete.data.labels import Labels
-from naivete.data.table import Table
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import Labels
+from naivete.core.data.table import Table
 from naivete.errors import InputError
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from naivete.data.table import Table
+from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.evaluation.dataset import Dataset
 from naivete.models.base import Model

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from naivete.evaluation.tally import MOST_LISTED_ERRORS, Tally
+from naivete.evaluation.tally import MAX_LISTED_ERRORS, Tally
 from naivete.wording import counted, listing, percent
 
 
@@ -14,8 +14,8 @@ def tally_notes(tally: Tally) -> Iterator[str]:
         )
     if tally.repeats[0]:
         yield _repeats(tally)
-    if len(tally.classes) == 2 and tally.n_errors > MOST_LISTED_ERRORS:
-        yield f"Only the first {MOST_LISTED_ERRORS:,} mistakes are listed by index."
+    if len(tally.classes) == 2 and tally.n_errors > MAX_LISTED_ERRORS:
+        yield f"Only the first {MAX_LISTED_ERRORS:,} mistakes are listed by index."
     if tally.sample.is_thinned:
         yield "AUC, curves and thresholds are estimated from a sample of each class's rows."
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Name
-from naivete.data.labels import unite_classes
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import unite_classes
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.scored import totals

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from naivete.arrays import Array
-from naivete.data.arrow import factorize, to_numbers
-from naivete.data.blocks import Name, Sparse, array_block, tile_rows_for
-from naivete.data.table import Table
+from naivete.core.data.arrow import factorize, to_numbers
+from naivete.core.data.blocks import Name, Sparse, array_block, tile_rows_for
+from naivete.core.data.table import Table
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
 from naivete.parallel import tiles

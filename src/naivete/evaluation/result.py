@@ -11,7 +11,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.errors import InputError
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.mistakes import Mistake

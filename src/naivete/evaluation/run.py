@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.data.labels import unite_classes
-from naivete.data.table import Table
+from naivete.core.data.labels import unite_classes
+from naivete.core.data.table import Table
+from naivete.core.statistics.fold import MAX_CELLS
 from naivete.errors import InputError
 from naivete.evaluation import smoothing
 from naivete.evaluation.dataset import Dataset
@@ -21,7 +22,6 @@ from naivete.evaluation.study import Study
 from naivete.evaluation.tally import Listener, Tally
 from naivete.models.base import Model
 from naivete.models.table_model import TableModel
-from naivete.statistics.fold import MAX_CELLS
 from naivete.wording import listing
 
 KEPT_MISTAKES = 24

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.core.statistics.moments import share
 from naivete.evaluation.scored import Scored
-from naivete.statistics.moments import share
 
-MOST_ROWS = 1 << 19
-MOST_CELLS = 1 << 22
-FEWEST_A_CLASS = 2
+MAX_ROWS = 1 << 19
+MAX_CELLS = 1 << 22
+MIN_A_CLASS = 2
 
 
 class Sample:
@@ -29,7 +29,7 @@ class Sample:
     def add(self, scored: Scored, counts: Array) -> None:
         """`counts` holds each class's number of rows so far, these included."""
         keys = self._random.random(len(scored.rows))
-        room = min(MOST_ROWS, MOST_CELLS // len(counts))
+        room = min(MAX_ROWS, MAX_CELLS // len(counts))
         if counts.sum() > room:
             self.is_thinned = True
             kept = np.flatnonzero(keys < _rates(counts)[scored.truth])
@@ -37,7 +37,7 @@ class Sample:
         self._parts.append(scored)
         self._keys.append(keys)
         self._size += len(keys)
-        if self._size > 1.25 * max(room, FEWEST_A_CLASS * len(counts)):
+        if self._size > 1.25 * max(room, MIN_A_CLASS * len(counts)):
             self._thin(scored.classes, counts)
 
     def _thin(self, classes: Array, counts: Array) -> None:
@@ -62,5 +62,5 @@ class Sample:
 
 
 def _rates(counts: Array) -> Floats:
-    quota = max(FEWEST_A_CLASS, min(MOST_ROWS, MOST_CELLS // len(counts)) / len(counts))
+    quota = max(MIN_A_CLASS, min(MAX_ROWS, MAX_CELLS // len(counts)) / len(counts))
     return np.asarray(quota / np.maximum(counts, 1))

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.labels import unite_classes
+from naivete.core.data.labels import unite_classes
+from naivete.core.forms.log_odds import log_odds
 from naivete.errors import InputError
 from naivete.evaluation.dataset import Dataset
 from naivete.models.base import Model
 from naivete.parallel import tiles
-from naivete.scorers.log_odds import log_odds
 
 MAX_CLASSES = 5000
 CHUNK_CELLS = 1 << 19
 # scikit-learn's log-loss keeps probabilities this far from zero.
-LEAST_LOG = float(np.log(np.finfo(np.float64).eps))
+MIN_LOG = float(np.log(np.finfo(np.float64).eps))
 SUREST = 1e300
 
 
@@ -42,7 +42,7 @@ class Scored:
 
     def totals(self) -> Floats:
         """Return the weight of all rows, that of the right answers, and the summed log-loss."""
-        losses = -np.maximum(self.true_logs, LEAST_LOG)
+        losses = -np.maximum(self.true_logs, MIN_LOG)
         return np.array([self.weights.sum(), self.weights @ self.is_right, self.weights @ losses])
 
     def take(self, rows: Array) -> "Scored":

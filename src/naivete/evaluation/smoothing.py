@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.core.statistics.moments import share
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.scored import totals
-from naivete.statistics.moments import share
 
 
 @dataclass(frozen=True)

@@ -11,14 +11,14 @@ import numpy as np
 from sklearn import model_selection
 
 from naivete.arrays import Array
-from naivete.data.labels import Labels
+from naivete.core.data.labels import Labels
 from naivete.errors import InputError
 from naivete.wording import counted, listing
 
 DEFAULT_FOLDS = 5
 DEFAULT_TEST_SIZE = 0.2
 # Balancing groups takes a Python loop, and this many balance by chance.
-MOST_BALANCED_GROUPS = 2000
+MAX_BALANCED_GROUPS = 2000
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Splits:
         stratify = self.plan.stratify and self._sizes.max() >= self.count
         if self.groups is None:
             kind = model_selection.StratifiedKFold if stratify else model_selection.KFold
-        elif stratify and self._units <= MOST_BALANCED_GROUPS:
+        elif stratify and self._units <= MAX_BALANCED_GROUPS:
             kind = model_selection.StratifiedGroupKFold
         else:
             kind = model_selection.GroupKFold

@@ -7,18 +7,18 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.labels import unite_classes
+from naivete.core.data.labels import unite_classes
+from naivete.core.statistics.fold import placed
 from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.mistakes import Surest
 from naivete.evaluation.sample import Sample
 from naivete.evaluation.scored import Scored, check_class_count, score
 from naivete.models.base import Model
-from naivete.statistics.fold import placed
 
 # Is told of each stretch of answers, with the number of its split.
 Listener: TypeAlias = Callable[[int, Scored], None]
 
-MOST_LISTED_ERRORS = 100_000
+MAX_LISTED_ERRORS = 100_000
 
 
 class Tally:
@@ -62,8 +62,8 @@ class Tally:
         counts[np.searchsorted(self.classes, model.classes[model.class_weights > 0])] = 0
         self.unseen += counts
         wrong = np.flatnonzero(~scored.is_right)
-        if n_classes == 2 and self.n_errors < MOST_LISTED_ERRORS:
-            self.errors.append(scored.take(wrong[: MOST_LISTED_ERRORS - self.n_errors]))
+        if n_classes == 2 and self.n_errors < MAX_LISTED_ERRORS:
+            self.errors.append(scored.take(wrong[: MAX_LISTED_ERRORS - self.n_errors]))
         self.n_errors += len(wrong)
 
     def _make_room(self, classes: Array) -> None:

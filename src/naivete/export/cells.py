@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import datetime, time
 from typing import Any
 
-from naivete.data.arrow import to_number
-from naivete.data.blocks import Name
-from naivete.data.categories import Categories
+from naivete.core.data.arrow import to_number
+from naivete.core.data.blocks import Name
+from naivete.core.data.categories import Categories
 from naivete.errors import InputError
 from naivete.export import syntax
 from naivete.export.dialects.base import FEW_KEYS

@@ -5,8 +5,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from naivete.data.blocks import Name
-from naivete.data.readings import Reading
+from naivete.core.data.blocks import Name
+from naivete.core.data.readings import Reading
+from naivete.core.forms.linear import Linear
+from naivete.core.forms.lookup import Lookup
+from naivete.core.forms.quadratic import Quadratic
 from naivete.export.cells import LARGEST, Cells
 from naivete.export.dialects.base import Dialect
 from naivete.export.syntax import (
@@ -23,9 +26,6 @@ from naivete.export.syntax import (
     times,
     unequal,
 )
-from naivete.scorers.linear import Linear
-from naivete.scorers.lookup import Lookup
-from naivete.scorers.quadratic import Quadratic
 
 Terms: TypeAlias = list[list[Sql]]
 

@@ -7,7 +7,7 @@ from itertools import starmap
 
 import numpy as np
 
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.export import syntax
 from naivete.export.cells import Cells
 from naivete.export.dialects.base import Dialect
@@ -29,7 +29,7 @@ from naivete.export.syntax import (
 from naivete.models.tuned_encoder import Encoder
 from naivete.models.tuned_part import GridPart
 from naivete.models.tuned_values import Cycle
-from naivete.tuning.grid import Axis, Projections
+from naivete.training.grid import Axis, Projections
 
 
 def grid_codes(part: GridPart, cells: Cells) -> list[Sql]:

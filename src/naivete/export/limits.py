@@ -1,18 +1,18 @@
 """The models that SQL cannot hold."""
 
+from naivete.core.forms.lookup import Lookup
 from naivete.errors import InputError
 from naivete.export.dialects.base import Dialect
 from naivete.export.query import too_wide
 from naivete.models.base import Model
 from naivete.models.pvalue import PValueModel
 from naivete.models.table_model import TableModel
-from naivete.scorers.lookup import Lookup
 from naivete.wording import listing
 
 # At up to 25 bytes each, these stay well under the 1 GB that SQLite and PostgreSQL accept.
-MOST_TABLE_NUMBERS = 10_000_000
+MAX_TABLE_NUMBERS = 10_000_000
 # Each term is an expression for each class, which the database must parse and plan.
-MOST_EXPRESSIONS = 100_000
+MAX_EXPRESSIONS = 100_000
 
 
 def exportable(model: Model, dialect: Dialect) -> TableModel:
@@ -42,8 +42,8 @@ def _check_size(model: TableModel, dialect: Dialect) -> None:
         raise too_wide(width, dialect)
     tables = [part.form.table for part in model.parts if isinstance(part.form, Lookup)]
     sizes = (
-        ("numbers in its tables", sum(table.size for table in tables), MOST_TABLE_NUMBERS),
-        ("terms times classes", max(n_columns, len(model.terms)) * n_classes, MOST_EXPRESSIONS),
+        ("numbers in its tables", sum(table.size for table in tables), MAX_TABLE_NUMBERS),
+        ("terms times classes", max(n_columns, len(model.terms)) * n_classes, MAX_EXPRESSIONS),
     )
     for what, size, limit in sizes:
         if size > limit:

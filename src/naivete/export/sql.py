@@ -7,7 +7,10 @@ import numpy as np
 from sqlglot import exp
 
 from naivete.arrays import Floats
-from naivete.data.arrow import as_text
+from naivete.core.data.arrow import as_text
+from naivete.core.forms.linear import Linear
+from naivete.core.forms.lookup import Lookup
+from naivete.core.forms.quadratic import Quadratic
 from naivete.errors import InputError
 from naivete.export import forms, syntax
 from naivete.export.cells import Cells
@@ -24,9 +27,6 @@ from naivete.models.column_parts import CategoryPart, NumberPart
 from naivete.models.part import Part
 from naivete.models.table_model import TableModel
 from naivete.models.tuned_part import GridPart
-from naivete.scorers.linear import Linear
-from naivete.scorers.lookup import Lookup
-from naivete.scorers.quadratic import Quadratic
 
 
 def to_sql(

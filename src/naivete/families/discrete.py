@@ -6,12 +6,12 @@ Arrays are indexed [column, class]. `alpha` is a number, or a column of one for 
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.readings import COUNTS, Reading
-from naivete.scorers.linear import Linear
-from naivete.scorers.lookup import Lookup
-from naivete.statistics.fold import ROUNDING
-from naivete.statistics.levels import LevelCounts
-from naivete.statistics.moments import share
+from naivete.core.data.readings import COUNTS, Reading
+from naivete.core.forms.linear import Linear
+from naivete.core.forms.lookup import Lookup
+from naivete.core.statistics.fold import ROUNDING
+from naivete.core.statistics.levels import LevelCounts
+from naivete.core.statistics.moments import share
 
 # No smoothing is scored as this much, which gives the limit as alpha falls instead of NaN.
 TINY_ALPHA = 1e-100

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.scorers.quadratic import Quadratic
-from naivete.statistics.moments import Moments, share
+from naivete.core.forms.quadratic import Quadratic
+from naivete.core.statistics.moments import Moments, share
 
 # A standard deviation below this share of the mean is rounding, not spread.
 RESOLUTION = 8 * np.finfo(np.float64).eps
 # The share of a column's variance that classes take when none of them has any spread.
 FALLBACK_SHARE = 0.01
 # Stands in for var_smoothing=0 where a variance would be exactly zero.
-LEAST_SHARE = 1e-30
+MIN_SHARE = 1e-30
 
 
 class Bells(NamedTuple):
@@ -35,7 +35,7 @@ def smoothed_bells(moments: Moments, class_weights: Floats, epsilon: float) -> B
     unobserved = (moments.weight == 0) & (class_weights > 0)
     mean = np.where(unobserved, column.mean, moments.mean)
     variance = np.where(unobserved, column.variance, moments.variance) + epsilon
-    return Bells(mean, np.where(variance > 0, variance, LEAST_SHARE * column.variance))
+    return Bells(mean, np.where(variance > 0, variance, MIN_SHARE * column.variance))
 
 
 def pooled_bells(moments: Moments) -> Bells:

@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block, Name
-from naivete.data.schema import absent_columns
+from naivete.core.data.blocks import Block, Name
+from naivete.core.data.schema import absent_columns
+from naivete.core.forms.scorer import Scorer
+from naivete.core.statistics.fold import MAX_CELLS
 from naivete.errors import InputError
 from naivete.models.decision import Costs, Decision, Priors
 from naivete.models.explanation import Explanation
 from naivete.models.part import Part, TermTable
 from naivete.records import record, require, require_array
-from naivete.scorers.scorer import Scorer
-from naivete.statistics.fold import MAX_CELLS
 
 
 @record("model")

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.arrow import as_text
-from naivete.data.blocks import Dense, Name
-from naivete.data.categories import Categories, Category, distinct_values
-from naivete.data.labels import Labels
-from naivete.data.table import Table
+from naivete.core.data.arrow import as_text
+from naivete.core.data.blocks import Dense, Name
+from naivete.core.data.categories import Categories, Category, distinct_values
+from naivete.core.data.labels import Labels
+from naivete.core.data.table import Table
+from naivete.core.statistics.fold import difference, never_learned, placed
+from naivete.core.statistics.levels import LevelCounts
 from naivete.families import discrete
 from naivete.models.column_parts import CategoryPart
 from naivete.models.part import Part, TermTable
@@ -18,8 +20,6 @@ from naivete.models.summary import unite_names
 from naivete.models.textbook import categorical_tables
 from naivete.parallel import map_items
 from naivete.records import record, require, require_array
-from naivete.statistics.fold import difference, never_learned, placed
-from naivete.statistics.levels import LevelCounts
 
 
 @record("value-counts")

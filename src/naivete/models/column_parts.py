@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.arrow import as_text, is_missing, to_number
-from naivete.data.blocks import Block, Dense, Name, Sparse, densified
-from naivete.data.categories import MISSING, UNSEEN, Categories, codes_block
-from naivete.data.table import Table
+from naivete.core.data.arrow import as_text, is_missing, to_number
+from naivete.core.data.blocks import Block, Dense, Name, Sparse, densified
+from naivete.core.data.categories import MISSING, UNSEEN, Categories, codes_block
+from naivete.core.data.table import Table
+from naivete.core.forms.form import Form
+from naivete.core.forms.linear import Linear
+from naivete.core.forms.lookup import Lookup
 from naivete.models.part import Items, Part, TermTable
 from naivete.parallel import tiles
-from naivete.scorers.form import Form
-from naivete.scorers.linear import Linear
-from naivete.scorers.lookup import Lookup
 
 
 def describe(value: Any) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.arrow import ValueType
-from naivete.data.blocks import Name
-from naivete.data.schema import Schema
+from naivete.core.data.arrow import ValueType
+from naivete.core.data.blocks import Name
+from naivete.core.data.schema import Schema
 from naivete.errors import InputError
 from naivete.models.drop_in_families import Complement, Family, Statistics
 from naivete.models.mergeable import Mergeable

@@ -12,9 +12,13 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Block, Name, densified
-from naivete.data.labels import Labels
-from naivete.data.readings import COUNTS, FRACTIONS, Reading, above
+from naivete.core.data.blocks import Block, Name, densified
+from naivete.core.data.labels import Labels
+from naivete.core.data.readings import COUNTS, FRACTIONS, Reading, above
+from naivete.core.forms.linear import Linear
+from naivete.core.statistics.levels import LevelCounts, code_sizes
+from naivete.core.statistics.moments import Moments
+from naivete.core.statistics.sums import Sums
 from naivete.errors import InputError
 from naivete.families import discrete
 from naivete.families.gaussian import Bells, smoothed_bells
@@ -23,17 +27,13 @@ from naivete.models.column_parts import CountsPart, NumberPart
 from naivete.models.part import TermTable
 from naivete.models.table_model import check_amount, check_switch
 from naivete.records import record
-from naivete.scorers.linear import Linear
-from naivete.statistics.levels import LevelCounts, code_sizes
-from naivete.statistics.moments import Moments
-from naivete.statistics.sums import Sums
 
 Statistics: TypeAlias = Moments | Sums | LevelCounts
 
 # With force_alpha=False, scikit-learn raises a smaller alpha to this.
-LEAST_ALPHA = 1e-10
+MIN_ALPHA = 1e-10
 # Bernoulli columns beyond this many are a bag of words, and explain themselves as one term.
-MOST_BERNOULLI_TERMS = 10_000
+MAX_BERNOULLI_TERMS = 10_000
 
 
 class Family(ABC):
@@ -131,12 +131,12 @@ class Discrete(Family):
 
     @property
     def raises_alpha(self) -> bool:
-        return not self.force_alpha and bool(np.min(self.alpha) < LEAST_ALPHA)
+        return not self.force_alpha and bool(np.min(self.alpha) < MIN_ALPHA)
 
     @property
     def smoothing(self) -> Any:
         """`alpha` as it is used: a number, or a column of one for each column."""
-        alpha = np.maximum(self.alpha, 0.0 if self.force_alpha else LEAST_ALPHA)
+        alpha = np.maximum(self.alpha, 0.0 if self.force_alpha else MIN_ALPHA)
         return alpha[:, np.newaxis] if alpha.ndim else float(alpha)
 
     def class_priors(self, class_weights: Floats) -> Floats:
@@ -205,7 +205,7 @@ class Bernoulli(Discrete):
         ones, observed = statistics.sums, statistics.observed(class_weights)
         form = discrete.bernoulli(ones, observed, self.smoothing, self.reading)
         tables = partial(textbook.bernoulli_tables, names, form, ones, observed)
-        return (NumberPart if len(names) <= MOST_BERNOULLI_TERMS else CountsPart)(
+        return (NumberPart if len(names) <= MAX_BERNOULLI_TERMS else CountsPart)(
             form, names, tables
         )
 

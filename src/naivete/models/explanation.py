@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.errors import InputError
 from naivete.kernels.evidence import weigh_against_rest
 from naivete.models.part import Part

@@ -9,17 +9,17 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block, Dense, Lazy, tile_rows_for
-from naivete.data.labels import Labels, read_labels
-from naivete.data.readings import ZERO_OR_ONE
+from naivete.core.data.blocks import Block, Dense, Lazy, tile_rows_for
+from naivete.core.data.labels import Labels, read_labels
+from naivete.core.data.readings import ZERO_OR_ONE
+from naivete.core.statistics.sums import Sums
 from naivete.errors import InputError
-from naivete.images.pixels import as_image, as_images, ink
-from naivete.images.scan import Box, Detector, Search, Terms
 from naivete.models.base import Model
 from naivete.models.part import Part
 from naivete.models.table_model import check_amount
 from naivete.records import record, require, require_array
-from naivete.statistics.sums import Sums
+from naivete.terms.pixels.pixels import as_image, as_images, ink
+from naivete.terms.pixels.scan import Box, Detector, Search, Terms
 
 
 class ImageBatch(NamedTuple):

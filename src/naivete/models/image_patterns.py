@@ -7,12 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block
+from naivete.core.data.blocks import Block
+from naivete.core.statistics.fold import fold, total
 from naivete.errors import InputError
-from naivete.images.pixels import position_names
-from naivete.images.scan import Terms
-from naivete.images.search import Choice, choose
-from naivete.images.zones import ZoneTables
 from naivete.models.decision import Decision
 from naivete.models.image import (
     ImageBatch,
@@ -25,7 +22,10 @@ from naivete.models.image_plain import PlainImageModel
 from naivete.models.part import TermTable, importance
 from naivete.models.table_model import check_amount, check_switch
 from naivete.records import record, require, require_array
-from naivete.statistics.fold import fold, total
+from naivete.terms.pixels.pixels import position_names
+from naivete.terms.pixels.scan import Terms
+from naivete.terms.pixels.search import Choice, choose
+from naivete.terms.pixels.zones import ZoneTables
 
 _SHOWN_PATTERNS = 8
 

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block
-from naivete.data.readings import ZERO_OR_ONE
+from naivete.core.data.blocks import Block
+from naivete.core.data.readings import ZERO_OR_ONE
+from naivete.core.forms.linear import Linear
+from naivete.core.statistics.fold import difference, placed
 from naivete.errors import InputError
 from naivete.families.discrete import bernoulli
-from naivete.images.pixels import ink, position_names
-from naivete.images.scan import Terms
 from naivete.models.image import ImageBatch, ImageModel, ImagePart, count_ink, encoded, ink_tile
 from naivete.models.mergeable import Mergeable
 from naivete.models.part import TermTable, importance
 from naivete.records import record
-from naivete.scorers.linear import Linear
-from naivete.statistics.fold import difference, placed
+from naivete.terms.pixels.pixels import ink, position_names
+from naivete.terms.pixels.scan import Terms
 
 
 @record("plain-image-model")

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, Self
 
 from naivete.arrays import Array
-from naivete.data.labels import unite_classes
+from naivete.core.data.labels import unite_classes
+from naivete.core.statistics.fold import placed
 from naivete.models.base import Model
-from naivete.statistics.fold import placed
 
 
 class Mergeable(Model):

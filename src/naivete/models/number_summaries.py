@@ -6,10 +6,13 @@ from functools import partial
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Name
-from naivete.data.labels import Labels
-from naivete.data.readings import COUNTS, ZERO_OR_ONE
-from naivete.data.table import Table
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import Labels
+from naivete.core.data.readings import COUNTS, ZERO_OR_ONE
+from naivete.core.data.table import Table
+from naivete.core.statistics.fold import placed
+from naivete.core.statistics.moments import Moments
+from naivete.core.statistics.sums import Sums
 from naivete.errors import InputError
 from naivete.families import discrete
 from naivete.families.gaussian import pooled_bells
@@ -18,9 +21,6 @@ from naivete.models.column_parts import CountsPart, NumberPart
 from naivete.models.part import Part
 from naivete.models.summary import places_among, unite_names
 from naivete.records import record, require, require_array
-from naivete.statistics.fold import placed
-from naivete.statistics.moments import Moments
-from naivete.statistics.sums import Sums
 
 
 @record("number-summary")

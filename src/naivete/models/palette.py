@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Floats
+from naivete.core.forms.log_odds import log_odds
 from naivete.models.base import Model
-from naivete.scorers.log_odds import log_odds
 
 # Okabe and Ito's colours, which stay apart with every common kind of colour blindness.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")

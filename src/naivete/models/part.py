@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block, Name, tile_rows_for
+from naivete.core.data.blocks import Block, Name, tile_rows_for
+from naivete.core.forms.form import Form
+from naivete.core.forms.scorer import Scorer
 from naivete.parallel import map_ranges, tiles
-from naivete.scorers.form import Form
-from naivete.scorers.scorer import Scorer
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from naivete.arrays import Array
-from naivete.data.blocks import Name
-from naivete.data.schema import NUMBER, Schema, infer_schema
+from naivete.core.data.blocks import Name
+from naivete.core.data.schema import NUMBER, Schema, infer_schema
+from naivete.core.statistics.fold import difference, never_learned
 from naivete.errors import InputError
 from naivete.models.category_summary import CategorySummary
 from naivete.models.mergeable import Mergeable
@@ -16,7 +17,6 @@ from naivete.models.summary import Summary
 from naivete.models.table_model import Batch, NaiveBayesModel, TableSettings
 from naivete.models.words import WordSummary
 from naivete.records import record
-from naivete.statistics.fold import difference, never_learned
 
 SUMMARIES: dict[str, Any] = {
     NUMBER: NumberSummary,

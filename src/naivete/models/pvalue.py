@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Block, Name, densified, tile_rows_for
-from naivete.data.schema import NUMBER, ChosenKinds, Schema, infer_schema
-from naivete.data.table import Table
+from naivete.core.data.blocks import Block, Name, densified, tile_rows_for
+from naivete.core.data.schema import NUMBER, ChosenKinds, Schema, infer_schema
+from naivete.core.data.table import Table
+from naivete.core.forms.scorer import Scorer
+from naivete.core.forms.tails import Tails
+from naivete.core.statistics.moments import share
 from naivete.errors import InputError
 from naivete.families.gaussian import pooled_bells
 from naivete.models import textbook
@@ -21,9 +24,6 @@ from naivete.models.pvalue_summary import PValueSummary
 from naivete.models.table_model import Batch, TableModel, TableSettings
 from naivete.parallel import map_items, tiles
 from naivete.records import field_values, record, require
-from naivete.scorers.scorer import Scorer
-from naivete.scorers.tails import Tails
-from naivete.statistics.moments import share
 
 NUMERIC_KINDS = (NUMBER, "gaussian")
 # A reason gives the p-values of this many of the row's best classes.

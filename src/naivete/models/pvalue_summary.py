@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Name, densified
-from naivete.data.labels import Labels
-from naivete.data.table import Table
+from naivete.core.data.blocks import Name, densified
+from naivete.core.data.labels import Labels
+from naivete.core.data.table import Table
+from naivete.core.forms.tails import Tails
+from naivete.core.statistics.comoments import Comoments
+from naivete.core.statistics.moments import Moments, share
 from naivete.families.gaussian import pooled_bells
 from naivete.models.summary import places_among, unite_names
 from naivete.records import record, require
-from naivete.scorers.tails import Tails
-from naivete.statistics.comoments import Comoments
-from naivete.statistics.moments import Moments, share
 
 # Correlations are kept for this many columns, which stand in for the rest.
 MAX_PAIRED = 128

@@ -6,9 +6,9 @@ from typing import Protocol, Self
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
+from naivete.core.statistics.fold import never_learned
 from naivete.models.part import Part
-from naivete.statistics.fold import never_learned
 
 
 class Summary(Protocol):

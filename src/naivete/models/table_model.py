@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from naivete.data.blocks import Name
-from naivete.data.frames import as_table, column_names
-from naivete.data.labels import Labels, read_labels
-from naivete.data.schema import ChosenKinds, Schema, check_kinds
-from naivete.data.table import Table
+from naivete.core.data.blocks import Name
+from naivete.core.data.frames import as_table, column_names
+from naivete.core.data.labels import Labels, read_labels
+from naivete.core.data.schema import ChosenKinds, Schema, check_kinds
+from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.models.base import Model
 from naivete.records import field_values, record, require

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
+from naivete.core.forms.linear import Linear
+from naivete.core.forms.lookup import Lookup
+from naivete.core.statistics.levels import LevelCounts
 from naivete.families.gaussian import Bells
 from naivete.models.part import TermTable, importance
-from naivete.scorers.linear import Linear
-from naivete.scorers.lookup import Lookup
-from naivete.statistics.levels import LevelCounts
 
 # The middles of the four quarters of a standard bell curve.
 QUARTERS = np.array([-1.15, -0.32, 0.32, 1.15])

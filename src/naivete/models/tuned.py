@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
+from naivete.core.forms.lookup import Lookup
 from naivete.models.part import Part
 from naivete.models.table_model import NaiveBayesModel
 from naivete.models.tuned_encoder import Encoder
@@ -12,7 +13,6 @@ from naivete.models.tuned_families import Families
 from naivete.models.tuned_part import GridPart
 from naivete.models.words import TextTerm
 from naivete.records import record, require, require_array
-from naivete.scorers.lookup import Lookup
 
 
 @record("tuned-model")

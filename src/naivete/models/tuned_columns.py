@@ -7,19 +7,19 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.data.blocks import Dense, Name, bad_cell
-from naivete.data.categories import Categories, distinct_values
-from naivete.data.schema import NUMBER, ChosenKinds, Schema
+from naivete.core.data.blocks import Dense, Name, bad_cell
+from naivete.core.data.categories import Categories, distinct_values
+from naivete.core.data.schema import NUMBER, ChosenKinds, Schema
 from naivete.errors import InputError
 from naivete.models.tuned_values import CYCLES, Cycle, Measure, time_style
-from naivete.tuning import kinds
-from naivete.tuning.copies import find_originals
-from naivete.tuning.rows import Rows
-from naivete.tuning.sample import Piece
-from naivete.tuning.tune import Columns
+from naivete.training import kinds
+from naivete.training.copies import find_originals
+from naivete.training.rows import Rows
+from naivete.training.sample import Piece
+from naivete.training.tune import Columns
 
-MOST_BINNED = 20_000
-MOST_BINNED_BY_CLASSES = 3_000_000
+MAX_BINNED = 20_000
+MAX_BINNED_BY_CLASSES = 3_000_000
 REMEDY = "Give it a kind to use it anyway."
 
 
@@ -83,7 +83,7 @@ class Survey:
             self._leave_out(
                 name, f"has one value in all {len(cells):,} rows looked at, so it is left out."
             )
-        elif len(cells) >= kinds.FEWEST_ROWS:
+        elif len(cells) >= kinds.MIN_ROWS:
             alike = self._seen.setdefault(hash((cells[:2000].tobytes(), spelling)), [])
             twins = [twin for twin, own in alike if np.array_equal(own, cells, equal_nan=True)]
             if twins:
@@ -93,16 +93,16 @@ class Survey:
         return self.kinds[name] == "ignore"
 
     def _read_numbers(self, names: list[Name]) -> None:
-        if len(names) > MOST_BINNED:
+        if len(names) > MAX_BINNED:
             raise InputError(
                 f"The data has {len(names):,} columns of numbers, and the default model takes "
-                f"{MOST_BINNED:,}. If they count things, give them the kind 'counts'. Otherwise "
+                f"{MAX_BINNED:,}. If they count things, give them the kind 'counts'. Otherwise "
                 "use the plain model."
             )
-        if len(names) * self.rows.n_classes > MOST_BINNED_BY_CLASSES:
+        if len(names) * self.rows.n_classes > MAX_BINNED_BY_CLASSES:
             raise InputError(
                 f"The data has {len(names):,} columns of numbers and {self.rows.n_classes:,} "
-                f"classes, and the default model takes a product of {MOST_BINNED_BY_CLASSES:,}. "
+                f"classes, and the default model takes a product of {MAX_BINNED_BY_CLASSES:,}. "
                 "Use fewer of either, or the plain model."
             )
         if not names:
@@ -128,7 +128,7 @@ class Survey:
     def _read_number(self, measure: Measure, values: Floats) -> None:
         name, is_identifier, is_code = measure.name, False, False
         span = measure.highest - measure.lowest
-        if measure.style == "whole" and name not in self.chosen and span >= kinds.FEWEST_ROWS - 1:
+        if measure.style == "whole" and name not in self.chosen and span >= kinds.MIN_ROWS - 1:
             ordered = np.sort(values[~np.isnan(values)])
             is_key = kinds.is_numeric_key(str(name), ordered)
             is_identifier = is_key and not self._holds_floats(name)

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.data.arrow import to_number, to_numbers
-from naivete.data.blocks import Block, Dense, Lazy, Name, bad_cell
-from naivete.data.categories import Categories, codes_block
-from naivete.data.table import Table
+from naivete.core.data.arrow import to_number, to_numbers
+from naivete.core.data.blocks import Block, Dense, Lazy, Name, bad_cell
+from naivete.core.data.categories import Categories, codes_block
+from naivete.core.data.table import Table
 from naivete.models.tuned_values import Cycle, Measure
 from naivete.records import record, require
-from naivete.tuning.grid import Grid, Sources
+from naivete.training.grid import Grid, Sources
 
 TILE_CELLS = 1 << 21
 TILE_ROWS = 1 << 14
-FEWEST_TILE_ROWS = 256
+MIN_TILE_ROWS = 256
 
 
 @record("encoder")
@@ -49,7 +49,7 @@ class Encoder:
         def encode(start: int, stop: int) -> Dense:
             return Dense.of(self.grid.cells(codes(start, stop)))
 
-        size = min(TILE_ROWS, max(FEWEST_TILE_ROWS, TILE_CELLS // n_terms))
+        size = min(TILE_ROWS, max(MIN_TILE_ROWS, TILE_CELLS // n_terms))
         return Lazy(encode, table.n_rows, n_terms, 4 * n_terms, size)
 
     def codes(self, table: Table) -> Callable[[int, int], Codes]:

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.labels import Labels
-from naivete.data.schema import Schema
-from naivete.data.table import Table
+from naivete.core.data.labels import Labels
+from naivete.core.data.schema import Schema
+from naivete.core.data.table import Table
+from naivete.core.forms.quadratic import Quadratic
+from naivete.core.forms.scorer import Scorer
 from naivete.models.part import Part
 from naivete.models.plain import SUMMARIES
 from naivete.models.summary import Summary
 from naivete.records import record, require_array
-from naivete.scorers.quadratic import Quadratic
-from naivete.scorers.scorer import Scorer
 
 KINDS = ("gaussian", "bernoulli", "poisson", "counts")
 FOLDS = 5
 # One wild score should not decide a weight.
-MOST_EVIDENCE = 100.0
+MAX_EVIDENCE = 100.0
 
 
 @record("families")
@@ -67,4 +67,4 @@ def held_out_families(table: Table, schema: Schema, labels: Labels, alpha: float
             scorer = Scorer(np.zeros(labels.n_classes), [part.form.relative() for part in parts])
             blocks = [part.block(tested) for part in parts]
             evidence[place, outside] = scorer.log_probabilities(blocks, len(outside))
-    return list(np.maximum(evidence, -MOST_EVIDENCE))
+    return list(np.maximum(evidence, -MAX_EVIDENCE))

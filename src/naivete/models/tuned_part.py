@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.arrow import as_text
-from naivete.data.blocks import Block, Name
-from naivete.data.categories import MISSING
-from naivete.data.table import Table
+from naivete.core.data.arrow import as_text
+from naivete.core.data.blocks import Block, Name
+from naivete.core.data.categories import MISSING
+from naivete.core.data.table import Table
+from naivete.core.forms.lookup import Lookup
 from naivete.models.column_parts import describe_category
 from naivete.models.part import Part, TermTable
 from naivete.models.tuned_encoder import Encoder
 from naivete.models.tuned_values import Measure
-from naivete.scorers.lookup import Lookup
-from naivete.tuning.grid import Axis
+from naivete.training.grid import Axis
 
 JOINER = " & "
 MISSING_TEXT = describe_category(None, MISSING)

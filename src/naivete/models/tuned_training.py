@@ -7,8 +7,10 @@ from functools import reduce
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.labels import Labels, unite_classes
-from naivete.data.schema import Schema, infer_schema
+from naivete.core.data.labels import Labels, unite_classes
+from naivete.core.data.schema import Schema, infer_schema
+from naivete.core.statistics.fold import placed
+from naivete.core.statistics.levels import LevelCounts
 from naivete.errors import InputError
 from naivete.models.summary import Summary
 from naivete.models.table_model import Batch, TableSettings
@@ -18,15 +20,13 @@ from naivete.models.tuned_encoder import Encoder
 from naivete.models.tuned_families import Families, held_out_families, summarize_families
 from naivete.models.tuned_values import projection_measures
 from naivete.models.words import TextTerm
-from naivete.statistics.fold import placed
-from naivete.statistics.levels import LevelCounts
-from naivete.tuning.plan import Plan
-from naivete.tuning.rows import weight_unit
-from naivete.tuning.sample import Piece, Sample, capacity, sampled
-from naivete.tuning.tune import INTERACTIONS, Options, tune
+from naivete.training.plan import Plan
+from naivete.training.rows import weight_unit
+from naivete.training.sample import Piece, Sample, capacity, sampled
+from naivete.training.tune import INTERACTIONS, Options, tune
 
 # Held-out evidence for text is an array of rows by classes.
-MOST_TEXT_SCORES = 4_000_000
+MAX_TEXT_SCORES = 4_000_000
 TEXT_ONLY_ROWS = 2000
 
 
@@ -173,7 +173,7 @@ def _most_rows(schema: Schema, n_classes: int) -> int:
     most = capacity(len(schema.names))
     if not schema.of_kind("text"):
         return most
-    return TEXT_ONLY_ROWS if len(schema.used) == 1 else min(most, MOST_TEXT_SCORES // n_classes)
+    return TEXT_ONLY_ROWS if len(schema.used) == 1 else min(most, MAX_TEXT_SCORES // n_classes)
 
 
 def _tune(survey: Survey, drawn: Piece, settings: TableSettings) -> Draft:

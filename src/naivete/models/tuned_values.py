@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Floats
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.records import record, require
-from naivete.tuning.grid import Sources
+from naivete.training.grid import Sources
 
 STYLES = ("number", "whole", "flag", "moment", "clock", "duration", "weekday")
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")

@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.data.arrow import as_text, is_missing
-from naivete.data.blocks import Block, Lazy, Name
-from naivete.data.labels import Labels
-from naivete.data.table import Table
+from naivete.core.data.arrow import as_text, is_missing
+from naivete.core.data.blocks import Block, Lazy, Name
+from naivete.core.data.labels import Labels
+from naivete.core.data.table import Table
+from naivete.core.statistics.fold import placed
 from naivete.models.part import Items, Part, TermTable, importance
 from naivete.records import record, require
-from naivete.statistics.fold import placed
-from naivete.text.counts import WordCounts, count_words
-from naivete.text.multinomial import Multinomial
-from naivete.text.reasons import telling_words, word_evidence
-from naivete.text.scoring import TextForm, WordWeights
-from naivete.text.tokenizer import BYTE_COST, cut_tiles
-from naivete.text.training import fit_text
-from naivete.text.weights import NgramWeights
+from naivete.terms.text.counts import WordCounts, count_words
+from naivete.terms.text.multinomial import Multinomial
+from naivete.terms.text.reasons import telling_words, word_evidence
+from naivete.terms.text.scoring import TextForm, WordWeights
+from naivete.terms.text.tokenizer import BYTE_COST, cut_tiles
+from naivete.terms.text.training import fit_text
+from naivete.terms.text.weights import NgramWeights
 
 
 @dataclass

@@ -10,8 +10,8 @@ from naivete.models.palette import BLUE, ORANGE
 from naivete.plot.style import INK, MUTED, axes, in_percent, legend, term_text, with_fonts
 from naivete.wording import percent
 
-MOST_BARS = 20
-MOST_COLUMNS = 15
+MAX_BARS = 20
+MAX_COLUMNS = 15
 
 
 @with_fonts
@@ -20,7 +20,7 @@ def accuracy_histogram(result: Evaluation, ax: Axes | None = None) -> Axes:
     ax, accuracies = axes(ax), np.round(result.accuracies, 12)
     # Small test sets give few distinct values, and bins that straddle them would show false gaps.
     step = np.diff(np.unique(accuracies)).min(initial=0.05)
-    width = step * max(1, np.ceil(np.ptp(accuracies) / step / MOST_BARS))
+    width = step * max(1, np.ceil(np.ptp(accuracies) / step / MAX_BARS))
     edges = np.arange(accuracies.min() - step / 2, accuracies.max() + width, width)
     ax.hist(accuracies, edges.tolist(), color=BLUE, rwidth=0.9)
     mean = ax.axvline(result.accuracy, color=INK, linestyle="--", linewidth=1.2)
@@ -37,7 +37,7 @@ def column_accuracies(result: Evaluation, ax: Axes | None = None) -> Axes:
     """Draw the accuracy of each of the best columns alone, beside the baseline."""
     if not result.per_feature:
         raise InputError("No column was measured alone. Evaluate with per_feature=True.")
-    ax, best = axes(ax, grid=None), dict(list(result.per_feature.items())[:MOST_COLUMNS])
+    ax, best = axes(ax, grid=None), dict(list(result.per_feature.items())[:MAX_COLUMNS])
     places = range(len(best))
     ax.barh(places, list(best.values()), height=0.66, color=BLUE)
     for place, accuracy in enumerate(best.values()):

@@ -13,9 +13,9 @@ from naivete.evaluation.result import Evaluation
 from naivete.models.palette import BLUE, COLOURS, GREY, Palette
 from naivete.plot.style import DASHES, INK, axes, in_percent, legend, text, with_fonts
 
-MOST_POINTS = 300
+MAX_POINTS = 300
 WEAKEST_CLASSES = 5
-BINS, FEWEST_IN_A_BIN = 10, 10
+BINS, MIN_IN_A_BIN = 10, 10
 
 
 @with_fonts
@@ -81,10 +81,10 @@ def _chosen_classes(result: Evaluation) -> dict[int, str]:
 
 def _thinned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """Keep points that are evenly spaced along the curve."""
-    if len(x) <= MOST_POINTS:
+    if len(x) <= MAX_POINTS:
         return x, y
     along = np.append(0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
-    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], MOST_POINTS)))
+    kept = np.unique(np.searchsorted(along, np.linspace(0, along[-1], MAX_POINTS)))
     return x[kept], y[kept]
 
 
@@ -128,6 +128,6 @@ def _pooled(counts: np.ndarray) -> np.ndarray:
     numbers, number, held = np.empty(len(counts), int), 0, 0
     for place, count in enumerate(counts):
         numbers[place], held = number, held + count
-        if held >= FEWEST_IN_A_BIN:
+        if held >= MIN_IN_A_BIN:
             number, held = number + 1, 0
     return numbers

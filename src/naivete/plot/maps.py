@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 
 from naivete.arrays import Array, Floats
-from naivete.data.labels import Labels, read_labels
-from naivete.data.table import Table
+from naivete.core.data.labels import Labels, read_labels
+from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.models.base import Model
 from naivete.models.image import ImageModel
@@ -27,7 +27,7 @@ from naivete.plot.style import (
 from naivete.wording import listing
 
 RESOLUTION = 240
-MOST_POINTS = 600
+MAX_POINTS = 600
 # Up to this many points, every one is in view. Beyond it, far outliers are not.
 FEW_POINTS = 500
 DIVERGING = LinearSegmentedColormap.from_list("diverging", [BLUE, "white", ORANGE])
@@ -81,12 +81,12 @@ def bounds_of(points: Floats) -> Bounds:
 
 
 def _scatter(ax: Axes, points: Floats, labels: Labels, palette: Palette) -> None:
-    drawn = np.random.default_rng(0).permutation(points.shape[1])[:MOST_POINTS]
+    drawn = np.random.default_rng(0).permutation(points.shape[1])[:MAX_POINTS]
     places = {palette.labels[code]: place for place, code in enumerate(palette.shown)}
     styles = np.array([places.get(label, -1) for label in labels.classes.tolist()])
     styles, points = styles[labels.codes[drawn]], points[:, drawn]
     look: dict[str, Any] = {"linestyle": "", "markeredgecolor": "white", "markeredgewidth": 0.5}
-    look["markersize"] = 6 if len(drawn) < MOST_POINTS / 2 else 4.5
+    look["markersize"] = 6 if len(drawn) < MAX_POINTS / 2 else 4.5
     ax.plot(*points[:, styles < 0], marker=".", color=GREY, **look)
     handles = [
         ax.plot(*points[:, styles == i], marker=MARKERS[i], color=palette.colour(code), **look)[0]

@@ -6,17 +6,17 @@ from matplotlib.lines import Line2D
 from scipy import stats
 
 from naivete.arrays import Floats
+from naivete.core.statistics.moments import share
 from naivete.models.base import Model
 from naivete.models.palette import Palette, contrasts
 from naivete.models.part import TermTable
 from naivete.plot.style import DASHES, INK, MUTED, in_own_units, in_percent, legend, term_text, text
-from naivete.statistics.moments import share
 
 POINTS, HISTOGRAM_BINS = 160, 30
 # The curves span this many standard deviations, or all but this share of the rows at each end.
 REACH, TRIMMED = 3.3, 0.005
 # Bell curves give boundless evidence far out, which would flatten the part that matters.
-MOST_EVIDENCE = 8.0
+MAX_EVIDENCE = 8.0
 
 Span = tuple[float, float]
 
@@ -120,8 +120,8 @@ def draw_evidence(ax: Axes, table: TermTable, model: Model, mark: float | None) 
         x = _points(table, palette, span, mark)
         scores = _scores(table, x[:, np.newaxis])
     strengths = contrasts(scores, model.class_weights)
-    is_capped = np.abs(strengths[:, palette.shown]).max() > MOST_EVIDENCE
-    strengths = strengths.clip(-MOST_EVIDENCE, MOST_EVIDENCE)
+    is_capped = np.abs(strengths[:, palette.shown]).max() > MAX_EVIDENCE
+    strengths = strengths.clip(-MAX_EVIDENCE, MAX_EVIDENCE)
     names = [text(palette.labels[code]) for code in palette.shown]
     if len(model.labels) == len(palette.shown) == 2:
         curve = strengths[:, 1]
@@ -137,7 +137,7 @@ def draw_evidence(ax: Axes, table: TermTable, model: Model, mark: float | None) 
             in_favour = np.maximum(strengths[:, code], 0)
             ax.fill_between(x, in_favour, color=palette.colour(code), alpha=0.13, linewidth=0)
     ax.axhline(0, color=MUTED, linewidth=0.8)
-    ax.set_ylabel(f"evidence, capped at {MOST_EVIDENCE:g}" if is_capped else "evidence")
+    ax.set_ylabel(f"evidence, capped at {MAX_EVIDENCE:g}" if is_capped else "evidence")
     in_own_units(ax.yaxis)
     return _finish(ax, table, span, mark)
 

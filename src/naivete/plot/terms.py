@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
-from naivete.data.schema import absent_columns
+from naivete.core.data.schema import absent_columns
+from naivete.core.statistics.moments import share
 from naivete.errors import InputError
 from naivete.models.base import Model
 from naivete.models.palette import Palette, contrasts
@@ -25,10 +26,9 @@ from naivete.plot.style import (
     text,
     with_fonts,
 )
-from naivete.statistics.moments import share
 
-MOST_VALUES = 12
-MOST_TICKS = 7
+MAX_VALUES = 12
+MAX_TICKS = 7
 # Times with fewer seconds than this are durations or times of day.
 LONGEST_DURATION = 1e8
 
@@ -47,7 +47,7 @@ def distribution(model: Any, term: Any, mark: float | None = None, ax: Axes | No
     if table.counts is None:
         raise InputError(f"The model keeps no frequencies for {table.term!r}, only its evidence.")
     ax, shares = axes(ax, grid="x"), share(table.counts, table.counts.sum(axis=0))
-    lines = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[:MOST_VALUES])
+    lines = np.sort(np.argsort(-shares.sum(axis=1), kind="stable")[:MAX_VALUES])
     _grouped_bars(ax, {i: table.values[i] for i in lines}, shares, palette)
     ax.set(xlabel="share of the class", ylabel=term_text(table.term))
     in_percent(ax.xaxis)
@@ -67,7 +67,7 @@ def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None =
     if len(table.axes) == 2:
         return _pair_map(axes(ax, grid=None), table, strengths, palette)
     ax = axes(ax, grid="x")
-    lines = np.sort(np.argsort(-strengths.max(axis=1), kind="stable")[:MOST_VALUES])
+    lines = np.sort(np.argsort(-strengths.max(axis=1), kind="stable")[:MAX_VALUES])
     shown = np.maximum(strengths, 0) if len(held.labels) == 2 else strengths
     _grouped_bars(ax, {i: table.values[i] for i in lines}, shown, palette)
     ax.set(xlabel="evidence (log-odds)", ylabel=term_text(table.term))
@@ -126,7 +126,7 @@ def _pair_map(ax: Axes, table: TermTable, strengths: np.ndarray, palette: Palett
     grid = cells.reshape(len(down_values), len(across_values), 4)
     ax.imshow(grid, aspect="auto", origin="lower", interpolation="none")
     for axis, values, style in ((ax.yaxis, down_values, {}), (ax.xaxis, across_values, SLANTED)):
-        places = range(0, len(values), -(-len(values) // MOST_TICKS))
+        places = range(0, len(values), -(-len(values) // MAX_TICKS))
         axis.set_ticks(places, [text(values[i], 18) for i in places], size="small", **style)
     ax.spines[:].set(visible=True, color=GRID)
     ax.set(xlabel=term_text(across, 44), ylabel=term_text(down))

@@ -9,8 +9,8 @@ import numpy as np
 from markupsafe import Markup
 
 from naivete import plot
-from naivete.data.arrow import as_text, is_missing, to_number
-from naivete.data.blocks import Name
+from naivete.core.data.arrow import as_text, is_missing, to_number
+from naivete.core.data.blocks import Name
 from naivete.evaluation.study import Study
 from naivete.models.palette import Palette
 from naivete.models.part import TermTable
@@ -20,11 +20,11 @@ from naivete.plot.numbers import is_curve
 from naivete.report import terms
 from naivete.report.figures import svg
 
-MOST_TERMS = 8
+MAX_TERMS = 8
 # A column of numbers with this few values reads better as a table than as a curve.
 FEW_LEVELS = 5
 CURVE_HEIGHT = 2.7
-MOST_REGION_ROWS = 50_000
+MAX_REGION_ROWS = 50_000
 
 
 @dataclass
@@ -49,8 +49,8 @@ def term_cards(
 ) -> list[TermCard]:
     """Describe the most important columns, and of the other terms those among the first few."""
     columns = set(model.schema.names)
-    chosen = [t for rank, t in enumerate(tables) if t.term in columns or rank < MOST_TERMS // 2]
-    useful = [table for table in chosen[:MOST_TERMS] if table.importance > 0] or chosen[:1]
+    chosen = [t for rank, t in enumerate(tables) if t.term in columns or rank < MAX_TERMS // 2]
+    useful = [table for table in chosen[:MAX_TERMS] if table.importance > 0] or chosen[:1]
     return [_card(model, table, row.get(table.term)) for table in useful]
 
 
@@ -65,7 +65,7 @@ def _card(model: TableModel, table: TermTable, value: Any) -> TermCard:
         card.figures = [svg(draw, model, table, mark, height=height) for draw in plots]
     else:
         card.lines = terms.frequency_lines(table, model)
-        if len(table.axes) == 2 and len(table.values) > terms.MOST_VALUES:
+        if len(table.axes) == 2 and len(table.values) > terms.MAX_VALUES:
             card.figures, card.lines = [svg(plot.evidence, model, table)], card.lines[:8]
     return card
 
@@ -74,11 +74,11 @@ def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Reg
     """Fit the first split on its two most important columns of numbers, and map its decisions."""
     types = dict(zip(model.schema.names, model.schema.types, strict=True))
     numbers = [t for t in tables if is_curve(t) and types.get(t.term) == "number"]
-    chosen = [table.term for table in sorted(numbers[:MOST_TERMS], key=_is_mostly_one_value)[:2]]
+    chosen = [table.term for table in sorted(numbers[:MAX_TERMS], key=_is_mostly_one_value)[:2]]
     if len(chosen) < 2:
         return None
     train, test = (
-        part.select(chosen).take(np.arange(0, len(part), math.ceil(len(part) / MOST_REGION_ROWS)))
+        part.select(chosen).take(np.arange(0, len(part), math.ceil(len(part) / MAX_REGION_ROWS)))
         for part in next(study.pairs())
     )
     points = np.hstack([p.data.numbers(chosen).tile(0, len(p)).to_array() for p in (train, test)])

@@ -4,10 +4,10 @@ from naivete.models.base import Model
 from naivete.report.html import render
 from naivete.report.terms import ranking
 
-MOST_TERMS = 15
+MAX_TERMS = 15
 
 
 def model_html(model: Model) -> str:
     """Return an HTML fragment that ranks the model's terms by importance."""
     tables = model.tables()
-    return render("notebook.html", model=model, ranked=ranking(tables[:MOST_TERMS]), n=len(tables))
+    return render("notebook.html", model=model, ranked=ranking(tables[:MAX_TERMS]), n=len(tables))

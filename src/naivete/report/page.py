@@ -9,27 +9,27 @@ from markupsafe import Markup
 
 import naivete
 from naivete import plot
-from naivete.atomic import replacing
-from naivete.data.blocks import Name
+from naivete.core.data.blocks import Name
 from naivete.errors import InputError
 from naivete.evaluation import summary
 from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import measure_columns
+from naivete.io.atomic import replacing
 from naivete.models.explanation import Reason
 from naivete.models.image import ImageModel
 from naivete.models.palette import Palette
 from naivete.models.table_model import TableModel
-from naivete.plot.comparisons import MOST_COLUMNS
+from naivete.plot.comparisons import MAX_COLUMNS
 from naivete.report import learned, pictures, terms
 from naivete.report.figures import svg
 from naivete.report.html import render
 from naivete.report.tints import Run, tinted_texts
 
-MOST_RANKED = 15
-MOST_CLASS_LINES = 500
-MOST_ROWS, MOST_PICTURES = 8, 24
-FEWEST_SPLITS_TO_PLOT = 8
+MAX_RANKED = 15
+MAX_CLASS_LINES = 500
+MAX_ROWS, MAX_PICTURES = 8, 24
+MIN_SPLITS_TO_PLOT = 8
 # Unasked, columns are measured alone only if that takes about a second.
 QUICK_FITS, QUICK_CELLS = 100, 4_000_000
 
@@ -65,7 +65,7 @@ def write_report(
         title=title or "Model report",
         version=naivete.__version__,
         summary=summary,
-        most_class_lines=MOST_CLASS_LINES,
+        most_class_lines=MAX_CLASS_LINES,
         figures=_figures(result),
         mistakes=_mistake_cards(result),
         row_name=result.row_name(row) if isinstance(row, int | np.integer) else "The chosen row",
@@ -95,14 +95,14 @@ def _figures(result: Evaluation) -> dict[str, Markup]:
         figures["roc"] = svg(plot.roc_curve, result, height=height)
         if result.positive is not None:
             figures["precision"] = svg(plot.precision_recall_curve, result)
-    if len(result.accuracies) >= FEWEST_SPLITS_TO_PLOT:
+    if len(result.accuracies) >= MIN_SPLITS_TO_PLOT:
         figures["histogram"] = svg(plot.accuracy_histogram, result)
     if result.smoothing:
         figures["smoothing"] = svg(plot.smoothing_curve, result, height=2.8)
     if not result.per_feature and _are_columns_quick(result):
         result.per_feature = measure_columns(result)
     if len(result.per_feature) > 1:
-        height = 1.0 + 0.27 * min(len(result.per_feature), MOST_COLUMNS)
+        height = 1.0 + 0.27 * min(len(result.per_feature), MAX_COLUMNS)
         figures["columns"] = svg(plot.column_accuracies, result, height=height)
     return figures
 
@@ -127,7 +127,7 @@ def _learned(result: Evaluation, row: Mapping[Name, Any]) -> dict[str, Any]:
     assert isinstance(model, TableModel)
     tables = model.tables()
     return shown | {
-        "ranked": terms.ranking(tables[:MOST_RANKED]),
+        "ranked": terms.ranking(tables[:MAX_RANKED]),
         "n_terms": len(tables),
         "cards": learned.term_cards(model, tables, row),
         "regions": study and learned.regions(study, model, tables),
@@ -138,9 +138,9 @@ def _mistake_cards(result: Evaluation) -> list[MistakeCard]:
     if isinstance(result.model, ImageModel):
         return [
             MistakeCard(m, result.row_name(m.row), [], [], pictures.mistake_pictures(m))
-            for m in result.mistakes[:MOST_PICTURES]
+            for m in result.mistakes[:MAX_PICTURES]
         ]
     return [
         MistakeCard(m, result.row_name(m.row), m.reasons(), tinted_texts(m), [])
-        for m in result.mistakes[:MOST_ROWS]
+        for m in result.mistakes[:MAX_ROWS]
     ]

@@ -8,12 +8,12 @@ from scipy.ndimage import gaussian_filter
 
 from naivete.arrays import Array, Floats
 from naivete.evaluation.mistakes import Mistake
-from naivete.images.pixels import is_drawing
 from naivete.models.image import ImageModel
 from naivete.plot.maps import DIVERGING
 from naivete.report.figures import picture
+from naivete.terms.pixels.pixels import is_drawing
 
-MOST_CLASSES = 12
+MAX_CLASSES = 12
 
 
 class ClassMaps(NamedTuple):
@@ -24,7 +24,7 @@ class ClassMaps(NamedTuple):
 
 def class_maps(model: ImageModel, example: Array | None) -> list[ClassMaps]:
     """Return the maps of the largest classes, shaded as the `example` images are."""
-    codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MOST_CLASSES]).tolist()
+    codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MAX_CLASSES]).tolist()
     likelihoods, odds = model.likelihood_maps(), _centred(model.log_odds_maps())
     greys = colormaps["gray_r" if example is None or is_drawing(example) else "gray"]
     return [

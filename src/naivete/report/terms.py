@@ -9,8 +9,8 @@ from naivete.models.base import Model
 from naivete.models.palette import Palette, contrasts
 from naivete.models.part import TermTable
 
-MOST_VALUES, MOST_RANGES = 12, 25
-MOST_WORDS, MOST_WORD_CLASSES = 96, 12
+MAX_VALUES, MAX_RANGES = 12, 25
+MAX_WORDS, MAX_WORD_CLASSES = 96, 12
 WORD_KINDS = ("text", "counts")
 
 
@@ -51,7 +51,7 @@ def frequency_lines(table: TermTable, model: Model) -> list[Value]:
         order = np.argsort(-np.ptp(table.evidence, axis=1), kind="stable")
     else:
         order = np.argsort(-counts.sum(axis=1), kind="stable")
-    lines = order[: MOST_RANGES if table.kind == "binned" else MOST_VALUES]
+    lines = order[: MAX_RANGES if table.kind == "binned" else MAX_VALUES]
     strengths = contrasts(table.evidence[lines], model.class_weights)
     favours, strongest = strengths.argmax(axis=1), strengths.max(axis=1)
     lengths = strongest / max(strongest.max(initial=0.0), 1.0)
@@ -69,8 +69,8 @@ def frequency_lines(table: TermTable, model: Model) -> list[Value]:
 def telling_words(table: TermTable, model: Model) -> list[Words]:
     """Return the words that most favour each of the largest classes."""
     assert table.evidence is not None
-    codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MOST_WORD_CLASSES]).tolist()
-    size = min(24, MOST_WORDS // len(codes))
+    codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MAX_WORD_CLASSES]).tolist()
+    size = min(24, MAX_WORDS // len(codes))
     leads = table.evidence[:, codes] - table.evidence.mean(axis=1, keepdims=True)
     readable = np.flatnonzero([_is_readable(value, table.kind) for value in table.values])
     found = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from naivete.evaluation.mistakes import Mistake
 from naivete.models.words import TextPart
-from naivete.text.tokenizer import folded
+from naivete.terms.text.tokenizer import folded
 from naivete.wording import shortened
 
 LONGEST_TEXT = 600

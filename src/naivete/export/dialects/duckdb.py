@@ -13,7 +13,7 @@ from naivete.export.syntax import Sql, above, call, cast, integer, minus, plus, 
 # A ruler over a column's edges takes the fewest marks that leave about one edge to each.
 RULER_MARKS = (128, 256, 512, 1024, 2048)
 MARKS_PER_COMPARISON = 1000
-FEWEST_RULED_EDGES = 12
+MIN_RULED_EDGES = 12
 
 
 class DuckDB(Dialect):
@@ -50,7 +50,7 @@ class DuckDB(Dialect):
 
         Marks never fall as values rise, so only the edges at the same mark need comparing.
         """
-        if len(edges) < FEWEST_RULED_EDGES or not 1e-100 < edges[-1] / 2 - edges[0] / 2 < 1e100:
+        if len(edges) < MIN_RULED_EDGES or not 1e-100 < edges[-1] / 2 - edges[0] / 2 < 1e100:
             return super().bin(value, edges, define)
         scale, counts = _ruler(edges)
         if counts.max() > len(edges) // 4:

@@ -1,0 +1,1 @@
+"""What every model is made of: typed columns, blocks, statistics, forms and the scorer."""

@@ -1,0 +1,49 @@
+"""What a scorer needs of a form."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from naivete.arrays import Floats
+from naivete.core.data.blocks import Block
+from naivete.errors import InputError
+from naivete.kernels.lanes import LANES
+
+CACHE_LINE = 64
+
+
+class Form(Protocol):
+    """Adds one block's evidence to the scores."""
+
+    @property
+    def n_classes(self) -> int: ...
+
+    @property
+    def constant(self) -> Floats | float:
+        """What every row scores for each class besides what `add` adds."""
+
+    def add(self, tile: Any, scores: Floats) -> None:
+        """Add to `scores[class, row]`."""
+
+    def relative(self) -> "Form":
+        """Return a form that gives the same probabilities with less work or less rounding.
+
+        It may have one class fewer: the first class then scores zero.
+        """
+
+
+def padded(table: Floats, spare_rows: int = 0) -> Floats:
+    """Return a C-ordered copy, with zeros added to fill whole registers and cache lines."""
+    width = table.shape[1] if table.shape[1] == 1 else -(-table.shape[1] // LANES) * LANES
+    size = (len(table) + spare_rows) * width
+    memory = np.zeros(size + CACHE_LINE // 8)
+    first = -memory.ctypes.data % CACHE_LINE // 8
+    result = memory[first : first + size].reshape(len(table) + spare_rows, width)
+    result[: len(table), : table.shape[1]] = table
+    return result
+
+
+def check_shapes(tile: Block, n_columns: int, scores: Floats, n_classes: int) -> None:
+    """Kernels check no bounds, so this stands before each."""
+    if tile.n_columns != n_columns or scores.shape != (n_classes, tile.n_rows):
+        raise InputError(f"The model takes {n_columns} columns, but got {tile.n_columns}.")

@@ -1,0 +1,75 @@
+"""The rows that a command works on, whatever kind of files they come from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+# Yields the rows, and may show a title and the share that is done.
+Watcher = Callable[[Iterator[Any], str, Callable[[], float]], Iterator[Any]]
+
+
+@dataclass(frozen=True)
+class ColumnChoices:
+    """Where the labels are, and what to do with the other columns."""
+
+    target: str | None = None
+    labels: str | None = None
+    height: int | None = None
+    weight: str | None = None
+    columns: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)
+
+
+class Rows(NamedTuple):
+    """Some rows. `inputs` is what a model takes: a `Table`, or an array of images.
+
+    `kept` holds the columns that were asked for besides, as they were written. `positions`
+    count from 0 through the files; they are None if no row can have been skipped.
+    """
+
+    inputs: Any
+    labels: Any = None
+    weights: Any = None
+    kept: Sequence[Any] = ()
+    positions: Any = None
+
+
+class Data(ABC):
+    """Files that can be read any number of times."""
+
+    # Every file that is read, so that none is written over.
+    paths: Sequence[Path]
+    # The name of the column of labels, the kinds chosen for the others, and the kept ones' names.
+    target: str | None = None
+    kinds: Mapping[str, str] = {}
+    kept_names: Sequence[str] = ()
+    watcher: Watcher | None = None
+
+    @abstractmethod
+    def rows(self) -> Iterator[Rows]:
+        """Yield the rows in order, in batches of bounded size."""
+
+    @abstractmethod
+    def whole(self) -> Rows:
+        """Return all the rows at once."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What the user should know about the last pass over the rows."""
+        return ()
+
+    @property
+    def progress(self) -> float:
+        """The share of the current pass that is done."""
+        return 1.0
+
+    def shown(self, title: str) -> Iterator[Rows]:
+        """Yield `rows`, through the `watcher`."""
+        return self.with_bar(self.rows(), title)
+
+    def with_bar(self, rows: Iterator[Rows], title: str) -> Iterator[Rows]:
+        """Do the same for another pass over the files."""
+        return self.watcher(rows, title, lambda: self.progress) if self.watcher else rows

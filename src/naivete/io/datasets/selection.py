@@ -1,0 +1,171 @@
+"""Which columns of a table to read, and as what: by the user's options or a model's schema."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from naivete.core.data.arrow import as_text
+from naivete.core.data.blocks import Name
+from naivete.core.data.schema import Schema
+from naivete.errors import InputError
+from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.tables import Selection, TableData
+from naivete.io.readers.columns import Column, ColumnType
+from naivete.io.readers.files import Files
+from naivete.io.readers.layout import NAMELESS
+from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.text_folder import CLASS, FILE, TextFolder
+from naivete.models.table_model import TableModel
+from naivete.wording import listing, quote
+
+_KIND_TYPES: dict[str, ColumnType] = {"categorical": "words", "text": "text"}
+_VALUE_TYPES: dict[str, ColumnType] = {"bool": "boolean", "time": "date", "string": "words"}
+
+
+def for_training(
+    patterns: Sequence[str], choices: ColumnChoices, reading: ReadOptions, keep: Sequence[str] = ()
+) -> TableData:
+    """Return labelled rows whose cells decide the columns' types."""
+    files = Files(patterns, reading, [choices.target] if choices.target else [])
+    target = _find_target(files, choices.target)
+    weight = choices.weight and files.find(choices.weight)
+    kinds = {files.find(name): kind for name, kind in choices.kinds.items()}
+    ignored = _find_all(files, choices.ignore) | {name for name in (weight,) if name}
+    if choices.columns:
+        ignored |= set(files.names) - _find_all(files, choices.columns) - {target}
+    if isinstance(files.sources[0], TextFolder):
+        kinds = {files.names[0]: "text", FILE: "ignore"} | kinds
+    kinds |= dict.fromkeys(ignored, "ignore")
+    if kinds.pop(target, None) == "ignore":
+        raise InputError(f"{quote(target)} is the target, so it cannot be ignored or a weight.")
+    inputs: dict[Name, Column | None] = {
+        name: _column_of_kind(name, kinds.get(name)) for name in files.names if name != target
+    }
+    if not any(inputs.values()):
+        raise InputError(
+            f"There is no column to learn from besides {quote(target)}."
+            + " Pass --separator, or --labels for images." * (len(files.names) == 1)
+        )
+    label, kept = Column(target, "words", required=True), list(map(files.find, keep))
+    extra = sorted(
+        {name for source in files.sources for name in source.names if not files.has(name)}
+    )
+    notes = [f"Left out the columns {listing(extra)}, which {files.name} lacks."] * bool(extra)
+    selection = Selection(inputs, label, weight, kept, dict(sorted(kinds.items())), notes)
+    return TableData(files, selection, None)
+
+
+def for_model(
+    patterns: Sequence[str],
+    model: TableModel,
+    choices: ColumnChoices | None,
+    reading: ReadOptions,
+    keep: Sequence[str] = (),
+) -> TableData:
+    """Return rows read as the model's schema says: with labels, unless `choices` is None."""
+    schema = model.schema
+    files = Files(patterns, reading, list(map(str, _needed(schema))))
+    selection = Selection({}, kept=[name for text in keep for name in _split_names(files, text)])
+    if choices is not None:
+        remembered = None if model.target is None else str(model.target)
+        target = _find_target(files, choices.target or remembered)
+        label = Column(target, "words", list(map(as_text, model.labels)), required=True)
+        selection = replace(
+            selection, label=label, weight=choices.weight and files.find(choices.weight)
+        )
+    sources, notes = _match_columns(files, model, selection.label)
+    inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
+    for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
+        if name in sources and kind != "ignore":
+            inputs[name] = Column(sources[name], column_type(kind, held), model.known_values(name))
+        elif held == "empty" and choices is not None and files.has(str(name)):
+            inputs[name] = Column(str(name))  # It may get its first values now.
+    if not any(inputs.values()):  # The model ignores this column, but it counts the rows.
+        inputs[schema.names[0]] = Column(files.names[0], "raw")
+    return TableData(files, replace(selection, inputs=inputs, notes=notes), model.labels)
+
+
+def column_type(kind: str, held: str) -> ColumnType:
+    """Return how to read a model's column of this kind and type of value."""
+    return "text" if kind == "text" else _VALUE_TYPES.get(held, "number")
+
+
+def _needed(schema: Schema) -> Sequence[Name]:
+    """Return the columns that a file must have.
+
+    One with no name in its header often holds only what spilled out of a few rows.
+    """
+    return [name for name in schema.used if not NAMELESS.fullmatch(str(name))] or schema.used
+
+
+def _match_columns(
+    files: Files, model: TableModel, label: Column | None
+) -> tuple[dict[Name, str], list[str]]:
+    """Return the file's column for each of the model's: by name, or in order if one has none."""
+    schema, names = model.schema, files.names
+    by_name = {name: str(name) for name in schema.used}
+    is_numbered = names == [str(place + 1) for place in range(len(names))]
+    absent = [name for name in by_name.values() if not files.has(name)]
+    if is_numbered and len(names) == len(schema.names) + 1 and not (absent or schema.positional):
+        return by_name, []
+    # The first line of a list of texts could be a name or a text, so the user must say which.
+    is_unsure = len(names) == 1 and schema.of_kind("text") and files.options.header is None
+    had_no_header = schema.positional or all(str(name).isdecimal() for name in schema.names)
+    if is_numbered or (had_no_header and absent and not is_unsure):
+        return _match_by_order(files, schema, [n for n in names if not (label and n == label.name)])
+    if lacking := [name for name in _needed(schema) if str(name) in absent]:
+        hint = " If its first line is data, pass --no-header." * (len(names) == len(lacking))
+        raise InputError(
+            f"{files.name} lacks the model's column{'s' * (len(lacking) > 1)} {listing(lacking)}. "
+            f"It has {listing(names, 20)}.{hint or _one_text_hint(schema)}"
+        )
+    present = {name: source for name, source in by_name.items() if source not in absent}
+    note = f"{files.name} lacks the nameless columns {listing(absent)}, which count as missing."
+    return present, [note] * bool(absent)
+
+
+def _one_text_hint(schema: Schema) -> str:
+    is_one = len(_needed(schema)) == 1
+    return " If each line is one cell, pass --separator tab --no-header." * is_one
+
+
+def _match_by_order(
+    files: Files, schema: Schema, free: list[str]
+) -> tuple[dict[Name, str], list[str]]:
+    for wanted in (schema.names, schema.used, _needed(schema)):
+        if len(free) == len(wanted):
+            matched = dict(zip(wanted, free, strict=True))
+            moved = any(str(name) != source for name, source in matched.items())
+            return matched, [f"Matched the columns of {files.name} by their order."] * moved
+    raise InputError(
+        f"The columns must be matched by order, but {files.name} has {len(free)} and the model "
+        f"was trained on {len(schema.names)}: {listing(schema.names)}.{_one_text_hint(schema)}"
+    )
+
+
+def _find_target(files: Files, name: str | None) -> str:
+    if isinstance(files.sources[0], TextFolder) and not (name and files.has(name)):
+        return CLASS
+    if name is None:
+        raise InputError(
+            f"Name the column of labels with --target. {files.name} has {listing(files.names, 20)}."
+            + " For images, give --labels." * (len(files.names) == 1)
+        )
+    if len(files.names) == 1 and not files.has(name) and Path(name).is_file():
+        raise InputError(f"--target names a column. For images, give the file as --labels {name}.")
+    return files.find(name)
+
+
+def _split_names(files: Files, text: str) -> list[str]:
+    """Return the columns that A,B names, unless one column's name holds the comma."""
+    return [files.find(name) for name in ([text] if files.has(text) else text.split(","))]
+
+
+def _find_all(files: Files, texts: Sequence[str]) -> set[str]:
+    return {name for text in texts for name in _split_names(files, text)}
+
+
+def _column_of_kind(name: str, kind: str | None) -> Column | None:
+    if kind == "ignore":
+        return None
+    return Column(name, _KIND_TYPES.get(kind, "number") if kind else None)

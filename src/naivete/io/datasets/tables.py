@@ -1,0 +1,129 @@
+"""Rows of tables from files, split into inputs, labels, weights and kept columns."""
+
+import copy
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from naivete.core.data.blocks import Name
+from naivete.core.data.table import Table
+from naivete.errors import InputError
+from naivete.io.datasets import labels
+from naivete.io.datasets.base import Data, Rows
+from naivete.io.readers.codes import LateCodesError
+from naivete.io.readers.columns import Column
+from naivete.io.readers.files import Files
+from naivete.io.readers.reader import Reader
+from naivete.wording import quote
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The columns to read. An input that is None is not read, and reaches the model empty."""
+
+    inputs: Mapping[Name, Column | None]
+    label: Column | None = None
+    weight: str | None = None
+    kept: Sequence[str] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+
+
+class TableData(Data):
+    """Labels get the type of `classes` or, without those, are integers if all are spelled so."""
+
+    def __init__(self, files: Files, selection: Selection, classes: list[Any] | None) -> None:
+        self._selection, self._classes = selection, classes
+        self.paths, self.kinds, self.kept_names = files.paths, selection.kinds, selection.kept
+        self.target = selection.label.name if selection.label else None
+        weight = Column(selection.weight, "number") if selection.weight else None
+        kept = [Column(name, "raw") for name in selection.kept]
+        columns = [*selection.inputs.values(), selection.label, weight, *kept]
+        self.reader = Reader(files, list(filter(None, columns)), keep_empty_rows=not self.target)
+        self._integer_labels: bool | None = None
+        self._is_part = False
+
+    @property
+    def notes(self) -> Sequence[str]:
+        return [*self.reader.notes, *self._selection.notes]
+
+    @property
+    def progress(self) -> float:
+        return self.reader.progress
+
+    def rows(self, share: float = 1.0) -> Iterator[Rows]:
+        """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
+        for batch, positions in self.reader.batches(share):
+            yield self._split(batch)._replace(positions=positions)
+        if self.target and share == 1 and not (self._is_part or self.reader.tally.rows):
+            raise InputError(f"{self.reader.files.name} has no rows with a label.")
+
+    def whole(self, share: float = 1.0) -> Rows:
+        """Return all the rows at once, or a uniform draw of about `share` of them."""
+        parts = self.retrying(lambda: list(self.with_bar(self.rows(share), "Reading")))
+        first = parts[0]
+        columns = zip(*(part.inputs.columns for part in parts), strict=True)
+        n_rows = sum(len(part.inputs) for part in parts)
+        return Rows(
+            Table(first.inputs.names, n_rows, list(map(pa.chunked_array, columns)), from_file=True),
+            first.labels and pa.chunked_array([part.labels for part in parts]),
+            first.weights and pa.chunked_array([part.weights for part in parts]),
+            list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
+            np.concatenate([part.positions for part in parts]),
+        )
+
+    def only(self, place: int) -> "TableData":
+        """Return the rows of just one of the files, for a worker to read. There may be none."""
+        one = copy.copy(self)
+        one.reader, one._is_part = self.reader.only(place), True
+        one.paths = one.reader.files.paths
+        return one
+
+    def narrowed(self, texts: Sequence[Name]) -> "TableData":
+        """Return the same labels and weights, with no inputs but these columns of text."""
+        inputs = {name: Column(str(name), "text") for name in texts}
+        narrow = TableData(
+            self.reader.files, replace(self._selection, inputs=inputs), self._classes
+        )
+        narrow._integer_labels = self._integer_labels
+        return narrow
+
+    def retrying(self, work: Callable[[], Result]) -> Result:
+        """Return `work()`, begun again if a late cell shows that labels or codes are words."""
+        try:
+            return work()
+        except LateCodesError as late:
+            self.reader = self.reader.with_codes(*late.args)
+        except labels.NotWholeError:
+            if self._classes is not None:
+                raise
+            self._integer_labels = False
+        return self.retrying(work)
+
+    def _split(self, batch: pa.RecordBatch) -> Rows:
+        arrays, chosen = iter(batch.columns), self._selection
+        empty = pa.nulls(batch.num_rows)
+        inputs = [next(arrays) if column else empty for column in chosen.inputs.values()]
+        found = self._typed(next(arrays)) if chosen.label else None
+        weights = next(arrays) if chosen.weight else None
+        if weights is not None and weights.null_count:
+            raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
+        return Rows(
+            Table(tuple(chosen.inputs), batch.num_rows, inputs, from_file=True),
+            found,
+            weights,
+            list(arrays),
+        )
+
+    def _typed(self, words: pa.DictionaryArray) -> pa.Array:
+        if self._classes is not None:
+            return labels.like_classes(words, self._classes)
+        if self._integer_labels is None:
+            labels.check_are_classes(words, str(self.target))
+            self._integer_labels = labels.are_whole(words)
+        return labels.as_integers(words) if self._integer_labels else words

@@ -1,0 +1,221 @@
+"""CSV and its relatives.
+
+Arrow parses each block that holds nothing but rows of data. Any other block goes
+through Python's slower `csv` module, which knows each row's line.
+"""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
+
+from naivete.errors import InputError
+from naivete.io.readers.codes import may_have_leading_zeros
+from naivete.io.readers.dialect import ONE_COLUMN, sniff
+from naivete.io.readers.layout import Row, find_layout
+from naivete.io.readers.names import fold
+from naivete.io.readers.options import Decimal, ReadOptions
+from naivete.io.readers.source import Cells, Draw, Piece, Request
+from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
+
+# Each column of each block costs some Python, so wide tables get larger blocks.
+_BYTES_PER_COLUMN = 4096
+
+
+class _LateLines(Sequence[int]):
+    """The lines of rows that are not one to a line, found only if a message needs one."""
+
+    def __init__(self, count: int, parse: Callable[[], Cells]) -> None:
+        self._count, self._parse = count, parse
+
+    @cached_property
+    def _lines(self) -> Sequence[int]:
+        return self._parse().lines
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._lines[row]
+
+
+class DelimitedFile:
+    """A text file with one row of cells to a line."""
+
+    unit = "line"
+    typed = False
+    stored: Collection[int] = ()
+
+    def __init__(self, file: TextFile, options: ReadOptions, expected: Collection[str]) -> None:
+        self.name, self._file, self._options = file.name, file, options
+        head = next(file.blocks(BLOCK_BYTES), Block(b"", 1, 0, 1.0))
+        text = head.text(self.name)
+        if len(expected) == 1 and fold(text[:500].partition("\n")[0]) in map(fold, expected):
+            options = replace(options, separator=options.separator or ONE_COLUMN)
+        self._dialect = sniff(text, options, cut=len(head.data) >= BLOCK_BYTES)
+        rows = ((first + 1, cells) for first, _, cells in self._dialect.rows(text))
+        self._layout = find_layout(rows, self.name, self.unit, options, expected)
+        self._places = list(self._layout.names)
+        self.names = list(self._layout.names.values())
+        self.decimal: Decimal | None = "." if self._dialect.separator == "," else None
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know about how the file is read."""
+        guessed = self._file.encoding == "cp1252" and not self._options.encoding
+        note = f"{self.name} was read as Windows-1252. If it is not, pass --encoding."
+        return [*self._layout.notes, *[note] * guessed]
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        """Yield the file's rows in order, as calls that any thread may make."""
+        size = max(BLOCK_BYTES, _BYTES_PER_COLUMN * min(self._layout.width, 8192))
+        for block in self._file.blocks(size, self._dialect.inside_quotes):
+            yield partial(self._parse, block, request)
+
+    def _parse(self, block: Block, request: Request) -> Cells:
+        block, notes = self._body(block)
+        cells = self._parse_draw(block, request, request.draw) if request.draw else None
+        cells = cells or self._parse_quickly(block, request) or self._parse_slowly(block, request)
+        return replace(cells, notes=[*cells.notes, *notes * request.keep_empty_rows])
+
+    def _body(self, block: Block) -> tuple[Block, list[str]]:
+        """Return the block without the lines above the data, or the empty ones that end a file."""
+        above, notes = max(0, self._layout.first_line - block.first_line), []
+        if not above and block.progress < 1:
+            return block, []
+        data = b"".join(block.data.split(b"\n", above)[above:])
+        if block.progress == 1:
+            separator = self._dialect.separator.encode()
+            end = len(data.rstrip(b" \r\n\x1a" + separator))
+            last, _, empty = data[end:].partition(b"\n") if end else (b"", b"", data)
+            data = data[:end] + last.rstrip(b"\x1a") + b"\n" * bool(end)
+            if separator in empty:
+                notes.append(f"The empty rows at the end of {self.name} were left out.")
+        return Block(data, block.first_line + above, data.count(b"\n"), block.progress), notes
+
+    def _parse_draw(self, block: Block, request: Request, draw: Draw) -> Cells | None:
+        """Parse only the drawn lines. That fails if a row spans several."""
+        ends = np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1
+        rows = draw.rows(block.first_line, len(ends))
+        if self._options.skip or not len(rows):
+            return None
+        buffers = [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(block.data)]
+        drawn = pa.Array.from_buffers(pa.large_binary(), len(ends), buffers).take(rows)
+        data = drawn.buffers()[2][: drawn.total_values_length].to_pybytes()
+        cells = self._parse_quickly(Block(data, 1, len(rows), block.progress), request)
+        if not cells or len(cells.lines) != len(rows):
+            return None
+        return replace(cells, lines=(rows + block.first_line).tolist(), drawn=True)
+
+    def _parse_quickly(self, block: Block, request: Request) -> Cells | None:
+        data, dialect = block.data, self._dialect
+        lines: Sequence[int] = range(block.first_line, block.first_line + block.line_count)
+        if dialect.separator == " " or any(line in lines for line in self._options.skip):
+            return None
+        columns = self._read_either(data, request)
+        if columns is None or self._may_hold_other_rows(columns):
+            return None
+        count = len(next(iter(columns.values())))
+        if (
+            dialect.quotes
+            and b'"' in data
+            and not self._quotes_are_plain(data, count == len(lines))
+        ):
+            return None
+        if count == len(lines):
+            return Cells(columns, lines, block.progress)
+        if request.keep_empty_rows and self._layout.width == 1:
+            return None
+        if b"\r\n" in data:  # A line break inside a cell must not depend on the system.
+            return self._parse_quickly(replace(block, data=data.replace(b"\r\n", b"\n")), request)
+        lines = _LateLines(count, partial(self._parse_slowly, block, request))
+        return Cells(columns, lines, block.progress)
+
+    def _quotes_are_plain(self, data: bytes, row_a_line: bool) -> bool:
+        """Return whether no quote follows a space or is left open, which Arrow would misread."""
+        dialect = self._dialect
+        spaced = b" " in data and dialect.separator.encode() + b' "' in data
+        if row_a_line and not spaced and not dialect.inside_quotes(data, False):
+            return True
+        return dialect.quotes_pair_up(data, padded=False)
+
+    def _parse_slowly(self, block: Block, request: Request) -> Cells:
+        return self._layout.tidy(self._rows(block), request, block.progress)
+
+    def _read_either(self, data: bytes, request: Request) -> dict[int, pa.Array] | None:
+        """Return the columns as the requested types or, failing that, as strings."""
+        if request.maybe_codes and may_have_leading_zeros(data, self._dialect.separator):
+            written = dict.fromkeys(request.maybe_codes & request.types.keys(), pa.string())
+            request = replace(request, types={**request.types, **written})
+        strings = replace(request, types=dict.fromkeys(request.types, pa.string()))
+        for attempt in (request, strings):
+            with suppress(pa.ArrowInvalid):
+                table = self._read(data, attempt)
+                arrays = [
+                    c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns
+                ]
+                return dict(zip(request.types, arrays, strict=True))
+        return None
+
+    def _read(self, data: bytes, request: Request) -> pa.Table:
+        types = {str(self._places[column]): type_ for column, type_ in request.types.items()}
+        missing = self._options.missing_values
+        return arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(
+                column_names=[str(place) for place in range(self._layout.width)],
+                block_size=len(data) + 1,
+                use_threads=False,
+            ),
+            arrow_csv.ParseOptions(
+                newlines_in_values=True,
+                delimiter=self._dialect.separator,
+                quote_char='"' if self._dialect.quotes else False,
+                escape_char=self._dialect.escape or False,
+            ),
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=missing + [f" {word}" for word in missing],
+                decimal_point=request.decimal,
+            ),
+        )
+
+    def _may_hold_other_rows(self, columns: dict[int, pa.Array]) -> bool:
+        """Return whether some row is empty or repeats the header, as far as `columns` show."""
+        suspects = np.True_
+        for column, cells in sorted(columns.items(), key=lambda item: item[1].type != pa.float64()):
+            if pa.types.is_floating(cells.type):
+                found = cells.is_null()
+            else:
+                words = cells.dictionary if pa.types.is_dictionary(cells.type) else cells
+                found = pc.is_in(
+                    pc.utf8_trim(words, " \t\ufeff"), pa.array(["", self.names[column]])
+                )
+                found = found if words is cells else found.take(cells.indices)
+            suspects = suspects & found.to_numpy(zero_copy_only=False)
+            if not suspects.any():
+                return False
+        return True
+
+    def _rows(self, block: Block) -> Iterator[Row]:
+        text = block.text(self.name)
+        lines: list[str] = []
+        sound = not self._dialect.quotes or self._dialect.quotes_pair_up(block.data)
+        for first, last, cells in self._dialect.rows(text):
+            line = block.first_line + first
+            # A stray quote would swallow the rows after it, up to the next quote.
+            if not sound and any("\n" in cell for cell in cells):
+                lines = lines or text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+                if not self._dialect.quotes_pair_up("\n".join(lines[first : last + 1]).encode()):
+                    raise InputError(
+                        f"{self.name}, line {line}: a quote opens and is not closed. Correct it, "
+                        "or pass --no-quotes if quotes are ordinary characters in this file."
+                    )
+            yield line, cells

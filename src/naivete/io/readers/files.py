@@ -1,0 +1,149 @@
+"""Turn paths, patterns and `-` into sources, telling each file's format from its content."""
+
+import copy
+import glob
+import os
+import re
+import shutil
+import sys
+import tempfile
+import weakref
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import IO
+
+from naivete.errors import InputError
+from naivete.io.readers.delimited import DelimitedFile
+from naivete.io.readers.names import Names
+from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.partitions import folder_cells, with_folder_columns
+from naivete.io.readers.source import Source
+from naivete.io.readers.streams import TextFile
+from naivete.io.readers.text_folder import TextFolder
+
+PathLike = str | os.PathLike[str]
+
+TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|jsonl|ndjson|xlsx)(\.(gz|bz2|xz))?", re.IGNORECASE)
+# One line above may be a comment or a code fence, for which the error then names it.
+_JSON_START = re.compile(rb'\s*([#/`].*\n)?(\[\s*)?\{\s*["}]')
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def expand(patterns: Sequence[PathLike]) -> list[Path]:
+    """Return the paths that `patterns` name. A name that exists is never taken for a pattern."""
+    paths = []
+    for pattern in [os.fspath(pattern) for pattern in patterns]:
+        if pattern == "-" or Path(pattern).exists():
+            paths.append(Path(pattern))
+        elif matches := glob.glob(pattern, recursive=True):  # noqa: PTH207 (may be absolute)
+            paths += map(Path, sorted(matches))
+        else:
+            raise InputError(f"There is no file {pattern}.")
+    return paths
+
+
+class Files:
+    """The files that make up one table. `expected` are column names that help find the header."""
+
+    def __init__(
+        self,
+        patterns: Sequence[PathLike],
+        options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+        expected: Collection[str] = (),
+    ) -> None:
+        self.options, self._expected = options, expected
+        self.paths: list[Path] = []
+        self.sources: list[Source] = []
+        self.sizes: list[int] = []
+        self._folder_columns: set[str] = set()
+        for path in expand(patterns):
+            if str(path) == "-":
+                self._add(self._spool(sys.stdin.buffer), "standard input")
+            elif path.is_dir():
+                self._add_folder(path)
+            elif path.is_file():
+                self._add(path, str(path))
+            else:
+                with path.open("rb") as pipe:
+                    self._add(self._spool(pipe), str(path))
+        if not self.sources:
+            raise InputError("No file was given.")
+        self.sources = with_folder_columns(self.sources, {*expected, *self._folder_columns})
+        self.name, self.names = self.sources[0].name, self.sources[0].names
+        self._names = Names(self.names, "column", self.name)
+
+    def find(self, name: str) -> str:
+        """Return the first file's name for a column given by name or by position from 1."""
+        if self._names.get(name) is None and name.isdecimal() and 0 < int(name) <= len(self.names):
+            return self.names[int(name) - 1]
+        return self.names[self._names.find(name)]
+
+    def has(self, name: str) -> bool:
+        """Return whether the first file has a column of that name, case and padding apart."""
+        return self._names.get(name) is not None
+
+    def only(self, place: int) -> "Files":
+        """Return just one of the files."""
+        one, chosen = copy.copy(self), slice(place, place + 1)
+        one.paths, one.sources, one.sizes = (
+            self.paths[chosen],
+            self.sources[chosen],
+            self.sizes[chosen],
+        )
+        return one
+
+    def _spool(self, pipe: IO[bytes]) -> Path:
+        """Copy a pipe to a private temporary file, since most work reads its input twice."""
+        folder = Path(tempfile.mkdtemp(prefix="naivete-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        with (folder / "input").open("wb") as copy:
+            shutil.copyfileobj(pipe, copy, 1 << 20)
+        return folder / "input"
+
+    def _add_folder(self, folder: Path) -> None:
+        files = _visible_files(folder)
+        if not files:
+            raise InputError(f"The folder {folder} holds no files.")
+        parts = [file for file in files if not file.name.startswith("_")]
+        if parts and all(TABLE_NAME.fullmatch(file.name) for file in parts):
+            for file in parts:
+                self._add(file, str(file))
+                self._folder_columns.update(folder_cells(file.relative_to(folder)))
+        else:
+            self.paths += files
+            self.sources.append(TextFolder(folder, files, self.options.encoding))
+            self.sizes.append(sum(file.stat().st_size for file in files))
+
+    def _add(self, path: Path, name: str) -> None:
+        self.paths.append(path)
+        self.sources.append(self._open(path, name))
+        self.sizes.append(path.stat().st_size)
+
+    def _open(self, path: Path, name: str) -> Source:
+        # Each format's library is imported only when a file needs it: start-up time counts.
+        with path.open("rb") as file:
+            start = file.read(5)
+        if start.startswith(b"PAR1") and not start[4:].isalnum() and start[4:] not in b",;\t":
+            from naivete.io.readers.parquet import ParquetFile
+
+            return ParquetFile(path, name)
+        if start.startswith(_WORKBOOK_STARTS):
+            from naivete.io.readers.excel import ExcelSheet
+
+            return ExcelSheet(path, name, self.options, self._expected)
+        text = TextFile(path, name, self.options.encoding)
+        first = next(text.blocks(1 << 16), None)
+        if first and _JSON_START.match(first.data):
+            from naivete.io.readers.json_lines import JsonLinesFile
+
+            return JsonLinesFile(text, self.options)
+        return DelimitedFile(text, self.options, self._expected)
+
+
+def _visible_files(folder: Path) -> list[Path]:
+    files = []
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(".") or entry.name in ("Thumbs.db", "desktop.ini", "__MACOSX"):
+            continue
+        files += _visible_files(entry) if entry.is_dir() else [entry] * entry.is_file()
+    return files

@@ -1,0 +1,95 @@
+"""JSON Lines: one object to a line."""
+
+import json
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json as arrow_json
+
+from naivete.errors import InputError
+from naivete.io.readers.options import Decimal, ReadOptions
+from naivete.io.readers.source import Cells, Piece, Request
+from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
+from naivete.wording import quote
+
+
+class JsonLinesFile:
+    """A file whose columns are the keys of its first objects."""
+
+    unit = "line"
+    typed = False
+    stored: Collection[int] = ()
+    decimal: Decimal | None = "."
+
+    def __init__(self, file: TextFile, options: ReadOptions) -> None:
+        self.name, self._file, self._skip = file.name, file, options.skip
+        self.notes: list[str] = []
+        head = self._objects(next(file.blocks(BLOCK_BYTES))).values()
+        self.names = list({key: None for row in head for key in row})
+        # Left to itself, Arrow would turn some strings into dates and lose their spelling.
+        strings = {key for row in head for key, value in row.items() if isinstance(value, str)}
+        self._strings = pa.schema([(key, pa.string()) for key in strings])
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        """Yield the file's rows in order, as calls that any thread may make."""
+        for block in self._file.blocks(BLOCK_BYTES):
+            yield partial(self._parse, block, request)
+
+    def _parse(self, block: Block, request: Request) -> Cells:
+        names = {column: self.names[column] for column in request.types}
+        lines: Any = range(block.first_line, block.first_line + block.line_count)
+        table = None if self._skip else self._parse_quickly(block)
+        if table is not None and set(names.values()) <= set(table.column_names):
+            keys = set(table.column_names)
+            columns = {column: table[name].combine_chunks() for column, name in names.items()}
+        else:
+            rows = self._objects(block)
+            keys, lines = {key for row in rows.values() for key in row}, list(rows)
+            columns = {
+                column: pa.array([_spell(row.get(name)) for row in rows.values()], pa.string())
+                for column, name in names.items()
+            }
+        notes = [
+            f"The key {quote(key)} is not in the first 8 MB of {self.name}, and was left out."
+            for key in sorted(keys.difference(self.names))
+        ]
+        return Cells(columns, lines, block.progress, notes)
+
+    def _parse_quickly(self, block: Block) -> pa.Table | None:
+        """Return the block's table if each line is a row and each key holds one simple type."""
+        try:
+            table = arrow_json.read_json(
+                pa.BufferReader(block.data),
+                arrow_json.ReadOptions(use_threads=False, block_size=len(block.data) + 1),
+                arrow_json.ParseOptions(explicit_schema=self._strings),
+            )
+            table.validate(full=True)
+        except pa.ArrowInvalid:
+            return None
+        nested = any(map(pa.types.is_nested, table.schema.types))
+        return None if nested or table.num_rows != block.line_count else table
+
+    def _objects(self, block: Block) -> dict[int, dict[str, Any]]:
+        rows = {}
+        for line, text in enumerate(block.text(self.name).split("\n"), block.first_line):
+            if text.strip() and line not in self._skip:
+                try:
+                    rows[line] = json.loads(text)
+                except (ValueError, RecursionError):
+                    rows[line] = None
+                if not isinstance(rows[line], dict):
+                    raise InputError(
+                        f"{self.name}, line {line} is not one whole JSON object: {quote(text)}. "
+                        "JSON Lines has an object on each line, with no brackets or commas between."
+                    )
+        return rows
+
+
+def _spell(value: object) -> str | None:
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # JSON can spell half of a surrogate pair, as where an emoji was cut off. UTF-8 cannot.
+    return text.encode(errors="replace").decode()

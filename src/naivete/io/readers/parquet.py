@@ -1,0 +1,62 @@
+"""Parquet files."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from naivete.errors import InputError
+from naivete.io.readers.columns import stored_type
+from naivete.io.readers.options import Decimal
+from naivete.io.readers.source import WORDS, Cells, Piece, Request
+
+_BATCH_BYTES = 8 << 20
+_MAX_BATCH_ROWS = 1 << 17
+
+
+class ParquetFile:
+    """A Parquet file, decoded a batch at a time however large its row groups are."""
+
+    unit = "row"
+    typed = True
+    decimal: Decimal | None = "."
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.name, self._path = name, path
+        self.notes: list[str] = []
+        with self._open([]) as file:
+            fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
+            self._rows = file.metadata.num_rows
+            groups = map(file.metadata.row_group, range(file.num_row_groups))
+            size = sum(group.total_byte_size for group in groups)
+        self.names = [field.name for field in fields]
+        self.stored: Collection[int] = {i for i, f in enumerate(fields) if stored_type(f.type)}
+        if len(set(self.names)) < len(self.names):
+            raise InputError(f"{name} has several columns of one name. Rename them.")
+        row_bytes = max(size // max(self._rows, 1), 8 * len(self.names), 1)
+        self._batch_rows = min(max(_BATCH_BYTES // row_bytes, 1024), _MAX_BATCH_ROWS)
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        """Yield the file's rows in order. Arrow decodes them on its own threads."""
+        names = {column: self.names[column] for column in request.types}
+        words = [names[column] for column, type_ in request.types.items() if type_ == WORDS]
+        done = 0
+        with self._open(words) as file:
+            for batch in file.iter_batches(self._batch_rows, columns=list(names.values())):
+                rows = range(done + 1, done + 1 + batch.num_rows)
+                done += batch.num_rows
+                columns = {column: batch[name] for column, name in names.items()}
+                yield partial(Cells, columns, rows, done / self._rows)
+
+    @contextmanager
+    def _open(self, words: list[str]) -> Iterator[pq.ParquetFile]:
+        try:
+            with pq.ParquetFile(
+                self._path, read_dictionary=words, pre_buffer=False, buffer_size=1 << 20
+            ) as file:
+                yield file
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"{self.name} is a damaged Parquet file: {error}") from None

@@ -1,0 +1,60 @@
+"""A folder of text files, with one sub-folder for each class."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from naivete.errors import InputError
+from naivete.io.readers.options import Decimal
+from naivete.io.readers.source import Cells, Piece, Request
+from naivete.io.readers.streams import BLOCK_BYTES, MAX_ROW_BYTES, decode, detect_encoding
+
+TEXT, CLASS, FILE = "text", "class", "file"
+
+
+class TextFolder:
+    """A table with a row for each file: its text, its sub-folder and its path."""
+
+    unit = "file"
+    typed = True
+    stored: Collection[int] = ()
+    decimal: Decimal | None = "."
+
+    def __init__(self, folder: Path, files: Sequence[Path], encoding: str | None) -> None:
+        self.name, self._folder, self._files, self._encoding = str(folder), folder, files, encoding
+        self.names = [TEXT, CLASS, FILE]
+        self.notes: list[str] = []
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        """Yield the files in order of their paths, as calls that any thread may make."""
+        start = size = 0
+        for stop, file in enumerate(self._files, 1):
+            size += file.stat().st_size
+            if size >= BLOCK_BYTES or stop == len(self._files):
+                yield partial(self._read, start, stop, request)
+                start, size = stop, 0
+
+    def _read(self, start: int, stop: int, request: Request) -> Cells:
+        readers = (self._text, self._class, _printable)
+        columns = {
+            column: pa.array(map(readers[column], self._files[start:stop]), pa.string())
+            for column in request.types
+        }
+        return Cells(columns, range(start + 1, stop + 1), stop / len(self._files))
+
+    def _text(self, file: Path) -> str:
+        if file.stat().st_size > MAX_ROW_BYTES:
+            raise InputError(f"{file} is over the limit of 64 MB for one text.")
+        data = file.read_bytes()
+        encoding = self._encoding or detect_encoding(data, str(file))
+        return decode(data, encoding, str(file)).replace("\r\n", "\n")
+
+    def _class(self, file: Path) -> str | None:
+        folders = file.relative_to(self._folder).parts[:-1]
+        return _printable(folders[0]) if folders else None
+
+
+def _printable(path: Path | str) -> str:
+    return str(path).encode(errors="surrogateescape").decode(errors="replace")

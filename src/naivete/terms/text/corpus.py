@@ -1,0 +1,94 @@
+"""Choose the default model's n-grams, and write the training texts as rows of their ids."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from naivete.arrays import Array, Codes
+from naivete.core.data.labels import UNWEIGHTED, Labels
+from naivete.kernels.ngrams import OUTLINE
+from naivete.parallel import map_items
+from naivete.terms.text.scoring import match
+from naivete.terms.text.tally import Tally, TallyBuilder
+from naivete.terms.text.tokenizer import (
+    BYTE_COST,
+    Texts,
+    Tile,
+    cut_tiles,
+    read_ngrams,
+    text_bytes,
+    total_bytes,
+)
+from naivete.terms.text.vocabulary import Vocabulary
+
+# N-grams are counted until this much text is read, or this many are found.
+SURVEY_BYTES = 24_000_000
+SURVEY_NGRAMS = 2_000_000
+# Those seen once only fill a vocabulary up to this size.
+SMALL_VOCABULARY = 150_000
+MAX_NGRAMS = 1_000_000
+MAX_WEIGHTS = 8_000_000
+# However many classes there are, the limit on n-grams stays above this.
+LOWEST_LIMIT = 10_000
+MAX_NGRAM_BYTES = 200
+TILES_AT_ONCE = 128
+
+
+class Corpus(NamedTuple):
+    """Text i has the n-grams `ids[bounds[i] : bounds[i + 1]]`, each at most twice."""
+
+    ids: Array
+    bounds: Array
+    n_ngrams: int
+
+
+def ranks_in_class(codes: Codes, random: np.random.Generator) -> Array:
+    """Number the rows of each class from 0, in a random order."""
+    order = random.permutation(len(codes))
+    order = order[np.argsort(codes[order].astype(np.uint16), kind="stable")]
+    sizes = np.bincount(codes)
+    ranks = np.empty(len(codes), np.int64)
+    ranks[order] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return ranks
+
+
+def choose_ngrams(texts: Texts, ranks: Array, n_classes: int) -> Vocabulary:
+    """Return the most frequent n-grams, the commonest first so that they share cache lines."""
+    words, counts = _survey(texts, ranks)
+    counts = np.where(np.diff(words.edges) > MAX_NGRAM_BYTES, 0, counts[:, 0])
+    wanted = max(np.count_nonzero(counts > 1), min(np.count_nonzero(counts), SMALL_VOCABULARY))
+    limit = min(MAX_NGRAMS, max(MAX_WEIGHTS // n_classes, LOWEST_LIMIT))
+    rarity = (2**16 - 1 - counts.clip(max=2**16 - 1)).astype(np.uint16)  # NumPy sorts these fast.
+    chosen = np.argsort(rarity, kind="stable")[: min(wanted, limit)]
+    # An outline was named by one word that had it, which may be a rare and private one.
+    return words.take(chosen, unnamed=words.keys[chosen] & OUTLINE > 0)
+
+
+def _survey(texts: Texts, ranks: Array) -> Tally:
+    """Count n-grams, reading the classes in turn so that a small one is read whole."""
+    order = np.argsort(ranks, kind="stable")
+    sizes = text_bytes(texts)[order]
+    order = order[sizes.cumsum() - sizes < SURVEY_BYTES]
+    one_class = Labels(np.zeros(1), np.zeros(len(order), np.int32), UNWEIGHTED)
+    builder = TallyBuilder(1)
+    for tile in cut_tiles(texts.take(order)):
+        builder.count(read_ngrams(tile, rich=True), one_class.take(tile.rows))
+        if len(builder) > SURVEY_NGRAMS:
+            break
+    return builder.finish()
+
+
+def encode(texts: Texts, words: Vocabulary) -> Corpus:
+    def encode_tile(tile: Tile) -> tuple[bytes, Array]:
+        ngrams = read_ngrams(tile, rich=True)
+        matches = match(words.find(ngrams.keys), ngrams.bounds, damped=True)
+        return matches.ids.tobytes(), np.diff(matches.bounds)
+
+    # A bytearray grows in place, where joining all parts at the end would hold the ids twice.
+    tiles, ids, lengths = cut_tiles(texts), bytearray(), [np.zeros(1, np.int64)]
+    for start in range(0, len(tiles), TILES_AT_ONCE):
+        some = tiles[start : start + TILES_AT_ONCE]
+        for own_ids, own_lengths in map_items(encode_tile, some, total_bytes(some) * BYTE_COST):
+            ids += own_ids
+            lengths.append(own_lengths)
+    return Corpus(np.frombuffer(ids, np.uint32), np.concatenate(lengths).cumsum(), len(words))

@@ -1,0 +1,96 @@
+"""Count the words of texts for each class."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from naivete.arrays import Codes, Floats
+from naivete.core.data.labels import Labels
+from naivete.errors import InputError
+from naivete.kernels.vocabulary import count_ids
+from naivete.parallel import map_ranges
+from naivete.terms.text.tokenizer import (
+    BYTE_COST,
+    Ngrams,
+    Texts,
+    cut_tiles,
+    read_ngrams,
+    total_bytes,
+)
+from naivete.terms.text.vocabulary import Vocabulary, VocabularyBuilder
+
+MAX_WORDS = 30_000_000
+MAX_COUNTS = 250_000_000
+
+
+class Tally(NamedTuple):
+    """Words and their counts (words, k)."""
+
+    words: Vocabulary
+    counts: Floats
+
+    def without_zeros(self) -> "Tally":
+        seen = self.counts @ np.ones(self.counts.shape[1]) > 0
+        if seen.all():
+            return self
+        return Tally(self.words.take(np.flatnonzero(seen)), self.counts[seen])
+
+
+def check_size(n_words: int, n_classes: int) -> None:
+    if n_words > MAX_WORDS or n_words * n_classes > MAX_COUNTS:
+        raise InputError(
+            f"The plain model would hold {n_words:,} words for {n_classes:,} classes, and its "
+            f"limit is {MAX_WORDS:,} words or {MAX_COUNTS:,} counts. The default model drops rare "
+            "words and has no such limit."
+        )
+
+
+class TallyBuilder:
+    def __init__(self, n_classes: int) -> None:
+        self._words = VocabularyBuilder()
+        self._counts = np.zeros((0, n_classes))
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def count(self, ngrams: Ngrams, labels: Labels) -> None:
+        ids = self._with_room(self._words.add(ngrams.keys, ngrams.spans, ngrams.stream))
+        codes, weights = np.array(labels.codes), np.array(labels.weights)  # One signature.
+        count_ids(ids, ngrams.bounds, codes, weights, self._counts)
+
+    def add(self, tally: Tally) -> None:
+        ids = self._with_room(self._words.add_all(tally.words))
+        self._counts[ids] = self._counts.take(ids, axis=0) + tally.counts
+
+    def overwrite(self, tally: Tally) -> None:
+        ids = self._with_room(self._words.add_all(tally.words))
+        self._counts[ids] = tally.counts
+
+    def finish(self) -> Tally:
+        return Tally(self._words.finish(), self._counts[: len(self)])
+
+    def _with_room(self, ids: Codes) -> Codes:
+        room, n_classes = self._counts.shape
+        check_size(len(self), n_classes)
+        if len(self) > room:
+            # Pages of zeros take no memory until they are written.
+            counts = np.zeros((min(2 * len(self), MAX_COUNTS // n_classes), n_classes))
+            counts[:room] = self._counts
+            self._counts = counts
+        return ids
+
+
+def tally_words(texts: Texts, labels: Labels) -> Tally:
+    """Count the plain model's words. They are numbered as they come, on any number of threads."""
+    tiles = cut_tiles(texts)
+
+    def count(start: int, stop: int) -> TallyBuilder:
+        builder = TallyBuilder(labels.n_classes)
+        for tile in tiles[start:stop]:
+            builder.count(read_ngrams(tile, rich=False), labels.take(tile.rows))
+        return builder
+
+    first, *others = map_ranges(count, len(tiles), total_bytes(tiles) * BYTE_COST)
+    while others:
+        first.add(others.pop(0).finish())
+    return first.finish().without_zeros() if len(labels.weights) else first.finish()
