@@ -1,8 +1,30 @@
+import os
 from pathlib import Path
 
 import pytest
+from runtime.paths import both_paths
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+# Most tests have small inputs, which would never reach the machine code.
+os.environ.setdefault("NAIVETE_COMPILE", "always")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--both-paths",
+        action="store_true",
+        help="run each small call of a kernel as Python too, and compare the results",
+    )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _paths(request):
+    if request.config.getoption("--both-paths"):
+        with both_paths():
+            yield
+    else:
+        yield
 
 
 @pytest.fixture(scope="session")

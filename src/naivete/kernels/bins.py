@@ -3,7 +3,8 @@
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import exact_kernel, inner_kernel
+from naivete.kernels.jit import exact_kernel, inner_kernel, steps
+from naivete.kernels.scalars import log
 
 # An edge sits just short of half-way, where a value met later is unlikely to tie with it.
 EDGE_PLACE = 0.4990234375
@@ -68,10 +69,11 @@ def _fit(running: Floats, start: int, stop: int) -> float:
         count = running[stop, c] - running[start, c]
         if count > 1e-9:
             total += count
-            fit += count * np.log(count)
-    return fit - total * np.log(total) if total > 0 else 0.0
+            fit += count * log(count)
+    return fit - total * log(total) if total > 0 else 0.0
 
 
+@steps(lambda running, steps: 2 * running.size * len(steps))
 @exact_kernel
 def find_steps(running: Floats, least_gain: float, steps: Array) -> int:
     """Find the bins at which the class shares change most, best first; return how many.

@@ -7,11 +7,12 @@ Arrays are indexed [column, row]. Ragged lists are flat, with item j from `start
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import exact_kernel
+from naivete.kernels.jit import exact_kernel, steps
 
 ROW_BLOCK = 256
 
 
+@steps(lambda values: 6 * values.size)
 @exact_kernel
 def find_bins(values: Floats, edges: Floats, starts: Array, codes: Codes) -> int:
     """Count the edges below each value; NaN gets the code -1.
@@ -41,6 +42,7 @@ def find_bins(values: Floats, edges: Floats, starts: Array, codes: Codes) -> int
     return -1
 
 
+@steps(lambda columns, out: (len(columns) + 1) * out.size)
 @exact_kernel
 def project(values: Floats, columns: Array, ranges: Floats, slopes: Floats, out: Floats) -> None:
     """Sum `slopes[p, j] * (clipped value - centre)`, with `ranges[j]` = (low, centre, high).
@@ -70,6 +72,7 @@ def project(values: Floats, columns: Array, ranges: Floats, slopes: Floats, out:
                 sums[i] += present[i]
 
 
+@steps(lambda axes, terms, codes: (len(axes) + terms.size) * codes.shape[1])
 @exact_kernel
 def find_cells(codes: Codes, axes: Array, groups: Codes, terms: Array, cells: Codes) -> None:
     """Combine each term's levels into one code, last axis fastest; -1 if a level is unknown.

@@ -1,13 +1,14 @@
 """The least squares that split an interaction's table into main effects and the rest."""
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import exact_kernel, steps
 
 # Shares a main effect evenly between axes that carry the same information, and mutes rare levels.
 RIDGE, RIDGE_ROWS = 0.01, 0.5
 
 
-@kernel
+@steps(lambda table, levels, work: (table.size + levels.size) * len(levels) + len(work) * work.size)
+@exact_kernel
 def take_main_effects(table: Floats, cell_rows: Floats, levels: Array, work: Floats) -> None:
     """Subtract from a table the sum of one effect for each axis that fits it best.
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import exact_kernel
+from naivete.kernels.scalars import exp, log
 
 
-@kernel
+@exact_kernel
 def weigh_against_rest(evidence: Floats, targets: Array, log_priors: Floats, out: Floats) -> None:
     """Write the evidence for each item's target class against the others, mixed by their priors."""
     n_classes = evidence.shape[1]
@@ -16,11 +17,11 @@ def weigh_against_rest(evidence: Floats, targets: Array, log_priors: Floats, out
         if target != previous:
             previous, rest = target, 0.0
             for c in range(n_classes):
-                rest += np.exp(log_priors[c]) if c != target else 0.0
+                rest += exp(log_priors[c]) if c != target else 0.0
         peak = -np.inf
         for c in range(n_classes):
             peak = max(peak, evidence[item, c] + log_priors[c] if c != target else -np.inf)
         mixed = 0.0
         for c in range(n_classes):
-            mixed += np.exp(evidence[item, c] + log_priors[c] - peak) if c != target else 0.0
-        out[item] = evidence[item, target] - peak - np.log(mixed / rest)
+            mixed += exp(evidence[item, c] + log_priors[c] - peak) if c != target else 0.0
+        out[item] = evidence[item, target] - peak - log(mixed / rest)

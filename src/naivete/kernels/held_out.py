@@ -7,7 +7,7 @@ the smoothed count of all classes; both include the pseudo-count.
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import kernel
+from naivete.kernels.jit import exact_kernel, kernel, steps
 
 # A class this far below the best, or a residual this small, changes nothing that matters.
 NEGLIGIBLE_SCORE = -14.0
@@ -15,7 +15,8 @@ NEGLIGIBLE_RESIDUAL = 1e-4
 ROW_BLOCK = 32
 
 
-@kernel
+@steps(lambda places, classes: 2 * len(places) * classes.size)
+@exact_kernel
 def fill_ratios(
     cells: Codes,
     places: Array,
@@ -52,7 +53,8 @@ def fill_ratios(
                     out[i, j, column] = mass[cell, np.uint32(classes[i, j])] * scale
 
 
-@kernel
+@steps(lambda places, scores: len(places) * scores.size)
+@exact_kernel
 def add_scores(
     cells: Codes, places: Array, tables: Array, rows: Array, labels: Codes, scores: Array
 ) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inner_kernel, kernel
+from naivete.kernels.jit import exact_kernel, inner_kernel, steps, subroutine
 from naivete.kernels.lanes import LANES, load, multiply_add, spread, unpack
 
 ROW_BLOCK = 240
@@ -38,7 +38,8 @@ def _place(x: float, span: tuple[Any, Any, Any]) -> np.uint32:
     return np.uint32(first + np.int32(x if known else 0) if known else spare)
 
 
-@kernel
+@steps(lambda rows: 2 * rows.size)
+@exact_kernel
 def highest_by_row(rows: Array, highest: Array) -> bool:
     """Raise `highest[column]` to the largest code, and tell whether any cell is a fault."""
     faults = 0
@@ -50,7 +51,8 @@ def highest_by_row(rows: Array, highest: Array) -> bool:
     return faults > 0
 
 
-@kernel
+@steps(lambda columns, n_rows: 2 * len(columns) * n_rows)
+@exact_kernel
 def highest_by_column(columns: Array, start: int, n_rows: int, highest: Array) -> bool:
     faults = 0
     for j in range(len(columns)):
@@ -62,7 +64,8 @@ def highest_by_column(columns: Array, start: int, n_rows: int, highest: Array) -
     return faults > 0
 
 
-@kernel
+@steps(lambda rows: 2 * rows.size)
+@exact_kernel
 def count_by_row(rows: Array, codes: Array, weights: Floats, starts: Array, counts: Floats) -> None:
     """Add each row's weight to `counts[class, place]`."""
     flat, width = counts.reshape(-1), np.uint32(counts.shape[1])
@@ -77,7 +80,8 @@ def count_by_row(rows: Array, codes: Array, weights: Floats, starts: Array, coun
             flat[places[j]] += weight
 
 
-@kernel
+@steps(lambda columns, codes: 2 * len(columns) * len(codes))
+@exact_kernel
 def count_by_column(
     columns: Array, start: int, codes: Array, weights: Floats, starts: Array, counts: Floats
 ) -> None:
@@ -98,7 +102,8 @@ def count_by_column(
                     flat[places[i]] += 1.0
 
 
-@kernel
+@steps(lambda columns, table, scores: len(columns) * scores.shape[1] * (4 + table.shape[1]))
+@exact_kernel
 def look_up(
     columns: Array, start: int, starts: Array, table: Floats, strict: bool, scores: Floats
 ) -> bool:
@@ -132,7 +137,7 @@ def look_up(
     return False
 
 
-@exact_kernel
+@subroutine
 def _add_places(
     places: Array, width: int, height: int, table: Floats, scores: Floats, top: int
 ) -> None:

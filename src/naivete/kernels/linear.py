@@ -11,8 +11,9 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import inline, inner_kernel, kernel
+from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps
 from naivete.kernels.lanes import LANES, load, multiply_add, spread, unpack
+from naivete.kernels.scalars import fma
 
 Rule: TypeAlias = tuple[float, float, float, bool, bool]
 Fault: TypeAlias = tuple[int, float]
@@ -55,7 +56,7 @@ def _read(cells: Array, rule: Rule, out: Floats) -> bool:
     return unclean == 0
 
 
-@kernel
+@exact_kernel
 def read_cells(cells: Array, rule: Rule, out: Floats) -> bool:
     """Read a whole array, and tell whether all of it was clean."""
     clean = True
@@ -64,7 +65,8 @@ def read_cells(cells: Array, rule: Rule, out: Floats) -> bool:
     return clean
 
 
-@kernel
+@steps(lambda rows: rows.size)
+@exact_kernel
 def count_above(rows: Array, codes: Array, threshold: np.uint8, counts: Array) -> None:
     """Add 1 to `counts[class, column]` for each byte above the threshold, many bytes a step."""
     for row in range(len(codes)):
@@ -73,7 +75,8 @@ def count_above(rows: Array, codes: Array, threshold: np.uint8, counts: Array) -
             counts[label, j] += np.uint16(rows[row, j] > threshold)
 
 
-@kernel
+@steps(lambda rows: rows.size)
+@exact_kernel
 def sum_by_row(
     rows: Array, codes: Array, weights: Floats, rule: Rule, sums: Floats, missing: Floats
 ) -> Fault:
@@ -87,7 +90,7 @@ def sum_by_row(
             clean = _read(cells, rule, values)
             target = sums[codes[row], first:]
             for j in range(len(cells)):
-                target[j] += weight * values[j]
+                target[j] = fma(weight, values[j], target[j])
             if clean:
                 continue
             for j in range(len(cells)):
@@ -99,7 +102,8 @@ def sum_by_row(
     return -1, 0.0
 
 
-@kernel
+@steps(lambda columns, codes, sums: len(columns) * len(codes) + 2 * sums.size)
+@exact_kernel
 def sum_by_column(
     columns: Array,
     start: int,
@@ -138,7 +142,8 @@ def sum_by_column(
     return -1, 0.0
 
 
-@kernel
+@steps(lambda rows, weights: max(len(rows), 4) * weights.size)
+@exact_kernel
 def dot_by_row(rows: Array, rule: Rule, weights: Floats, offsets: Floats, scores: Floats) -> Fault:
     """Add each row's product with `weights[class]`, less the offsets of missing cells.
 
@@ -187,7 +192,8 @@ def _add_products(
                 scores[c, np.uint64(top + i)] += (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
 
 
-@kernel
+@steps(lambda columns, scores: len(columns) * scores.size)
+@exact_kernel
 def dot_by_column(
     columns: Array,
     start: int,
@@ -225,5 +231,6 @@ def _add_columns(values: Floats, height: int, weights: Floats, scores: Floats, t
         w2 = weights[2, c] if len(weights) > 2 else 0.0
         w3 = weights[3, c] if len(weights) > 3 else 0.0
         for i in range(height):
-            pair = w0 * values[0, i] + w1 * values[1, i]
-            scores[c, np.uint64(top + i)] += pair + w2 * values[2, i] + w3 * values[3, i]
+            total = fma(w0, values[0, i], scores[c, np.uint64(top + i)])
+            total = fma(w2, values[2, i], fma(w1, values[1, i], total))
+            scores[c, np.uint64(top + i)] = fma(w3, values[3, i], total)

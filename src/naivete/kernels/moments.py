@@ -8,13 +8,14 @@ with a place for every column.
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, kernel
+from naivete.kernels.jit import exact_kernel, steps
 
 SHIFT, WEIGHT, FIRST, SECOND = range(4)
 CHAINS = 4
 
 
-@kernel
+@steps(lambda rows: 2 * rows.size)
+@exact_kernel
 def moments_by_row(rows: Array, codes: Array, weights: Floats, state: Floats) -> None:
     n_columns = rows.shape[1]
     has_shifts = np.zeros(len(state), np.bool_)
@@ -39,7 +40,8 @@ def moments_by_row(rows: Array, codes: Array, weights: Floats, state: Floats) ->
             second[j] += weight * deviation * deviation
 
 
-@kernel
+@steps(lambda columns, codes, state: len(columns) * len(codes) + state.size)
+@exact_kernel
 def moments_by_column(
     columns: Array, start: int, codes: Array, weights: Floats, state: Floats
 ) -> None:
@@ -70,6 +72,7 @@ def moments_by_column(
                     totals[c, chain, line] = 0.0
 
 
+@steps(lambda values, codes: len(values) + len(codes))
 @exact_kernel
 def moments_of_entries(
     values: Array, columns: Array, bounds: Array, codes: Array, weights: Floats, state: Floats

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.kernels.jit import inner_kernel, kernel
+from naivete.kernels.jit import exact_kernel, inner_kernel, steps
 from naivete.kernels.tokens import JOINT
 
 # Tokens are read eight bytes at a time, so the stream needs this much room after its end.
@@ -69,7 +69,8 @@ def _outline(stream: Array, start: int, stop: int) -> Any:
     return (_hash(stream, start, end) | OUTLINE) * _u(end <= stop)
 
 
-@kernel
+@steps(lambda bounds: 20 * int(bounds[-1]) + len(bounds))
+@exact_kernel
 def list_ngrams(
     stream: Array, edges: Array, bounds: Array, rich: bool, keys: Array, spans: Array
 ) -> int:

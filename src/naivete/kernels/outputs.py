@@ -6,7 +6,8 @@ Kernels tell whether every row had a finite best score.
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import inline, kernel
+from naivete.kernels.jit import exact_kernel, inline, steps
+from naivete.kernels.scalars import fma, log
 
 ROW_BLOCK = 256
 LOG_2 = 0.6931471805599453
@@ -17,16 +18,17 @@ SMALLEST_EXPONENT = -708.0
 def _exp(x: float) -> float:
     """exp(x) for x <= 0, to 1e-13. Unlike the C library's, it vectorises."""
     clipped = x if x > SMALLEST_EXPONENT else SMALLEST_EXPONENT
-    twos = np.int32(clipped * (1 / LOG_2) - 0.5)
-    r = clipped - twos * LOG_2
-    tail = 1 / 40320 + r * (1 / 362880 + r * (1 / 3628800 + r * (1 / 39916800)))
-    tail = 1 / 24 + r * (1 / 120 + r * (1 / 720 + r * (1 / 5040 + r * tail)))
-    series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * tail)))
+    twos = np.int32(fma(clipped, 1 / LOG_2, -0.5))
+    r = fma(twos, -LOG_2, clipped)
+    tail = fma(r, fma(r, fma(r, 1 / 39916800, 1 / 3628800), 1 / 362880), 1 / 40320)
+    tail = fma(r, fma(r, fma(r, fma(r, tail, 1 / 5040), 1 / 720), 1 / 120), 1 / 24)
+    series: float = fma(r, fma(r, fma(r, fma(r, tail, 1 / 6), 1 / 2), 1.0), 1.0)
     power = np.int64((np.int64(twos) + 1023) << 52).view(np.float64)
     return series * power if x > SMALLEST_EXPONENT else 0.0
 
 
-@kernel
+@steps(lambda scores: scores.size)
+@exact_kernel
 def write_best(scores: Floats, base: Floats, out: Array, start: int) -> bool:
     """Write each row's best class, the first if several tie."""
     n_classes, n_rows = scores.shape
@@ -49,8 +51,9 @@ def write_best(scores: Floats, base: Floats, out: Array, start: int) -> bool:
     return unscored == 0
 
 
-@kernel
-def write_softmax(scores: Floats, base: Floats, out: Floats, start: int, log: bool) -> bool:
+@steps(lambda scores: 15 * scores.size)
+@exact_kernel
+def write_softmax(scores: Floats, base: Floats, out: Floats, start: int, logs: bool) -> bool:
     """Write each row's probabilities, or their logs. `scores` is overwritten."""
     n_classes, n_rows = scores.shape
     peak = np.empty(min(n_rows, ROW_BLOCK))
@@ -73,11 +76,11 @@ def write_softmax(scores: Floats, base: Floats, out: Floats, start: int, log: bo
                 gap = line[i] - peak[i]
                 odds = _exp(gap)
                 total[i] += odds
-                line[i] = gap if log else odds
+                line[i] = gap if logs else odds
         for i in range(height):
             unscored += not abs(peak[i]) < np.inf
             row, column = np.uint64(start + top + i), np.uint64(top + i)
-            times, plus = (1.0, -np.log(total[i])) if log else (1 / total[i], 0.0)
+            times, plus = (1.0, -log(total[i])) if logs else (1 / total[i], 0.0)
             for c in range(n_classes):
                 out[row, c] = scores[c, column] * times + plus
     return unscored == 0

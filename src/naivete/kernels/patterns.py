@@ -6,11 +6,12 @@ An image is one flat run of pixels here, so that the loops vectorise however nar
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.kernels.jit import exact_kernel, kernel
+from naivete.kernels.jit import exact_kernel, steps
 
 _CHUNK = 2048
 
 
+@steps(lambda cells, offsets: cells.size * len(offsets))
 @exact_kernel
 def pattern_codes(cells: Array, offsets: Array, slack: Array, solid: bool, codes: Array) -> None:
     """Set a bit for each cell at `offsets` that is over their mean by the image's `slack`.
@@ -41,7 +42,8 @@ def pattern_codes(cells: Array, offsets: Array, slack: Array, solid: bool, codes
                     out[i] = every_bit if (out[i] == 0) & (bar[i] > least + least) else out[i]
 
 
-@kernel
+@steps(lambda codes: codes.size)
+@exact_kernel
 def count_codes(codes: Array, starts: Array, labels: Array, weights: Array, counts: Array) -> None:
     """Add each image's weight to `counts[label, starts[position] + code]`."""
     for image in range(len(codes)):
@@ -51,6 +53,7 @@ def count_codes(codes: Array, starts: Array, labels: Array, weights: Array, coun
             own[starts[position] + row[position]] += weight
 
 
+@steps(lambda starts, scores: len(starts) * scores.size)
 @exact_kernel
 def score_codes(codes: Array, starts: Array, table: Array, scores: Array) -> None:
     """Add `table[class, starts[position] + code]` to `scores[class, image]` for each position."""
@@ -61,7 +64,7 @@ def score_codes(codes: Array, starts: Array, table: Array, scores: Array) -> Non
         first, second, third = table[label], table[label + 1], table[label + 2]
         for image in range(len(codes)):
             row = codes[image]
-            a = b = c = 0.0
+            a = b = c = np.float64(0)
             for position in range(len(starts)):
                 entry = starts[position] + row[position]
                 a += first[entry]
@@ -74,13 +77,14 @@ def score_codes(codes: Array, starts: Array, table: Array, scores: Array) -> Non
         own = table[label]
         for image in range(len(codes)):
             row = codes[image]
-            total = 0.0
+            total = np.float64(0)
             for position in range(len(starts)):
                 total += own[starts[position] + row[position]]
             scores[label, image] += total
 
 
-@kernel
+@steps(lambda counts: 3 * counts.size)
+@exact_kernel
 def blur_zones(counts: Array, share: float, out: Array) -> None:
     """Give `share` of `counts[class, row, column, code]` to the zone on each side, both ways."""
     n_classes, height, width, levels = counts.shape

@@ -7,7 +7,8 @@ cell's column, or -1.
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, inner_kernel, kernel
+from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps, subroutine
+from naivete.kernels.scalars import fma
 
 ROW_BLOCK = 208
 COLUMN_BLOCK = 64
@@ -16,10 +17,11 @@ COLUMN_BLOCK = 64
 @inline
 def _term(x: float, mean: float, scale: float, offset: float) -> float:
     z = (x - mean) * scale
-    return offset - z * z
+    return float(fma(-z, z, offset))
 
 
-@kernel
+@steps(lambda columns, scores: 2 * len(columns) * scores.size)
+@exact_kernel
 def add_squares(columns: Array, start: int, table: Floats, scores: Floats) -> int:
     n_rows = scores.shape[1]
     values = np.empty((min(len(columns), COLUMN_BLOCK), min(n_rows, ROW_BLOCK)))
@@ -41,7 +43,7 @@ def add_squares(columns: Array, start: int, table: Floats, scores: Floats) -> in
     return -1
 
 
-@kernel
+@subroutine
 def _add_block(values: Floats, height: int, table: Floats, scores: Floats, top: int) -> int:
     for first in range(0, len(values), 4):
         last = min(first + 4, len(values))
@@ -82,6 +84,11 @@ def _add_one(values: Floats, table: Floats, scores: Floats, top: int) -> None:
             scores[c, np.uint64(top + i)] += _term(x, mean, scale, offset) if x == x else 0.0
 
 
+@steps(
+    lambda values, far_columns, scores: (
+        4 * len(values) * len(scores) + 2 * len(far_columns) * scores.size
+    )
+)
 @exact_kernel
 def add_entry_squares(
     values: Array,

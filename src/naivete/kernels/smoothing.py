@@ -6,10 +6,12 @@ Tables are indexed [cell, class], and term t owns the cells from `starts[t]` to 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import inline, kernel
+from naivete.kernels.jit import exact_kernel, inline, steps
+from naivete.kernels.scalars import exp, log
 
 
-@kernel
+@steps(lambda cells: cells.size)
+@exact_kernel
 def count_cells(
     cells: Codes, starts: Array, labels: Codes, weights: Floats, counts: Floats
 ) -> None:
@@ -20,7 +22,8 @@ def count_cells(
                 table[np.uint32(line[i]), np.uint32(labels[i])] += weights[i]
 
 
-@kernel
+@steps(lambda starts, terms: 2 * (starts[-1] - starts[0]) * terms.shape[1])
+@exact_kernel
 def smooth_terms(
     flat: Floats, starts: Array, terms: Array, gaps: Floats, gap_starts: Array, spreads: Floats
 ) -> None:
@@ -51,12 +54,12 @@ def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) 
     for x in range(len(cells)):
         below[x] = 0.0
     for j in range(1, size):
-        decay = np.exp(-gaps[j] / width)
+        decay = exp(-gaps[j] / width)
         for first in range((j - 1) * inner, len(cells), size * inner):
             for x in range(np.uint64(first), np.uint64(first) + step):
                 below[x + step] = decay * (below[x] + cells[x])
     for j in range(size - 1, 0, -1):
-        decay = np.exp(-gaps[j] / width)
+        decay = exp(-gaps[j] / width)
         for first in range((j - 1) * inner, len(cells), size * inner):
             for x in range(np.uint64(first), np.uint64(first) + step):
                 cells[x] += decay * cells[x + step]
@@ -76,7 +79,8 @@ def _share(cells: Floats, size: int, share: float, inner: int) -> None:
                 cells[at] += share * (total - cells[at])
 
 
-@kernel
+@steps(lambda starts, totals: 3 * (starts[-1] - starts[0]) * len(totals))
+@exact_kernel
 def held_out_gains(
     tables: tuple[Floats, Floats, Floats],
     starts: Array,
@@ -103,12 +107,12 @@ def held_out_gains(
                     own = squares[cell, c] / counts[cell, c]
                     alike, others = max(smooth[cell, c] - own, 0.0), max(near - own, 0.0)
                     mass = (alike * (n_rows - own) + blend * others) / (totals[c] - own + blend)
-                    gain += counts[cell, c] * np.log((mass + pseudo[t]) / (others + pseudo[t]))
+                    gain += counts[cell, c] * log((mass + pseudo[t]) / (others + pseudo[t]))
         gains[t] = gain
     return gains
 
 
-@kernel
+@exact_kernel
 def to_masses(
     table: Floats, starts: Array, totals: Floats, pseudo: Floats, blend: float, near: Floats
 ) -> None:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, kernel
+from naivete.kernels.jit import exact_kernel, inline, steps
 from naivete.kernels.lanes import LANES, load, multiply_add, prefetch, spread, unpack
+from naivete.kernels.scalars import fma
 
 # How many entries early to ask for the memory that an entry will need.
 AHEAD = 24
@@ -12,7 +13,7 @@ AHEAD = 24
 CACHED_CELLS = 1 << 16
 
 
-@kernel
+@exact_kernel
 def has_repeats(indices: Array, indptr: Array, seen: Array) -> bool:
     """Tell whether a row may name a column twice. With no `seen` scratch, unsorted rows count."""
     seen_is_clear = False
@@ -37,7 +38,8 @@ def has_repeats(indices: Array, indptr: Array, seen: Array) -> bool:
     return False
 
 
-@kernel
+@steps(lambda values, codes: len(values) + len(codes))
+@exact_kernel
 def scatter_entries(
     values: Floats, columns: Array, bounds: Array, codes: Array, weights: Floats, sums: Floats
 ) -> None:
@@ -60,6 +62,7 @@ def _add_lanes(scores: Floats, first_class: int, row: int, lanes: object) -> Non
         scores[np.uint64(first_class + lane), row] += totals[lane]
 
 
+@steps(lambda values, table, scores: 2 * len(values) * table.shape[1] + scores.size)
 @exact_kernel
 def gather_entries(
     values: Floats, columns: Array, bounds: Array, table: Floats, scores: Floats
@@ -68,7 +71,7 @@ def gather_entries(
 
     The table is one class wide, or padded to a multiple of `LANES`.
     """
-    width, final = table.shape[1], np.uint64(len(columns) - 1)
+    width, final = table.shape[1], np.uint64(max(len(columns) - 1, 0))
     for row in range(len(bounds) - 1):
         first, last = np.uint64(bounds[row]), np.uint64(bounds[row + 1])
         if width == 1:
@@ -90,7 +93,8 @@ def gather_entries(
             _add_lanes(scores, c + LANES, row, high)
 
 
-@kernel
+@steps(lambda values, scores: len(values) * len(scores) + scores.size)
+@exact_kernel
 def gather_wide(
     values: Floats, columns: Array, bounds: Array, table: Floats, scores: Floats
 ) -> None:
@@ -105,8 +109,8 @@ def gather_wide(
             x2, x3 = values[e2] * (e2 > e1), values[e3] * (e3 > e2)
             j0, j1, j2, j3 = columns[e0], columns[e1], columns[e2], columns[e3]
             for c in range(len(totals)):
-                pair = x0 * table[j0, c] + x1 * table[j1, c]
-                totals[c] += pair + x2 * table[j2, c] + x3 * table[j3, c]
+                total = fma(x1, table[j1, c], fma(x0, table[j0, c], totals[c]))
+                totals[c] = fma(x3, table[j3, c], fma(x2, table[j2, c], total))
         for c in range(len(totals)):
             scores[c, row] += totals[c]
             totals[c] = 0.0

@@ -11,7 +11,8 @@ and the remainder is so smooth in `(knee - t) / (knee + t)` that one polynomial 
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import inline, kernel
+from naivete.kernels.jit import exact_kernel, inline, steps, subroutine
+from naivete.kernels.scalars import fma
 
 N_COEFFICIENTS = 20
 ROW_BLOCK = 256
@@ -29,13 +30,13 @@ def _log1p(y: float) -> float:
     rest = (1 + y) * np.int64((2046 - exponent) << 52).view(np.float64) - 1 if twos else y
     s = rest / (2 + rest)
     q = s * s
-    tail = 2 / 9 + q * (2 / 11 + q * (2 / 13 + q * (2 / 15 + q * (2 / 17))))
-    return float(
-        np.int32(twos) * LOG_2 + s * (2 + q * (2 / 3 + q * (2 / 5 + q * (2 / 7 + q * tail))))
-    )
+    tail = fma(q, fma(q, fma(q, fma(q, 2 / 17, 2 / 15), 2 / 13), 2 / 11), 2 / 9)
+    series = fma(q, fma(q, fma(q, fma(q, tail, 2 / 7), 2 / 5), 2 / 3), 2.0)
+    return float(fma(np.int32(twos), LOG_2, s * series))
 
 
-@kernel
+@steps(lambda columns, table, scores: 50 * len(columns) * table.shape[1] * scores.shape[1])
+@exact_kernel
 def add_log_tails(columns: Array, start: int, table: Floats, step: int, scores: Floats) -> int:
     """Add to `scores[column * step + class, row]`, and return the first infinite column or -1."""
     n_rows = scores.shape[1]
@@ -54,9 +55,10 @@ def add_log_tails(columns: Array, start: int, table: Floats, step: int, scores: 
     return -1
 
 
-@kernel
+@subroutine
 def _add_one(values: Floats, line: Floats, scores: Floats) -> None:
     mean, scale, freedom, knee = line[0], line[1], line[2], line[3]
+    per_knee, per_freedom = 1 / knee, 1 / freedom
     for i in range(len(values)):
         t = abs(values[i] - mean) * scale
         t = t if t > 0 else 0.0  # A missing cell scores like one at the mean: log 1.
@@ -65,6 +67,7 @@ def _add_one(values: Floats, line: Floats, scores: Floats) -> None:
         # Two chains of multiplications run side by side.
         odd, even = line[4], line[5]
         for n in range(3, 2 + N_COEFFICIENTS // 2):
-            odd, even = odd * (u * u) + line[2 * n], even * (u * u) + line[2 * n + 1]
-        log_p = odd * u + even - _log1p(t / knee) - (freedom - 1) / 2 * _log1p(t * t / freedom)
+            odd, even = fma(odd, u * u, line[2 * n]), fma(even, u * u, line[2 * n + 1])
+        log_p = fma(odd, u, even) - _log1p(t * per_knee)
+        log_p = fma((1 - freedom) / 2, _log1p(t * t * per_freedom), log_p)
         scores[i] += log_p if t > 0 and log_p < 0 else 0.0

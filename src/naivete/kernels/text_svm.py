@@ -8,57 +8,15 @@ the n-grams `ids[bounds[i] : bounds[i + 1]]`.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, register_model
 
 from naivete.arrays import Array
 from naivete.kernels.jit import inner_kernel, kernel
-from naivete.kernels.lanes import prefetch
+from naivete.kernels.lanes import ROW_LANES, add_rows, load_row, multiply_rows, prefetch, store_row
 
-LANES = 8
+LANES = ROW_LANES
 Arrays = tuple[Array, Array, Array]
 
 _u = np.uint64
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
-
-
-class _Lanes(types.Type):  # type: ignore[misc]
-    pass
-
-
-_lanes = _Lanes("model_lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
-
-
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [arguments[1]])
-
-
-def _load_row(typing: Any, table: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=4)
-
-    return _lanes(table, types.uint64), generate
-
-
-def _store_row(typing: Any, table: Any, row: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
-
-    return types.none(table, types.uint64, _lanes), generate
-
-
-def _arithmetic(instruction: str) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return getattr(builder, instruction)(*arguments)
-
-    return intrinsic(lambda typing, first, second: (_lanes(_lanes, _lanes), generate))
-
-
-_load, _store = intrinsic(_load_row), intrinsic(_store_row)
-_add, _multiply = _arithmetic("fadd"), _arithmetic("fmul")
 
 
 def new_table(n_rows: int) -> Array:
@@ -72,16 +30,16 @@ def new_table(n_rows: int) -> Array:
 def gather(ids: Array, bounds: Array, rows: Array, table: Array, sums: Array) -> None:
     """Add the table's lanes for the n-grams of `rows[i]` to `sums[i]`."""
     for place in range(len(rows)):
-        _store(sums, place, _sum_row(ids, bounds, rows[place], table, _load(sums, place)))
+        store_row(sums, place, _sum_row(ids, bounds, rows[place], table, load_row(sums, place)))
 
 
 @kernel
 def spread(ids: Array, bounds: Array, rows: Array, amounts: Array, table: Array) -> None:
     """Add `amounts[row]` to the table's lanes for the n-grams of each of `rows`."""
     for row in rows:
-        amount = _load(amounts, row)
+        amount = load_row(amounts, row)
         for entry in range(bounds[row], bounds[row + 1]):
-            _store(table, ids[_u(entry)], _add(amount, _load(table, ids[_u(entry)])))
+            store_row(table, ids[_u(entry)], add_rows(amount, load_row(table, ids[_u(entry)])))
 
 
 @kernel
@@ -107,7 +65,7 @@ def add_products(first: Array, second: Array, sums: Array) -> None:
 def _sum_row(ids: Array, bounds: Array, row: int, table: Array, zero: Any) -> Any:
     total = zero
     for entry in range(bounds[row], bounds[row + 1]):
-        total = _add(total, _load(table, ids[_u(entry)]))
+        total = add_rows(total, load_row(table, ids[_u(entry)]))
     return total
 
 
@@ -123,7 +81,7 @@ def descend(
     weights, scales, biases = model
     values, duals, ridges = state
     scratch = np.zeros((2, LANES), np.float32)
-    zero, last = _load(scratch, 0), len(rows) - 1
+    zero, last = load_row(scratch, 0), len(rows) - 1
     for turn in range(len(rows)):
         # The rows come in a random order, so each needs fetching in stages before its turn.
         far, near = rows[min(turn + 4, last)], rows[min(turn + 2, last)]
@@ -136,7 +94,7 @@ def descend(
             prefetch(ids, entry)
         for entry in range(bounds[following], bounds[following + 1]):
             prefetch(weights, np.int64(ids[_u(entry)]) * LANES)
-        _store(scratch, 0, _sum_row(ids, bounds, row, weights, zero))
+        store_row(scratch, 0, _sum_row(ids, bounds, row, weights, zero))
         moves = False
         for lane in range(LANES):
             dual, value = duals[row, lane], values[row, lane]
@@ -146,15 +104,15 @@ def descend(
         if not moves:
             continue
         # An n-gram that comes twice makes the curvature up to half too small: it still converges.
-        _store(scratch, 1, _sum_row(ids, bounds, row, scales, zero))
+        store_row(scratch, 1, _sum_row(ids, bounds, row, scales, zero))
         for lane in range(LANES):
             curvature = scratch[1, lane] * values[row, lane] ** 2 + 1 + ridges[row, lane]
             change = max(-duals[row, lane], scratch[0, lane] / curvature)
             duals[row, lane] += change
             biases[0, lane] += signs[row] * change
             scratch[0, lane] = signs[row] * change * values[row, lane]
-        push = _load(scratch, 0)
+        push = load_row(scratch, 0)
         for entry in range(bounds[row], bounds[row + 1]):
             ngram = ids[_u(entry)]
-            step = _multiply(push, _load(scales, ngram))
-            _store(weights, ngram, _add(step, _load(weights, ngram)))
+            step = multiply_rows(push, load_row(scales, ngram))
+            store_row(weights, ngram, add_rows(step, load_row(weights, ngram)))

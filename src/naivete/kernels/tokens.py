@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
-from naivete.kernels.jit import inner_kernel, kernel
+from naivete.kernels.jit import exact_kernel, inner_kernel, steps
 
 # The character table has an entry for each code point: its folded code point, its kind and its
 # combining class. One that folds to none or several gives their place and number in the table.
@@ -32,20 +32,20 @@ _at = np.uint64  # Unsigned indices skip the test for negative ones.
 
 
 @inner_kernel
-def _decode(data: Array, start: int, stop: int) -> tuple[int, int]:
+def _decode(data: Array, start: int, stop: int) -> tuple[Any, Any]:
     """Return the code point at `start` and its size. Broken UTF-8 stays within bounds."""
-    lead = int(data[_at(start)])
+    lead: Any = np.int64(data[_at(start)])
     size = 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0)
     if size == 1 or start + size > stop:
         return (lead if lead < 0x80 else 0xFFFD), 1
     code = lead & (0x7F >> size)
     for position in range(start + 1, start + size):
-        code = code << 6 | (data[_at(position)] & 0x3F)
+        code = code << 6 | (np.int64(data[_at(position)]) & 0x3F)
     return (code if code < CODE_POINTS else 0xFFFD), size
 
 
 @inner_kernel
-def _place_mark(table: Array, stream: Array, end: int, order: int, size: int) -> int:
+def _place_mark(table: Array, stream: Array, end: int, order: Any, size: Any) -> int:
     """Open `size` bytes for a mark, before the marks of a higher combining class."""
     place = end
     for _ in range(MAX_SORTED_MARKS):
@@ -62,7 +62,8 @@ def _place_mark(table: Array, stream: Array, end: int, order: int, size: int) ->
     return place
 
 
-@kernel
+@steps(lambda offsets: 4 * int(offsets[-1] - offsets[0]) + len(offsets))
+@exact_kernel
 def tokenize(
     table: Array, data: Array, offsets: Array, stream: Array, edges: Array, bounds: Array
 ) -> int:
@@ -76,11 +77,11 @@ def tokenize(
     for row in range(len(offsets) - 1):
         position, stop = offsets[row], offsets[row + 1]
         last: Any = SPACE
-        last_order = 0
+        last_order: Any = 0
         while position < stop:
             while position < stop and data[_at(position)] < 0x80:
                 # Word lengths cannot be predicted, so this path has no branches.
-                entry = table[data[_at(position)]]
+                entry: Any = np.int64(table[data[_at(position)]])
                 kind = entry >> KIND_SHIFT
                 closes = (last != SPACE) & ((last != LETTER) | (kind != LETTER))
                 stream[_at(end)], edges[_at(count + 1)] = GAP, end + 1
@@ -94,11 +95,12 @@ def tokenize(
                 break
             first, size = _decode(data, position, stop)
             position += size
-            number = 1
+            number: Any = 1
             if table[_at(first)] >> KIND_SHIFT & 7 == SEVERAL:
-                first, number = table[_at(first)] & CODE_MASK, table[_at(first)] >> EXTRA_SHIFT
+                entry = np.int64(table[_at(first)])
+                first, number = entry & CODE_MASK, entry >> EXTRA_SHIFT
             for index in range(first, first + number):
-                entry = table[_at(index)]
+                entry = np.int64(table[_at(index)])
                 code, kind, order = entry & CODE_MASK, entry >> KIND_SHIFT & 7, entry >> EXTRA_SHIFT
                 if kind == MARK:
                     kind = LETTER if last == SPACE else last

@@ -3,10 +3,12 @@
 `slots` holds ids or -1, has a power of two for its length, and is never more than half full.
 """
 
+from typing import Any
+
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import inner_kernel, kernel
+from naivete.kernels.jit import exact_kernel, inner_kernel, steps
 from naivete.kernels.lanes import prefetch
 
 _u = np.uint64
@@ -14,7 +16,8 @@ _HOME = _u(32)  # The high bits of a key are the better mixed, so they choose it
 AHEAD = 24
 
 
-@kernel
+@steps(lambda keys: 4 * len(keys))
+@exact_kernel
 def find_keys(slots: Array, known: Array, keys: Array, ids: Array) -> None:
     """Write each key's id, or -1.
 
@@ -40,7 +43,8 @@ def find_keys(slots: Array, known: Array, keys: Array, ids: Array) -> None:
             n_waiting += (found >= 0) & (known[_u(max(found, 0))] != keys[at])
 
 
-@kernel
+@steps(lambda keys: 2 * len(keys))
+@exact_kernel
 def add_keys(slots: Array, known: Array, size: int, keys: Array, ids: Array, firsts: Array) -> int:
     """Give ids from `size` on to the keys whose id is -1. List where each new key came first."""
     mask, added = _u(len(slots) - 1), 0
@@ -56,7 +60,8 @@ def add_keys(slots: Array, known: Array, size: int, keys: Array, ids: Array, fir
     return added
 
 
-@kernel
+@steps(lambda spans: 4 * len(spans))
+@exact_kernel
 def copy_spans(source: Array, spans: Array, target: Array) -> None:
     size = 0
     for span in range(len(spans)):
@@ -65,7 +70,8 @@ def copy_spans(source: Array, spans: Array, target: Array) -> None:
             size += 1
 
 
-@kernel
+@steps(lambda ids, codes: 2 * len(ids) + len(codes))
+@exact_kernel
 def count_ids(ids: Array, bounds: Array, codes: Array, weights: Floats, counts: Floats) -> None:
     """Add each row's weight to `counts[id, class]`, for each of its ids."""
     last = len(ids) - 1
@@ -76,7 +82,8 @@ def count_ids(ids: Array, bounds: Array, codes: Array, weights: Floats, counts: 
             counts[_u(ids[_u(place)]), _u(codes[row])] += weight
 
 
-@kernel
+@steps(lambda ids, bounds: 4 * len(ids) + len(bounds))
+@exact_kernel
 def keep_known(
     ids: Array, bounds: Array, damped: bool, places: Array, kept: Array, values: Floats
 ) -> int:
@@ -114,7 +121,7 @@ def _drop_repeats(ids: Array, places: Array, first: int, stop: int, seen: Array)
         seen[slot] = -1
     size = first
     for place in range(first, stop):
-        known = ids[_u(place)]
+        known: Any = np.int64(ids[_u(place)])
         slot = known * 0x9E3779B1 >> 20 & n_slots - 1
         while (seen[_u(slot)] >= 0) & (seen[_u(slot)] >> 1 != known):
             slot = slot + 1 & n_slots - 1
