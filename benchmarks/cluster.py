@@ -19,7 +19,7 @@ from timing import duration, header, row, seconds
 import naivete
 from naivete import NaiveBayes
 from naivete.distributed.collection import Collection
-from naivete.distributed.training import train
+from naivete.training.driver import train
 
 FILE_ROWS = 1_000_000
 LEVELS = pa.array([f"level {i}" for i in range(20)])
@@ -114,7 +114,7 @@ def count_bytes():
     for n_partitions in (2, 20, 200):
         rows = Metered(dd.from_pandas(frame, npartitions=n_partitions))
         for plain in MODELS.values():
-            train(rows, NaiveBayes(plain=plain).settings()[0])
+            train(rows, NaiveBayes(plain=plain).method())
         statistics, _, sample, counts = rows.passes
         row(
             n_partitions,

@@ -55,7 +55,7 @@ def load(database, held, n_rows):
 def measure(database, model, held, n_rows):
     """Return the cells of one line of the table."""
     start = time.perf_counter()
-    query = to_sql(model.model_, "t", database.dialect, keep="position")
+    query = to_sql(model.model_.scoring, "t", database.dialect, keep="position")
     built = time.perf_counter()
     database.connection.execute(f"CREATE TABLE scored AS {query}")
     rate = n_rows / (time.perf_counter() - built)

@@ -118,7 +118,7 @@ def learning(large):
     header("words known", "learn one message and predict the next (mean)")
     texts, labels = make_corpus(0.2, mean_words=15, seed=2)
     for model in (NaiveBayes(plain=True).fit(texts[:100], labels[:100]), large):
-        n_words, start = model.model_.summaries[0].counts.n_words, time.perf_counter()
+        n_words, start = model.model_.state[0].counts.n_words, time.perf_counter()
         for step in range(1, len(texts)):
             model.partial_fit(texts[step - 1 : step], labels[step - 1 : step])
             model.predict_one(texts[step])
@@ -140,7 +140,7 @@ def fit_alone(megabytes, n_classes):
     return (
         time.perf_counter() - start,
         peak_megabytes() - before,
-        len(model.model_.texts[0].form.ngrams),
+        len(model.model_.parts[0].form.ngrams),
     )
 
 

@@ -22,7 +22,7 @@ def record(name: str) -> Callable[[Class], Class]:
     """Make a class a frozen dataclass that is saved under `name`."""
 
     def register(cls: Any) -> Any:
-        cls.__reduce__ = _reduce  # Keeps cached properties out of pickles and copies.
+        cls.__reduce__ = reduced
         RECORD_CLASSES[name] = dataclass(frozen=True, eq=False)(cls)
         RECORD_NAMES[cls] = name
         return cls
@@ -32,10 +32,11 @@ def record(name: str) -> Callable[[Class], Class]:
 
 def field_values(instance: Any) -> dict[str, Any]:
     """Return the arguments that rebuild a record."""
-    return {each.name: getattr(instance, each.name) for each in fields(instance)}
+    return {each.name: getattr(instance, each.name) for each in fields(instance) if each.init}
 
 
-def _reduce(instance: Any) -> tuple[Any, ...]:
+def reduced(instance: Any) -> tuple[Any, ...]:
+    """A `__reduce__` that keeps cached properties out of pickles and copies."""
     return _rebuild, (type(instance), field_values(instance))
 
 

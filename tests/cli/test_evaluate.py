@@ -12,10 +12,10 @@ from sklearn.datasets import load_iris
 
 import naivete
 from naivete.cli import evaluate_training
+from naivete.core.batch import Batch
 from naivete.core.data.frames import as_table
 from naivete.core.data.labels import read_labels
 from naivete.evaluation import sample, tally
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.run import Extras, run_model
 
 
@@ -141,7 +141,7 @@ def test_a_saved_model_is_scored_in_flat_memory(monkeypatch):
 
     def peak(n_batches):
         batches = (
-            Dataset.of(
+            Batch(
                 as_table(random.normal(size=(5000, 3))),
                 read_labels(np.arange(5000) % 2, None, 5000),
             )

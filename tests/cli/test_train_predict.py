@@ -11,7 +11,6 @@ import pytest
 from cli.running import predictions, run
 
 import naivete
-from naivete.cli import fitting
 from naivete.io.readers import delimited
 
 
@@ -57,7 +56,7 @@ def thinning(monkeypatch):
     """Make a small file count as one of millions of rows."""
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 2000)
     for name, value in {"_SMALL_BYTES": 0, "_MANY_ROWS": 2000, "_DRAWN_ROWS": 1000}.items():
-        monkeypatch.setattr(fitting, name, value)
+        monkeypatch.setattr(f"naivete.io.datasets.source.{name}", value)
 
 
 def test_a_file_sorted_by_class_gives_as_good_a_model(write, thinning):

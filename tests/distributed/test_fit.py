@@ -12,8 +12,9 @@ from sklearn.base import clone
 
 import naivete
 from naivete import GaussianNB, InputError, NaiveBayes, PValueClassifier
-from naivete.distributed import fit, sampling
-from naivete.training import sample
+from naivete.distributed import fit, partitions
+from naivete.training import driver
+from naivete.training.config import Config
 
 # Empty partitions at both ends and within, one of a single row, and enough for a deeper tree.
 CUTS = [0, 1, 4, 4, *range(50, 900, 70), 900]
@@ -82,7 +83,7 @@ def test_text_is_judged_on_the_whole_column(split):
 @pytest.mark.parametrize("text", [False, True])
 @pytest.mark.parametrize("weight", [None, "weight"])
 def test_the_default_draws_the_one_machine_sample(orders, split, monkeypatch, text, weight):
-    monkeypatch.setattr(sample, "MAX_CELLS", 1)
+    monkeypatch.setattr(driver, "DEFAULT", Config(sample_rows=1000))
     frame = orders(12_000, text=text).astype({"shop": "category"})
     frame.loc[7000:7200, "label"] = "rare"
     if weight:
@@ -92,21 +93,21 @@ def test_the_default_draws_the_one_machine_sample(orders, split, monkeypatch, te
 
 @pytest.mark.parametrize("n_partitions", [2, 60])
 def test_little_more_than_the_sample_travels(monkeypatch, n_partitions):
-    monkeypatch.setattr(sample, "MAX_CELLS", 1)
-    rows, sent, tune = np.arange(60_000), [], sampling._tune
+    monkeypatch.setattr(driver, "DEFAULT", Config(sample_rows=1000))
+    rows, sent, tune = np.arange(60_000), [], partitions._tune
     frame = pd.DataFrame({"secret": rows, "key": pd.Categorical(rows), "label": rows % 3})
-    monkeypatch.setattr(sampling, "_tune", lambda *given: sent.extend(given[-1]) or tune(*given))
+    monkeypatch.setattr(partitions, "_tune", lambda *given: sent.extend(given[-1]) or tune(*given))
     model = NaiveBayes(columns={"secret": "ignore"})
     fit(model, dd.from_pandas(frame, npartitions=n_partitions), "label")
-    tables = [piece.table for pieces in sent for piece in pieces]
-    assert 1 < sum(map(len, tables)) / sample.MIN_ROWS < 1.5
+    tables = [piece.data for pieces in sent for piece in pieces]
+    assert 1 < sum(map(len, tables)) / 1000 < 1.5
     for table in tables:
         assert table.value_type("secret") == "empty"
         assert sum(len(chunk.dictionary) for chunk in table.arrow("key").chunks) == len(table)
 
 
 def test_reading_fewer_columns_does_not_renumber_partitions(orders, tmp_path, monkeypatch):
-    monkeypatch.setattr(sample, "MAX_CELLS", 1)
+    monkeypatch.setattr(driver, "DEFAULT", Config(sample_rows=1000))
     frame = orders(4000, text=False)
     dd.from_pandas(frame, npartitions=12).to_parquet(tmp_path)
     assert_fits_alike(NaiveBayes(), frame, dd.read_parquet(tmp_path))

@@ -46,7 +46,7 @@ def mixed_model(plain):
 
 
 def test_the_default_model_under_test_has_pairs_and_projections():
-    encoder = mixed_model(False).model_.encoder
+    encoder = mixed_model(False).model_.parts[0].encoder
     assert len(encoder.sources.projections)
     assert len(encoder.grid.terms) > encoder.grid.n_singles
 
@@ -69,7 +69,7 @@ def test_zero_priors_and_costs(database, priors):
 
 def test_values_on_and_beside_every_bin_edge(database):
     model = mixed_model(False)
-    encoder = model.model_.encoder
+    encoder = model.model_.parts[0].encoder
     for source, name in enumerate(encoder.numbers):
         edges = encoder.sources.edges(source)
         values = np.concatenate([edges, np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)])

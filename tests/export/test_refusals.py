@@ -16,7 +16,7 @@ NUMBERS = [1.0, 2, 4, 7, 8, 11]
 
 
 def plain_model(cells, labels=LABELS, **settings):
-    return NaiveBayes(plain=True, **settings).fit(pa.table(cells), labels).model_
+    return NaiveBayes(plain=True, **settings).fit(pa.table(cells), labels).model_.scoring
 
 
 @pytest.mark.parametrize("plain", [True, False])
@@ -24,19 +24,19 @@ def test_text(plain):
     rows = pa.table({"x": NUMBERS, "notes": ["good day"] * 3 + ["bad day"] * 3})
     model = NaiveBayes(plain=plain, columns={"notes": "text"}).fit(rows, LABELS)
     with pytest.raises(InputError, match=r"'notes'.*words"):
-        to_sql(model.model_, "t")
+        to_sql(model.model_.scoring, "t")
 
 
 def test_images():
     model = naivete.ImageNB(plain=True).fit(np.eye(6, dtype=np.uint8).reshape(6, 2, 3), LABELS)
     with pytest.raises(InputError, match="image model"):
-        to_sql(model.model_, "t")
+        to_sql(model.model_.scoring, "t")
 
 
 def test_p_values():
     model = naivete.PValueClassifier().fit(pa.table({"width": NUMBERS}), LABELS)
     with pytest.raises(InputError, match=r"p-value.*'width'"):
-        to_sql(model.model_, "t")
+        to_sql(model.model_.scoring, "t")
 
 
 def test_durations_as_categories():
@@ -88,4 +88,4 @@ def test_an_unknown_dialect():
 def test_too_large(n_columns, n_classes, dialect, limit):
     model = naivete.MultinomialNB().fit(np.eye(n_classes, n_columns), np.arange(n_classes))
     with pytest.raises(InputError, match=f"limit for .* is {limit}"):
-        to_sql(model.model_, "t", dialect)
+        to_sql(model.model_.scoring, "t", dialect)

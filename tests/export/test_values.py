@@ -60,7 +60,7 @@ def test_times(database, kind, plain):
     probes = np.concatenate([hours[:100], turns, turns[1:] - 1e-7]).tolist()
     assert_same(database, model, {"x": [*map(TIMES[kind], probes), None]})
     if kind == "timestamp" and not plain:
-        assert model.model_.encoder.cycles
+        assert model.model_.parts[0].encoder.cycles
 
 
 @pytest.mark.parametrize(

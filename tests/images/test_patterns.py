@@ -8,10 +8,12 @@ from scipy.ndimage import convolve, convolve1d
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from naivete.terms.pixels.calibration import calibrate
 from naivete.terms.pixels.patterns import Pattern
 from naivete.terms.pixels.pixels import ink
 from naivete.terms.pixels.zones import Zones, ZoneTables
+from naivete.training.config import Config
+from naivete.training.images import calibrate
+from naivete.training.targets import Targets
 
 
 def blocks(image, side):
@@ -94,7 +96,7 @@ def test_calibration_finds_the_least_log_loss():
     def loss(point):
         return -log_softmax(point[0] * evidence + point[1:, None], axis=0)[labels, rows].mean()
 
-    found = calibrate(evidence, labels, np.ones(len(rows)), np.full(3, 1 / 3))
+    found = calibrate(evidence, Targets(labels, np.ones(len(rows)), 3), np.full(3, 1 / 3), Config())
     best = minimize(loss, np.zeros(4))
     assert found.scale == pytest.approx(best.x[0], rel=0.02)
     assert loss(np.append(found.scale, found.offsets)) == pytest.approx(best.fun, abs=1e-4)

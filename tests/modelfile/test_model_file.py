@@ -10,9 +10,11 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from modelfile.reference import probabilities, unpacked
 from modelfile.samples import LABELS, SAMPLES, TABLE, answers
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
@@ -66,13 +68,35 @@ def test_a_new_process_reads_a_model_without_scikit_learn(name):
     assert subprocess.check_output(command, text=True).strip() == "False"
 
 
+@pytest.mark.parametrize("name", ["plain", "plain-image", "pvalue"])
+def test_a_file_of_format_1_still_learns(name):
+    estimator, data = SAMPLES[name]
+    old = naivete.load(HERE / "version-1" / f"{name}.nb").partial_fit(data, LABELS)
+    new = clone(estimator).fit(data, LABELS, sample_weight=2)
+    assert_allclose(old.predict_log_proba(data), new.predict_log_proba(data), atol=1e-6)
+
+
+@pytest.mark.parametrize("name", [name for name in SAMPLES if "image" not in name])
+def test_the_documented_description_is_enough_to_score(name, tmp_path):
+    estimator, data = SAMPLES[name]
+    if isinstance(data, dict):
+        data = {column: cells for column, cells in data.items() if column != "note"}
+        kinds = {column: kind for column, kind in estimator.columns.items() if column in data}
+        estimator = clone(estimator).set_params(columns=kinds | {"blue": "gaussian"})
+    model = clone(estimator).fit(data, LABELS)
+    model.save(tmp_path / "model.nb")
+    columns = data if isinstance(data, dict) else dict(enumerate(data.T))
+    found = probabilities((tmp_path / "model.nb").read_bytes(), columns)
+    assert_allclose(found, model.predict_proba(data), atol=1e-8)
+
+
 def test_the_file_does_not_grow_with_the_rows(tmp_path):
-    sizes = set()
+    sizes = []
     for rows in (100, 100_000):
         X = np.random.default_rng(0).normal(size=(rows, 3))
         naivete.NaiveBayes(plain=True).fit(X, np.arange(rows) % 2).save(tmp_path / "model.nb")
-        sizes.add((tmp_path / "model.nb").stat().st_size)
-    assert len(sizes) == 1
+        sizes.append((tmp_path / "model.nb").stat().st_size)
+    assert sizes[1] < 1.1 * sizes[0]
 
 
 def refusal(content, path):
@@ -141,8 +165,8 @@ def slots(value):
 def forged(content, draw):
     """Change one entry of the description or of an array, and mend the checksum."""
     magic, version, length, _ = PREAMBLE.unpack_from(content)
-    description = json.loads(content[PREAMBLE.size : PREAMBLE.size + length])
-    arrays = bytearray(content[PREAMBLE.size + length : -CHECKSUM_BYTES])
+    body = unpacked(content)
+    description, arrays = json.loads(body[:length]), bytearray(body[length:])
     places = list(slots(description))
     container, key = places[draw(st.integers(0, len(places) - 1))]
     if draw(st.booleans()) and "at" in container and isinstance(container, dict):
@@ -155,18 +179,22 @@ def forged(content, draw):
         container[key] = draw(st.sampled_from([None, -1, 0, 1, 8, 2**40, 0.5, "<i8", [], *others]))
     text = json.dumps(description).encode()
     text += b" " * (-len(text) % 8)
-    size = PREAMBLE.size + len(text) + len(arrays) + CHECKSUM_BYTES
-    body = PREAMBLE.pack(magic, version, len(text), size) + text + arrays
+    body = text + arrays
+    if version > 1:
+        body = len(body).to_bytes(8, "little") + pa.compress(body, "zstd", asbytes=True)
+    size = PREAMBLE.size + len(body) + CHECKSUM_BYTES
+    body = PREAMBLE.pack(magic, version, len(text), size) + body
     return body + hashlib.sha256(body).digest()
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("version", [1, FORMAT_VERSION])
 @pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 60)), deadline=None, derandomize=True)
+@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 40)), deadline=None, derandomize=True)
 @given(st.data())
-def test_a_forged_file_gives_a_clear_error_or_probabilities(tmp_path_factory, name, data):
+def test_a_forged_file_gives_a_clear_error_or_probabilities(tmp_path_factory, version, name, data):
     path = tmp_path_factory.getbasetemp() / "forged.nb"
-    path.write_bytes(forged((CURRENT / f"{name}.nb").read_bytes(), data.draw))
+    path.write_bytes(forged((HERE / f"version-{version}" / f"{name}.nb").read_bytes(), data.draw))
     with contextlib.suppress(InputError):
-        probabilities = naivete.load(path).model_.probabilities(SAMPLES[name][1])
-        assert_allclose(probabilities.sum(axis=1), 1)
+        found = naivete.load(path).model_.probabilities(SAMPLES[name][1])
+        assert_allclose(found.sum(axis=1), 1)

@@ -12,7 +12,7 @@ from scipy import stats
 from sklearn.datasets import load_digits, load_iris, make_classification
 
 from naivete import GaussianNB, ImageNB, InputError, NaiveBayes, evaluate, plot
-from naivete.models.palette import COLOURS
+from naivete.core.palette import COLOURS
 
 IRIS = load_iris(as_frame=True)
 TWO = make_classification(

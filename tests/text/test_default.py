@@ -12,11 +12,11 @@ from text.messages import messages
 
 from naivete import NaiveBayes
 from naivete.core.data.labels import read_labels
-from naivete.terms.text import corpus, refine, training
+from naivete.training.text import corpus, refine, tune
 
 
 def named_ngrams(model):
-    words = model.model_.texts[0].form.ngrams
+    words = model.model_.parts[0].form.ngrams
     return [name for name in words.words(np.arange(len(words))) if name]
 
 
@@ -90,7 +90,7 @@ def test_weights_settle_contradictions():
 def test_held_out_evidence_is_as_good_as_on_new_texts():
     texts, y = messages(3000, topical=0.08)
     labels = read_labels(y, None, 3000)
-    _, evidence = training.fit_text(pa.array(texts), labels, np.arange(3000))
+    _, evidence = tune.fit_text(pa.array(texts), labels, np.arange(3000))
     fresh, truth = messages(3000, seed=1, topical=0.08)
     expected = log_loss(truth, NaiveBayes().fit(texts, y).predict_proba(fresh))
     assert log_loss(y, softmax(evidence, axis=1)) == pytest.approx(expected, abs=0.04)
@@ -100,7 +100,7 @@ def test_rare_ngrams_are_pruned(monkeypatch):
     monkeypatch.setattr(corpus, "MAX_WEIGHTS", 77 * 100)
     monkeypatch.setattr(corpus, "LOWEST_LIMIT", 10)
     model = NaiveBayes().fit(*messages(800, np.ones(77)))
-    assert model.model_.texts[0].form.weights.shape == (100, 77)
+    assert model.model_.parts[0].form.weights.shape == (100, 77)
     assert named_ngrams(model)[0] == "w1"
 
 

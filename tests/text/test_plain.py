@@ -22,7 +22,7 @@ def plain(texts=TEXTS, labels=LABELS, weights=None, **settings):
 
 
 def word_counts(model):
-    held = model.model_.summaries[0].counts
+    held = model.model_.state[0].counts
     names = held.words.words(np.arange(len(held.words)))
     return dict(zip(names, held.counts.tolist(), strict=True))
 

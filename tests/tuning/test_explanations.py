@@ -11,9 +11,9 @@ from tuning.tables import mixed
 
 import naivete
 from naivete import NaiveBayes
+from naivete.core.encoders.grid import Axis, Grid
+from naivete.core.encoders.measures import Measure
 from naivete.errors import InputError
-from naivete.models.tuned_values import Measure
-from naivete.training.grid import Axis, Grid
 
 
 @pytest.fixture(scope="module")
@@ -47,7 +47,7 @@ def test_saving_changes_nothing(model, frame, tmp_path):
 
 
 def test_axes_that_do_not_fit_their_columns_are_refused(model):
-    encoder = model.model_.encoder
+    encoder = model.model_.parts[0].encoder
     first = encoder.grid.axes[0]
     for axis in Axis(99, first.levels), Axis(0, first.levels[1:]), Axis(0, first.levels - 3):
         with pytest.raises(InputError, match="inconsistent"):

@@ -5,16 +5,17 @@ import pytest
 from scipy.optimize import nnls
 from sklearn.linear_model import Ridge
 
-from naivete.training.contests import every_contest, sample_contests
-from naivete.training.grid import Axis, Bins, Grid, Projections
-from naivete.training.held_out import Counted, own_parts
-from naivete.training.lines import regress
+from naivete.core.encoders.grid import Axis, Bins, Grid, Projections
+from naivete.terms.binned.smoothing import Layout, Ruler
+from naivete.terms.binned.terms import purify
+from naivete.training.config import Config
 from naivete.training.minimise import minimise
-from naivete.training.plan import move_main_effects
-from naivete.training.rows import Rows
-from naivete.training.scales import Ruler, cut_numbers, number_scales
-from naivete.training.smoothing import Layout, Tally
-from naivete.training.weights import Limits, WeightFit
+from naivete.training.sampled_softmax import every_class, sample_softmax
+from naivete.training.tables.held_out import HeldOutTables, own_parts
+from naivete.training.tables.ridge import regress
+from naivete.training.tables.scales import cut_numbers, number_scales
+from naivete.training.tables.smoothing import CellCounts
+from naivete.training.targets import Targets
 
 
 @pytest.fixture
@@ -41,14 +42,17 @@ def test_bins_equal_searchsorted(random):
 
 def test_a_common_value_leaves_bins_for_the_rest(random):
     values = np.where(random.random(20_000) < 0.9, 0, random.exponential(size=20_000))
-    codes = cut_numbers(values[np.newaxis], 2).codes[0]
+    codes = cut_numbers(values[np.newaxis], 2, Config()).codes[0]
     assert 100 < codes.max() < 128 and ((codes == 0) == (values == 0)).all()
 
 
 def test_a_coarse_axis_breaks_where_the_class_does(random):
     values = random.integers(100, size=2000).astype(float)
-    binned, rows = cut_numbers(values[np.newaxis], 2), Rows(np.int32(values > 12), np.ones(2000), 2)
-    levels = number_scales(binned, rows, 0)[0].ruler(4).axis.levels[binned.codes[0]]
+    binned, rows = (
+        cut_numbers(values[np.newaxis], 2, Config()),
+        Targets(np.int32(values > 12), np.ones(2000), 2),
+    )
+    levels = number_scales(binned, rows, 0, Config())[0].ruler(4).axis.levels[binned.codes[0]]
     assert ((levels == 0) == (values <= 12)).all()
 
 
@@ -80,16 +84,18 @@ def test_smoothing_is_a_product_of_kernels(random):
 def test_held_out_evidence_equals_counting_again_without_the_row(random):
     terms, smoothing, n_rows = layout(), np.tile([0.25, 0.1, 0.5], (3, 1)), 400
     codes = np.int32([random.integers(-1, 5, n_rows), random.integers(3, size=n_rows)])
-    rows = Rows(np.int32(random.integers(3, size=n_rows)), random.uniform(0.2, 3, n_rows), 3)
-    tally, contests = Tally.of(terms, codes, rows), every_contest(rows, np.arange(40))
+    rows = Targets(np.int32(random.integers(3, size=n_rows)), random.uniform(0.2, 3, n_rows), 3)
+    counted, sample = CellCounts.of(terms, codes, rows), every_class(rows, np.arange(40))
     found = np.empty((40, 3, 3), np.float32)
-    Counted.of(tally, smoothing).fill(
-        contests.rows, contests.classes, own_parts(rows, contests.rows), found, 0
+    HeldOutTables.of(counted, smoothing).fill(
+        sample.rows, sample.classes, own_parts(rows, sample.rows), found, 0
     )
-    for row, classes in enumerate(contests.classes):
-        others = Rows(rows.labels, rows.weights * (np.arange(n_rows) != row), 3)
-        mass, near = terms.masses(Tally.of(terms, codes, others).counts, others.totals, smoothing)
-        cells = tally.cells[:, row]
+    for row, classes in enumerate(sample.classes):
+        others = Targets(rows.labels, rows.weights * (np.arange(n_rows) != row), 3)
+        mass, near = terms.masses(
+            CellCounts.of(terms, codes, others).counts, others.totals, smoothing
+        )
+        cells = counted.cells[:, row]
         expected = np.where(
             cells < 0, 1, (mass.T / near)[classes][:, terms.grid.starts[:-1] + cells]
         )
@@ -115,34 +121,21 @@ def test_moving_main_effects_changes_no_score(random):
     table, codes = random.normal(size=(23, 2)), np.indices((5, 3), np.int32).reshape(2, -1)
     places = grid.cells(codes) + grid.starts[:-1, None]
     before = table[places].sum(axis=0)
-    move_main_effects(grid, table, np.full(23, 1000.0))
+    purify(grid, table, np.full(23, 1000.0))
     np.testing.assert_allclose(table[places].sum(axis=0), before)
     for axis in 0, 1:
         np.testing.assert_allclose(table[8:].reshape(5, 3, 2).mean(axis=axis), 0, atol=0.01)
 
 
-def test_the_gradient_of_the_weight_fit_is_its_slope(random):
-    rows = Rows(np.int32(random.integers(3, size=50)), random.uniform(0.5, 2, 50), 3)
-    limits = Limits(np.zeros(7), np.full(7, 2.0), 1, slice(2, 5))
-    evidence = random.normal(size=(50, 3, 8)).astype(np.float32)
-    fit = WeightFit(evidence, every_contest(rows, np.arange(50)), rows, limits)
-    point = random.normal(size=32)
-    slopes = [
-        (fit.objective(point + h)[0] - fit.objective(point - h)[0]) / 0.02
-        for h in 0.01 * np.eye(32)
-    ]
-    np.testing.assert_allclose(fit.objective(point)[1], slopes, atol=0.01)
-
-
 def test_sampled_rows_and_rivals_stand_for_all(random):
     scores = (2 * random.normal(size=(8000, 30))).astype(np.float32)
-    rows = Rows(np.int32(random.integers(30, size=8000)), np.ones(8000), 30)
-    contests = sample_contests(rows, np.arange(8000), scores, 2000, random)
-    assert len(contests.rows) < 2200
-    assert (contests.classes[:, 0] == rows.labels[contests.rows]).all()
-    odds = np.exp(scores[contests.rows[:, None], contests.classes] + contests.shifts).sum(axis=1)
-    np.testing.assert_allclose(odds.sum(), np.exp(scores[contests.rows]).sum(), rtol=0.02)
-    np.testing.assert_allclose(contests.weights.sum(), 8000, rtol=0.05)
+    rows = Targets(np.int32(random.integers(30, size=8000)), np.ones(8000), 30)
+    sample = sample_softmax(rows, np.arange(8000), scores, 2000, random)
+    assert len(sample.rows) < 2200
+    assert (sample.classes[:, 0] == rows.labels[sample.rows]).all()
+    odds = np.exp(scores[sample.rows[:, None], sample.classes] + sample.shifts).sum(axis=1)
+    np.testing.assert_allclose(odds.sum(), np.exp(scores[sample.rows]).sum(), rtol=0.02)
+    np.testing.assert_allclose(sample.weights.sum(), 8000, rtol=0.05)
 
 
 def test_minimise_finds_a_bounded_minimum(random):

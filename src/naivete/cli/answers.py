@@ -10,8 +10,8 @@ from naivete.cli.output import CsvWriter
 from naivete.core.data.arrow import as_text
 from naivete.core.data.table import Table
 from naivete.core.forms.log_odds import log_odds
+from naivete.core.model import Model
 from naivete.io.datasets.base import Rows
-from naivete.models.base import Model
 from naivete.parallel import tiles
 
 # Rows are scored in slices of about this many numbers, however many classes and terms there are.

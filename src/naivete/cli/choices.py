@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from naivete.core.data.arrow import as_text
+from naivete.core.decision import Decision
+from naivete.core.method import Method, check_amount
+from naivete.core.model import Model
 from naivete.errors import InputError
+from naivete.io.datasets.base import Data
+from naivete.io.datasets.tables import TableData
 from naivete.io.readers.names import Names
-from naivete.models.base import Model
-from naivete.models.decision import Decision
-from naivete.models.table_model import TableSettings, check_amount
+from naivete.training.methods.naive_bayes import NaiveBayesMethod
+from naivete.training.methods.pvalue import PValueMethod
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 
@@ -31,14 +35,18 @@ class ModelChoices:
         if self.plain and self.interactions:
             raise InputError("The plain model has no interactions. Leave out one of the options.")
 
-    def check_suits_images(self) -> None:
-        """Refuse the choices that only a table can follow."""
-        if self.method != "bayes" or self.interactions is not None:
-            raise InputError("--method pvalue and --interactions are for tables, not images.")
+    def method_for(self, data: Data) -> Method:
+        """Return the method with the first alpha."""
+        columns: Any = dict(data.kinds) or None
+        if not isinstance(data, TableData):
+            from naivete.training.methods.images import ImageMethod  # Pillow is slow to import.
 
-    def settings(self, kinds: Mapping[Any, str]) -> TableSettings:
-        """Return the settings with the first alpha, for columns of these chosen kinds."""
-        return TableSettings(self.plain, self.alphas[0], dict(kinds) or None, self.interactions)
+            if self.method != "bayes" or self.interactions is not None:
+                raise InputError("--method pvalue and --interactions are for tables, not images.")
+            return ImageMethod(self.plain, self.alphas[0])
+        if self.method == "pvalue":
+            return PValueMethod(columns)
+        return NaiveBayesMethod(self.plain, self.alphas[0], columns, self.interactions)
 
 
 @dataclass(frozen=True)

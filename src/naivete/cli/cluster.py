@@ -1,19 +1,19 @@
 """Train on a Dask cluster whose workers read the files themselves, one file to a task."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
-from naivete.cli.choices import DecisionChoices, ModelChoices
 from naivete.cli.terminal import note, with_progress
+from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.labels import read_labels
 from naivete.core.data.schema import infer_schema
+from naivete.core.method import Method
+from naivete.core.model import Model
 from naivete.distributed.connection import connected, finishing
 from naivete.distributed.partitions import Partitions, Task, call
-from naivete.distributed.training import train, train_pvalue
 from naivete.errors import InputError
 from naivete.io.datasets.base import Data, Rows
 from naivete.io.datasets.tables import TableData
@@ -21,8 +21,7 @@ from naivete.io.readers.excel import ExcelSheet
 from naivete.io.readers.files import expand
 from naivete.io.readers.tally import Tally
 from naivete.io.readers.text_folder import TextFolder
-from naivete.models.base import Model
-from naivete.models.table_model import Batch
+from naivete.training.driver import train
 
 _WORD_KINDS = {"words": "categorical", "text": "text"}
 
@@ -35,7 +34,7 @@ def shared_paths(patterns: Sequence[str]) -> list[str]:
     return [str(path.absolute()) for path in paths]
 
 
-def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices, address: str) -> Model:
+def fit(data: Data, method: Method, address: str) -> Model:
     """Return the model of all the rows, and leave the notes on them in `data`."""
     if not isinstance(data, TableData) or any(
         isinstance(source, ExcelSheet | TextFolder) for source in data.reader.files.sources
@@ -44,15 +43,7 @@ def fit(data: Data, recipe: ModelChoices, decision: DecisionChoices, address: st
     with connected(address) as client:
         if not client.nthreads():
             note(f"Waiting for a worker to join {address}.")
-        model = data.retrying(lambda: _train(_Files(data, client), recipe))
-    return decision.apply(replace(model, target=data.target))
-
-
-def _train(files: "_Files", recipe: ModelChoices) -> Model:
-    settings = recipe.settings(files.data.kinds)
-    if recipe.method == "pvalue":
-        return train_pvalue(files, settings.columns)
-    return train(files, settings)
+        return data.retrying(lambda: train(_Files(data, client), method))
 
 
 class _Files(Partitions):

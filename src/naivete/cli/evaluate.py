@@ -10,7 +10,7 @@ import numpy as np
 
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
-from naivete.cli.evaluate_data import as_dataset, file_names, groups_of, make_learner
+from naivete.cli.evaluate_data import as_batch, file_names, groups_of, make_learner
 from naivete.cli.evaluate_output import (
     print_result,
     save_report,
@@ -19,8 +19,8 @@ from naivete.cli.evaluate_output import (
 )
 from naivete.cli.inputs import model_data, training_data
 from naivete.cli.output import check_output
+from naivete.core.batch import Batch
 from naivete.errors import InputError
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.splits import Plan
@@ -139,10 +139,10 @@ def _train_and_score(request: Request) -> Evaluation:
     data = training_data(request.patterns, choices, request.reading, kept)
     request.check_outputs(data)
     rows = data.whole()
-    dataset, notes, names = as_dataset(rows), list(data.notes), file_names(data)
+    dataset, notes, names = as_batch(rows), list(data.notes), file_names(data)
     classes = dataset.labels.classes.tolist()
     extras, decision = request.extras(classes), request.decision.resolve(classes)
-    learner = make_learner(request.recipe, data, dataset, decision)
+    learner = make_learner(request.recipe.method_for(data), decision)
     study = Study(learner, dataset, request.plan, groups=groups_of(rows.kept[0]) if kept else None)
     if request.test:
         # The trained model says how to read the test file, as it will at `predict`.
@@ -150,7 +150,7 @@ def _train_and_score(request: Request) -> Evaluation:
         test = model_data([request.test], model, replace(labelled, ignore=()), request.reading)
         request.check_outputs(test)
         rows = test.whole()
-        study = replace(study, test=as_dataset(rows), trained=model)
+        study = replace(study, test=as_batch(rows), trained=model)
         notes, names = [*notes, *test.notes], file_names(test)
     result = run_study(study, extras)
     result.notes[:0], result.row_names = dict.fromkeys(notes), names
@@ -165,11 +165,11 @@ def _score_saved(request: Request) -> Evaluation:
     model = request.decision.apply(read_model(str(request.model_path)))
     data = model_data(request.patterns, model, request.choices, request.reading)
     request.check_outputs(data)
-    marked: list[Dataset] = []
+    marked: list[Batch] = []
 
-    def batches() -> Iterator[Dataset]:
+    def batches() -> Iterator[Batch]:
         for rows in data.shown("Scoring"):
-            dataset = as_dataset(rows)
+            dataset = as_batch(rows)
             if request.row is not None and request.row in dataset.rows:
                 marked.append(dataset.take(np.flatnonzero(dataset.rows == request.row)))
             yield dataset

@@ -1,7 +1,6 @@
 """From the command line's files and options to what an evaluation takes."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import pyarrow as pa
@@ -9,20 +8,20 @@ import pyarrow.compute as pc
 
 import naivete
 from naivete.arrays import Array
-from naivete.cli.choices import ModelChoices
+from naivete.core.batch import Batch
 from naivete.core.data.labels import read_labels
-from naivete.core.data.table import Table
+from naivete.core.decision import Decision
+from naivete.core.method import Method
 from naivete.evaluation.api import group_codes
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
 from naivete.io.datasets.base import Data, Rows
 from naivete.io.datasets.images import ImageData
-from naivete.models.decision import Decision
+from naivete.records import field_values
 
 
-def as_dataset(rows: Rows) -> Dataset:
-    dataset = Dataset.of(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs)))
-    return dataset if rows.positions is None else replace(dataset, rows=rows.positions)
+def as_batch(rows: Rows) -> Batch:
+    labels = read_labels(rows.labels, rows.weights, len(rows.inputs))
+    return Batch(rows.inputs, labels, rows.positions)
 
 
 def file_names(data: Data) -> Sequence[str]:
@@ -36,11 +35,5 @@ def groups_of(cells: Any) -> Array:
     return group_codes(pc.if_else(pc.equal(names, ""), None, names), len(names))
 
 
-def make_learner(recipe: ModelChoices, data: Data, dataset: Dataset, decision: Decision) -> Learner:
-    settings = recipe.settings(data.kinds)
-    if not isinstance(dataset.data, Table):
-        recipe.check_suits_images()
-        return Learner(naivete.ImageNB(plain=recipe.plain, alpha=settings.alpha), decision)
-    if recipe.method == "pvalue":
-        return Learner(naivete.PValueClassifier(columns=settings.columns), decision)
-    return Learner(naivete.NaiveBayes(**vars(settings)), decision)
+def make_learner(method: Method, decision: Decision) -> Learner:
+    return Learner(getattr(naivete, method.estimator_name)(**field_values(method)), decision)

@@ -12,14 +12,14 @@ import click
 from naivete.cli.output import csv_output
 from naivete.cli.terminal import note, say
 from naivete.core.data.table import Table
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.scored import Scored
 from naivete.evaluation.summary import text_lines
 from naivete.evaluation.tally import Listener
 from naivete.io.datasets.base import Data
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
 from naivete.terms.pixels.pixels import to_ascii
 from naivete.wording import shortened, term_name
 

@@ -1,22 +1,21 @@
 """The report that `naivete train --report` writes."""
 
-from naivete.cli.choices import ModelChoices
-from naivete.cli.evaluate_data import as_dataset, file_names, make_learner
+from naivete.cli.evaluate_data import as_batch, file_names, make_learner
 from naivete.cli.evaluate_output import save_report
+from naivete.core.model import Model
 from naivete.evaluation.run import Extras, run_study
 from naivete.evaluation.splits import DEFAULT_FOLDS, Plan
 from naivete.evaluation.study import Study
 from naivete.io.datasets.base import Data
 from naivete.io.datasets.tables import TableData
-from naivete.models.base import Model
 from naivete.wording import counted
 
 # Training streams, so the evaluation must not hold every row either.
 MAX_ROWS = 200_000
 
 
-def report_training(data: Data, model: Model, recipe: ModelChoices, path: str) -> None:
-    """Cross-validate the recipe of `model` on the rows that it was just trained on."""
+def report_training(data: Data, model: Model, path: str) -> None:
+    """Cross-validate the method of `model` on the rows that it was just trained on."""
     notes = list(data.notes)
     if isinstance(data, TableData) and (n_rows := data.reader.tally.rows) > MAX_ROWS:
         rows = data.whole(MAX_ROWS / n_rows)
@@ -26,8 +25,8 @@ def report_training(data: Data, model: Model, recipe: ModelChoices, path: str) -
         )
     else:
         rows = data.whole()
-    dataset = as_dataset(rows)
-    learner = make_learner(recipe, data, dataset, model.decision)
+    dataset = as_batch(rows)
+    learner = make_learner(model.method, model.decision)
     result = run_study(Study(learner, dataset, Plan().inner(DEFAULT_FOLDS, len(dataset))), Extras())
     result.model, result.row_names = model, file_names(data)
     result.notes[:0] = notes

@@ -50,7 +50,7 @@ def command(
     """
     hide_pandas()
     check_output(output, [model_path], ".sql")
-    query = to_sql(decision.apply(read_model(model_path)), table, dialect, keep)
+    query = to_sql(decision.apply(read_model(model_path)).scoring, table, dialect, keep)
     if output is not None and output != "-":
         with replacing(output) as temporary:
             temporary.write_bytes(query.encode())

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from naivete.cli.terminal import with_progress
+from naivete.core.model import Model
 from naivete.io import datasets
 from naivete.io.datasets.base import ColumnChoices, Data
 from naivete.io.readers.options import ReadOptions
-from naivete.models.base import Model
 
 
 def training_data(

@@ -1,12 +1,12 @@
 """naivete merge"""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.models import check_model_output, save
+from naivete.core.model import Model
 from naivete.errors import InputError
 from naivete.io.modelfile import read_model
 from naivete.io.readers.files import expand
@@ -38,9 +38,9 @@ def command(patterns: tuple[str, ...], output: str) -> None:
     save(merged.checked(), output)
 
 
-def _read_mergeable(path: Path) -> Any:
+def _read_mergeable(path: Path) -> Model:
     model = read_model(path)
-    if not hasattr(model, "merge"):
+    if not model.can("merge"):
         raise InputError(
             f"{path} was tuned on all of its rows at once, so it cannot merge. Train with --plain, "
             "or give all the files to one naivete train."

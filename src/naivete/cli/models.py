@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.core.data.arrow import as_text
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.io.modelfile import write_model
 from naivete.io.readers.names import fold
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
 from naivete.wording import amount, counted, listing, quote
+
+if TYPE_CHECKING:
+    from naivete.training.methods.images import ImageModel
 
 _COMPARED_VALUES = 5000
 # Among classes of this many rows on average, a class of one stands out.
@@ -35,7 +38,7 @@ def save(model: Model, path: str) -> None:
 
 def summary(model: Model) -> str:
     """Return the size of a model in a few words."""
-    shape = getattr(model, "shape", None)
+    shape = None if isinstance(model, TableModel) else cast("ImageModel", model).shape
     many = "s" * bool(model.class_weights.sum() != 1)
     unit = f"image{many} of {shape[0]} x {shape[1]}" if shape else f"row{many}"
     parts = [f"{amount(model.class_weights.sum())} {unit}", counted(len(model.labels), "class")]

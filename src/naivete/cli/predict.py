@@ -61,7 +61,7 @@ def command(
     """
     hide_pandas()
     model = decision.apply(read_model(model_path))
-    if reject and not hasattr(model, "typicality"):
+    if reject and not model.can("reject"):
         raise InputError("--reject needs a model that was trained with --method pvalue.")
     answers = Answers(model, explain or 0, log_odds, reject)
     data = model_data(patterns, model, None, reading, keep)

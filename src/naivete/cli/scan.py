@@ -17,8 +17,8 @@ from naivete.io.datasets.images import list_sources
 from naivete.io.modelfile import read_model
 from naivete.io.readers.ahead import in_order
 from naivete.io.readers.pictures import find_files, is_picture, read_colour, read_picture
-from naivete.models.image import ImageModel
 from naivete.terms.pixels.scan import Box, Search
+from naivete.training.methods.images import ImageModel
 
 # Boxes under this log-odds, which is 95%, are mostly false alarms, and are drawn faintly.
 _SURE = 3.0

@@ -13,11 +13,11 @@ from naivete.cli.term_tables import print_term, probabilities
 from naivete.cli.terminal import heading, note, print_table, say
 from naivete.cli.worked_row import work_out
 from naivete.core.data.arrow import as_text
+from naivete.core.model import Model
 from naivete.io.modelfile import read_model
 from naivete.io.readers.names import Names
-from naivete.models.base import Model
-from naivete.models.image import ImageModel
 from naivete.terms.pixels.pixels import to_ascii
+from naivete.training.methods.images import ImageModel
 from naivete.wording import amount
 
 _TERMS, _VALUES, _CLASSES = 20, 24, 10

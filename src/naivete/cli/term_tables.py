@@ -9,8 +9,9 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.cli.terminal import heading, print_table, say
 from naivete.core.data.arrow import as_text
-from naivete.models.base import Model
-from naivete.models.part import TermTable
+from naivete.core.model import Model
+from naivete.core.part import TermTable
+from naivete.core.table_model import TableModel
 from naivete.wording import amount
 
 
@@ -36,7 +37,7 @@ def print_term(table: TermTable, model: Model, classes: Array, limit: int | None
         heading(f"{table.term}: likelihoods, P(value | class)")
         cells = probabilities(table.likelihoods, counts, rows, classes)
         print_table(header, [[values[r], *line] for r, line in zip(rows, cells, strict=True)])
-    is_tuned = model.parameters().get("plain") is False
+    is_tuned = model.method.is_tuned
     if table.evidence is not None and (is_tuned or table.likelihoods is None):
         heading(f"{table.term}: evidence, which is added to each class's score")
         centred = table.evidence - table.evidence.mean(axis=1, keepdims=True)
@@ -65,7 +66,7 @@ def probabilities(
 
 
 def _parameters(table: TermTable, model: Model, classes: Array) -> list[list[str]]:
-    schema = getattr(model, "schema", None)
+    schema = model.schema if isinstance(model, TableModel) else None
     is_time = schema and (table.term, "time") in zip(schema.names, schema.types, strict=True)
 
     def spell(name: str, value: float) -> str:

@@ -1,20 +1,22 @@
 """naivete train"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices
-from naivete.cli.fitting import fit
 from naivete.cli.inputs import hide_pandas, training_data
 from naivete.cli.models import check_model_output, likely_slips, save
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.source import FileSource
 from naivete.io.readers.options import ReadOptions
+from naivete.training.driver import train
 from naivete.wording import quote
 
 
@@ -61,11 +63,12 @@ def command(
     check_output(report, [*patterns, *data.paths], ".html")
     if report and Path(report).resolve() == Path(output).resolve():
         raise InputError("The model and the report need different names.")
-    model = (
-        fit(data, recipe, decision)
-        if scheduler is None
-        else cluster.fit(data, recipe, decision, scheduler)
-    )
+    method = recipe.method_for(data)
+    if scheduler is None:
+        model = data.retrying(lambda: train(FileSource(data), method))
+    else:
+        model = cluster.fit(data, method, scheduler)
+    model = decision.apply(replace(model, target=data.target))
     if len(model.labels) < 2:
         note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
     note(*data.notes, *model.notes, *likely_slips(model))
@@ -73,4 +76,4 @@ def command(
     if report:
         from naivete.cli.evaluate_training import report_training
 
-        report_training(data, model, recipe, report)
+        report_training(data, model, report)

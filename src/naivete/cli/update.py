@@ -5,18 +5,17 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import click
 
 from naivete.cli import options
-from naivete.cli.fitting import batches
 from naivete.cli.inputs import hide_pandas, model_data
 from naivete.cli.models import check_model_output, save
 from naivete.cli.terminal import note
 from naivete.core.data.arrow import as_text
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.source import batches
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
 from naivete.wording import listing
@@ -48,8 +47,8 @@ def command(
     """
     hide_pandas()
     click.get_current_context().with_resource(_locked(model_path))
-    before: Any = read_model(model_path)
-    if not hasattr(before, "forget" if forget else "update"):
+    before = read_model(model_path)
+    if not before.can("forget" if forget else "update"):
         raise InputError(
             f"{model_path} cannot {'forget' if forget else 'learn more'} rows: that takes a model "
             "trained with --plain. Train this one again on all of its files instead."

@@ -11,14 +11,14 @@ from naivete.cli.terminal import note, print_table, say
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
 from naivete.core.data.table import Table
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.io.datasets.selection import column_type
 from naivete.io.readers import words
 from naivete.io.readers.columns import Spelling, StrayCellError, convert
 from naivete.io.readers.names import Names
 from naivete.io.readers.options import ReadOptions
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
 from naivete.wording import quote, shortened
 
 _NEVER_SEEN = -200
@@ -31,7 +31,7 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     given = _parse(assignments, model)
     cells = [_cell(model, name, given.get(name)) for name in model.schema.names]
     row = Table(model.schema.names, 1, cells)
-    is_tuned = model.parameters().get("plain") is False
+    is_tuned = model.method.is_tuned
     scores = model.explain(row).evidence[0] if is_tuned else model.term_scores(row)[0]
     if model.parameters().get("alpha") == 0:  # It scores as a tiny alpha, but means none.
         zeroed = np.where(scores < _NEVER_SEEN, -np.inf, scores)
@@ -42,7 +42,7 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     names = [as_text(model.labels[c]) for c in classes]
 
     factor = "{}" if is_tuned else "P({} | class)"
-    if hasattr(model, "p_values"):
+    if model.can("reject"):
         factor = "p-value of {}"
     lines = [("base" if is_tuned else "prior P(class)", model.base)]
     for term, score in zip(model.terms, scores, strict=True):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.frames import TEXT_COLUMN, as_table, column_names
 from naivete.core.data.labels import read_labels
@@ -15,7 +16,6 @@ from naivete.distributed.agreement import string_kinds
 from naivete.distributed.blocks import beside, by_rows, has_columns, map_blocks, select
 from naivete.distributed.partitions import Partitions, Task
 from naivete.errors import InputError
-from naivete.models.table_model import Batch
 
 
 class Collection(Partitions):

@@ -1,20 +1,11 @@
 """Fit an estimator on a Dask collection."""
 
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar, cast
 
-import naivete
 from naivete.distributed.collection import Collection
-from naivete.distributed.training import train, train_pvalue
 from naivete.errors import InputError
-from naivete.models.base import Model
-from naivete.models.decision import Decision
-from naivete.models.drop_in import DropInModel
-from naivete.models.table_model import Batch, TableSettings
-
-if TYPE_CHECKING:
-    from naivete.estimators.drop_in_base import DropIn
+from naivete.training.driver import train
 
 Estimator = TypeVar("Estimator")
 
@@ -30,33 +21,17 @@ def fit(estimator: Estimator, data: Any, target: Any, sample_weight: Any = None)
         A column that is named here is not learned from.
     """
     # Imported here because `naivete train --scheduler` loads this package, but no scikit-learn.
-    from sklearn.base import clone
-
     from naivete.estimators.drop_in_base import DropIn
+    from naivete.estimators.learning import TableEstimator
 
-    open_rows = partial(Collection, data, target, sample_weight)
-    model: Model
-    if isinstance(estimator, naivete.NaiveBayes):
-        settings, decision = estimator.settings()
-        model = train(rows := open_rows(settings.columns), settings)
-    elif isinstance(estimator, naivete.PValueClassifier):
-        columns = TableSettings(columns=estimator.columns).columns
-        decision = Decision(estimator.priors, estimator.costs)
-        model = train_pvalue(rows := open_rows(columns), columns)
-    elif isinstance(estimator, DropIn):
-        rows, decision = open_rows(None), Decision()
-        model = rows.fold(partial(_summarize, clone(estimator)), "Training")
-    else:
+    if not isinstance(estimator, TableEstimator | DropIn):
         kind = type(estimator)
         raise InputError(
             "Dask can fit naivete's NaiveBayes, PValueClassifier and drop-ins, "
             f"not {kind.__module__}.{kind.__name__}."
         )
-    fitted: Any = replace(model, target=rows.target).with_decision(decision)
-    estimator.model_ = fitted
-    return estimator
-
-
-def _summarize(estimator: "DropIn", batch: Batch) -> DropInModel:
-    """Do what `fit` does but for its last check, which a partition that lacks a class may fail."""
-    return estimator._summarize(*estimator._read(batch.table), batch.labels)
+    method, decision = estimator.method(), estimator.decision()
+    rows = Collection(data, target, sample_weight, estimator.get_params().get("columns"))
+    model: Any = replace(train(rows, method), target=rows.target)
+    estimator.model_ = model.with_decision(decision)
+    return cast(Estimator, estimator)

@@ -1,15 +1,24 @@
 """Rows that lie in parts, each of which one task reads and boils down."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial, reduce
-from typing import Any, Protocol, Self, TypeAlias, TypeVar
+from itertools import chain
+from typing import Any, TypeAlias, cast
 
 from dask.delayed import delayed
 
+from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
-from naivete.errors import InputError
-from naivete.models.table_model import Batch
+from naivete.core.method import Method
+from naivete.core.model import Model
+from naivete.distributed.sampling import Draw, measure
+from naivete.training.config import Config
+from naivete.training.draft import Draft, TunedMethod
+from naivete.training.methods.naive_bayes import NaiveBayesMethod
+from naivete.training.sample import draw_table, no_rows
+from naivete.training.source import Source
 
 # How many results one task of the tree merges.
 BRANCHES = 8
@@ -18,14 +27,7 @@ BRANCHES = 8
 Task: TypeAlias = Callable[[Iterable[Batch], int], Any]
 
 
-class Mergeable(Protocol):
-    def merge(self, other: Self) -> Self: ...
-
-
-Statistics = TypeVar("Statistics", bound=Mergeable)
-
-
-class Partitions(ABC):
+class Partitions(Source):
     # Of the columns to learn from.
     names: Sequence[Name]
 
@@ -45,16 +47,25 @@ class Partitions(ABC):
         """Run one pass over the rows."""
         return lazy.compute()
 
-    def fold(self, summarize: Callable[[Batch], Statistics], title: str) -> Statistics:
-        """Return the merged statistics of all batches.
+    def agreed(self, method: Method) -> Method:
+        is_typed = isinstance(method, NaiveBayesMethod)
+        return replace(cast(Any, method), columns=self.kinds) if is_typed else method
 
-        The tree is fixed beforehand, so not even rounding depends on which worker does what.
-        """
-        level = self.map(partial(_summarize_all, summarize))
+    def tune(self, method: TunedMethod, config: Config) -> Draft:
+        """One worker tunes, on the rows that all of them have drawn."""
+        texts = [name for name, kind in self.kinds.items() if kind == "text"]
+        sizes = self.compute(call(list, self.map(partial(measure, texts), texts)), "Surveying")
+        draw = Draw.of(sizes, self.kinds, len(self.names), config)
+        tune = partial(_tune, method, self.kinds, draw.threshold, config)
+        return cast(Draft, self.compute(call(tune, self.map(draw)), "Sampling"))
+
+    def fold(self, add: Callable[[Model | None, Batch], Model], title: str) -> Model:
+        """The tree is fixed beforehand, so not even rounding depends on which worker does what."""
+        level = self.map(partial(_add_all, add))
         while len(level) > 1:
             groups = [level[start : start + BRANCHES] for start in range(0, len(level), BRANCHES)]
             level = [call(_merge, group) for group in groups]
-        merged: Statistics | None = self.compute(level[0], title)
+        merged: Model | None = self.compute(level[0], title)
         if merged is None:
             raise no_rows()
         return merged
@@ -65,17 +76,23 @@ def call(function: Callable[..., Any], *lazy: Any) -> Any:
     return delayed(function)(*lazy)
 
 
-def no_rows() -> InputError:
-    return InputError("There are no rows to learn from.")
+def _tune(
+    method: TunedMethod,
+    kinds: Mapping[Name, str],
+    threshold: int,
+    config: Config,
+    drawn: Sequence[Sequence[Batch]],
+) -> Draft:
+    return method.tune(draw_table(chain(*drawn), kinds, config, threshold), config)
 
 
-def _summarize_all(
-    summarize: Callable[[Batch], Statistics], batches: Iterable[Batch], _: int
-) -> Statistics | None:
-    return _merge(map(summarize, batches))
+def _add_all(
+    add: Callable[[Model | None, Batch], Model], batches: Iterable[Batch], _: int
+) -> Model | None:
+    return reduce(add, batches, None)
 
 
-def _merge(results: Iterable[Statistics | None]) -> Statistics | None:
+def _merge(results: Iterable[Model | None]) -> Model | None:
     present = (result for result in results if result is not None)
     first = next(present, None)
     return None if first is None else reduce(lambda a, b: a.merge(b), present, first)

@@ -6,10 +6,10 @@ import numpy as np
 from dask.delayed import delayed
 
 from naivete.arrays import Array, Floats
+from naivete.core.table_model import TableModel
 from naivete.distributed.blocks import by_rows, has_columns, is_frame, select
 from naivete.errors import InputError
-from naivete.models.drop_in import DropInModel
-from naivete.models.table_model import TableModel
+from naivete.training.methods.drop_ins import DropInModel
 
 
 def predict(estimator: Any, data: Any) -> Any:

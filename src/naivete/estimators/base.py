@@ -15,10 +15,11 @@ from sklearn.utils import estimator_html_repr
 
 import naivete
 from naivete.arrays import Array, Floats
+from naivete.core.decision import Costs, Priors
+from naivete.core.explanation import Explanation
+from naivete.core.method import Method
+from naivete.core.model import Model
 from naivete.io.modelfile import read_model, write_model
-from naivete.models.base import Model
-from naivete.models.decision import Costs, Priors
-from naivete.models.explanation import Explanation
 
 Held = TypeVar("Held", bound=Model)
 
@@ -35,6 +36,10 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
         estimator = cls(**model.parameters())
         estimator.model_ = model
         return estimator
+
+    def method(self) -> Method:
+        """Return the checked arguments that bear on training."""
+        raise NotImplementedError
 
     def __sklearn_is_fitted__(self) -> bool:
         return "model_" in self.__dict__
@@ -138,7 +143,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
         """
         from naivete.export import to_sql  # sqlglot is slow to import.
 
-        return to_sql(self._fitted, table, dialect, keep)
+        return to_sql(self._fitted.scoring, table, dialect, keep)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

@@ -11,20 +11,27 @@ from sklearn.utils.validation import check_array, validate_data
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Block, array_block, densified
 from naivete.core.data.frames import as_table, small_matrix
-from naivete.core.data.labels import Labels, encode_labels, read_labels, unite_classes
+from naivete.core.data.labels import encode_labels, read_labels, unite_classes
 from naivete.core.data.sparse import is_sparse, sparse_block
 from naivete.core.data.sparse_columns import SparseColumns
 from naivete.core.data.table import Table, unmasked
+from naivete.core.decision import Decision
+from naivete.core.explanation import Explanation
 from naivete.core.forms.scorer import Scorer
 from naivete.errors import InputError, NegativeValueError
 from naivete.estimators.base import Estimator, flat_labels
-from naivete.models.drop_in import DropInModel
-from naivete.models.drop_in_families import MIN_ALPHA, Categorical, Discrete, Family
-from naivete.models.explanation import Explanation
+from naivete.training.methods.drop_ins import (
+    MIN_ALPHA,
+    Categorical,
+    Discrete,
+    DropInMethod,
+    DropInModel,
+    string_names,
+)
 
 
 class DropIn(Estimator[DropInModel]):
-    _family: ClassVar[Any]
+    _method: ClassVar[Any]
     _decision_parameters = ()
 
     def __sklearn_tags__(self) -> Any:
@@ -42,11 +49,30 @@ class DropIn(Estimator[DropInModel]):
             raise AttributeError("The model was fitted on columns without names.")
         return np.array(self._fitted.names, dtype=object)
 
+    @property
+    def _part(self) -> Any:
+        return self._fitted.parts[0]
+
+    def method(self) -> DropInMethod:
+        """Return the checked arguments."""
+        arguments = (_frozen(getattr(self, each.name)) for each in fields(self._method))
+        method: DropInMethod = self._method(*arguments)
+        if isinstance(method, Discrete) and method.raises_alpha:
+            warnings.warn(
+                f"alpha too small will result in numeric errors, setting alpha = {MIN_ALPHA:.1e}."
+                " Use `force_alpha=True` to keep alpha unchanged.",
+                stacklevel=3,
+            )
+        return method
+
+    def decision(self) -> Decision:
+        return Decision()
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from rows of numbers, dense or sparse. NaN is a missing cell."""
         block, names = self._read(X)
         labels = read_labels(flat_labels(y), sample_weight, block.n_rows)
-        self.model_ = self._summarize(block, names, labels).checked()
+        self.model_ = self.method().summarize_block(block, labels, names).checked()
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
@@ -64,7 +90,7 @@ class DropIn(Estimator[DropInModel]):
                 f"The target label(s) {np.setdiff1d(labels.classes, declared)} in y do not exist "
                 f"in the initial classes {declared}"
             )
-        model = self._summarize(block, names, labels.among(declared))
+        model = self.method().summarize_block(block, labels.among(declared), names)
         return (
             model if earlier is None else replace(model, decision=earlier.decision).merge(earlier)
         )
@@ -102,52 +128,28 @@ class DropIn(Estimator[DropInModel]):
         try:
             result: Array = method(scorer, (block,), block.n_rows, *options)
         except NegativeValueError as error:
-            raise self._negative(error) from None
+            raise self._fitted.method.negative(error) from None
         return result
-
-    def _summarize(
-        self, block: Block, names: tuple[str, ...] | None, labels: Labels
-    ) -> DropInModel:
-        family = self._new_family()
-        if isinstance(family, Discrete) and family.raises_alpha:
-            warnings.warn(
-                f"alpha too small will result in numeric errors, setting alpha = {MIN_ALPHA:.1e}."
-                " Use `force_alpha=True` to keep alpha unchanged.",
-                stacklevel=3,
-            )
-        try:
-            statistics = family.summarize(block, labels)
-        except NegativeValueError as error:
-            raise self._negative(error) from None
-        return DropInModel(labels.classes, labels.class_weights, family, statistics, names)
-
-    def _new_family(self) -> Family:
-        family: Family = self._family(
-            *(_frozen(getattr(self, f.name)) for f in fields(self._family))
-        )
-        return family
-
-    def _negative(self, error: NegativeValueError) -> NegativeValueError:
-        name = type(self).__name__
-        return NegativeValueError(f"Negative values in data passed to {name} (input X). {error}")
 
     def _block(self, X: Any) -> Block:
         """Read X for the fitted model. scikit-learn words any mismatch of columns."""
         model = self.model_
-        block, names = self._read(X, model.family)
+        block, names = self._read(X, model.method)
         if names != model.names or block.n_columns != model.n_columns:
             shaped = X if hasattr(X, "shape") else np.empty((0, block.n_columns))
             validate_data(self, shaped, reset=False, skip_check_array=True)
             if block.n_columns != model.n_columns:
                 raise InputError(f"X has {block.n_columns} columns, not {model.n_columns}.")
-        return densified(block) if self._family is Categorical else block
+        return densified(block) if self._method is Categorical else block
 
-    def _read(self, X: Any, family: Family | None = None) -> tuple[Block, tuple[str, ...] | None]:
+    def _read(
+        self, X: Any, method: DropInMethod | None = None
+    ) -> tuple[Block, tuple[str, ...] | None]:
         """Return X as a block, with its column names. Kernels check the cells as they go."""
         if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
             return array_block(X), None
         if isinstance(X, Table):
-            return X.numbers(X.names), None if X.positional else _string_names(X.names)
+            return X.numbers(X.names), None if X.positional else string_names(X.names)
         if hasattr(type(X), "columns") and all(X.shape):
             return _read_frame(X)
         if not (is_sparse(X) and X.ndim == 2 and all(X.shape) and X.dtype.kind in "biuf"):
@@ -155,19 +157,14 @@ class DropIn(Estimator[DropInModel]):
             X = check_array(X, accept_sparse=True, ensure_all_finite=False, input_name="X")
         if not is_sparse(X):
             return array_block(np.asarray(X, None if X.dtype.kind in "biuf" else float)), None
-        reading = (family or self._new_family()).reading if X.format == "csc" else None
+        reading = (method or self.method()).reading if X.format == "csc" else None
         in_place = SparseColumns.of(X, reading) if reading else None
-        return in_place or sparse_block(X, None, additive=self._family.additive), None
+        return in_place or sparse_block(X, None, additive=self._method.additive), None
 
 
 def _read_frame(frame: Any) -> tuple[Block, Any]:
     table = small_matrix(frame) or as_table(frame)
-    return table.numbers(table.names), _string_names(table.names)
-
-
-def _string_names(names: Any) -> Any:
-    """scikit-learn keeps column names only if all are strings."""
-    return names if all(type(name) is str for name in names) else None
+    return table.numbers(table.names), string_names(table.names)
 
 
 def _frozen(parameter: Any) -> Any:

@@ -7,11 +7,11 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.estimators.base import read_only
 from naivete.estimators.drop_in_base import DropIn
-from naivete.models import drop_in_families as families
+from naivete.training.methods import drop_ins as methods
 
 
 class GaussianNB(DropIn):
-    """A bell curve for each class and column. Replaces scikit-learn's class of this name.
+    """A Gaussian for each class and column. Replaces scikit-learn's class of this name.
 
     Parameters
     ----------
@@ -19,31 +19,31 @@ class GaussianNB(DropIn):
         The share of each class, if not that in the training rows.
     var_smoothing : float, default=1e-9
         This share of the largest column variance is added to every variance.
+
+    Examples
+    --------
+    >>> model = GaussianNB().fit([[1.0], [3.0], [7.0], [9.0]], ["a", "a", "b", "b"])
+    >>> model.theta_.tolist(), model.predict([[4.0]]).tolist()
+    ([[2.0], [8.0]], ['a'])
     """
 
-    _family = families.Gaussian
+    _method = methods.Gaussian
 
     def __init__(self, *, priors: Any = None, var_smoothing: float = 1e-9) -> None:
         self.priors = priors
         self.var_smoothing = var_smoothing
 
     @property
-    def _bells(self) -> Any:
-        model: Any = self._fitted
-        return model.family.bells(model.statistics, model.class_weights)
-
-    @property
     def theta_(self) -> Floats:
-        return read_only(self._bells.mean.T)
+        return read_only(self._part.form.mean.T)
 
     @property
     def var_(self) -> Floats:
-        return read_only(self._bells.variance.T)
+        return read_only(self._part.variance.T)
 
     @property
     def epsilon_(self) -> float:
-        model: Any = self._fitted
-        return float(model.family.epsilon(model.statistics))
+        return float(self._fitted.state[0].epsilon)
 
     @property
     def class_prior_(self) -> Floats:
@@ -67,19 +67,15 @@ class _DiscreteNB(DropIn):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = True
-        tags.input_tags.positive_only = self._family is not families.Bernoulli
-        tags.input_tags.categorical = self._family is families.Categorical
+        tags.input_tags.positive_only = self._method is not methods.Bernoulli
+        tags.input_tags.categorical = self._method is methods.Categorical
         return tags
-
-    @property
-    def _form(self) -> Any:
-        return self._fitted.parts[0].form
 
     @property
     def class_log_prior_(self) -> Floats:
         model = self._fitted
         is_chosen = model.decision.priors is not None
-        priors = model.priors if is_chosen else model.family.class_priors(model.class_weights)
+        priors = model.priors if is_chosen else model.method.class_priors(model.class_weights)
         with np.errstate(divide="ignore"):
             return read_only(np.log(priors))
 
@@ -87,12 +83,11 @@ class _DiscreteNB(DropIn):
 class _CountingNB(_DiscreteNB):
     @property
     def feature_count_(self) -> Floats:
-        model: Any = self._fitted
-        return read_only(model.statistics.sums.T)
+        return read_only(self._fitted.state[0].sums.sums.T)
 
     @property
     def feature_log_prob_(self) -> Floats:
-        form = self._form
+        form = self._part.form
         return read_only((form.weights if form.offsets is None else form.weights + form.offsets).T)
 
 
@@ -109,9 +104,15 @@ class MultinomialNB(_CountingNB):
         If False, all classes are equally likely beforehand.
     class_prior : array-like of shape (n_classes,), optional
         The share of each class, if not that in the training rows.
+
+    Examples
+    --------
+    >>> model = MultinomialNB().fit([[2, 0], [0, 2]], ["a", "b"])
+    >>> model.predict_proba([[1, 0]]).round(2).tolist()
+    [[0.75, 0.25]]
     """
 
-    _family = families.Multinomial
+    _method = methods.Multinomial
 
 
 class ComplementNB(_CountingNB):
@@ -123,9 +124,15 @@ class ComplementNB(_CountingNB):
         As for `MultinomialNB`, though the priors take no part in predictions.
     norm : bool, default=False
         Whether each class's weights are scaled to sum to 1.
+
+    Examples
+    --------
+    >>> model = ComplementNB().fit([[2, 0], [3, 0], [0, 2]], ["a", "a", "b"])
+    >>> model.predict([[0, 1]]).tolist()
+    ['b']
     """
 
-    _family = families.Complement
+    _method = methods.Complement
 
     def __init__(
         self,
@@ -155,9 +162,15 @@ class BernoulliNB(_CountingNB):
         As for `MultinomialNB`.
     binarize : float or None, default=0.0
         A cell above this is a yes. With None, cells must lie from 0 to 1.
+
+    Examples
+    --------
+    >>> model = BernoulliNB().fit([[1], [1], [0], [0]], ["a", "a", "b", "b"])
+    >>> model.predict_proba([[1]]).round(2).tolist()
+    [[0.75, 0.25]]
     """
 
-    _family = families.Bernoulli
+    _method = methods.Bernoulli
 
     def __init__(
         self,
@@ -185,9 +198,15 @@ class CategoricalNB(_DiscreteNB):
         As for `MultinomialNB`, with one alpha for all columns.
     min_categories : int or array-like of shape (n_features,), optional
         The fewest categories that each column is taken to have.
+
+    Examples
+    --------
+    >>> model = CategoricalNB().fit([[0], [0], [1], [1]], ["a", "a", "b", "b"])
+    >>> model.predict_proba([[0], [2]]).round(2).tolist()
+    [[0.75, 0.25], [0.5, 0.5]]
     """
 
-    _family = families.Categorical
+    _method = methods.Categorical
 
     def __init__(
         self,
@@ -205,14 +224,14 @@ class CategoricalNB(_DiscreteNB):
 
     @property
     def n_categories_(self) -> Array:
-        return read_only(np.diff(self._form.starts))
+        return read_only(np.diff(self._part.form.starts))
 
     @property
     def category_count_(self) -> list[Floats]:
-        model: Any = self._fitted
-        return [read_only(counts.T) for counts in model.family.levels(model.statistics).split()]
+        counts = np.split(self._part.counts, self._part.form.starts[1:-1])
+        return [read_only(table.T) for table in counts]
 
     @property
     def feature_log_prob_(self) -> list[Floats]:
-        form = self._form
+        form = self._part.form
         return [read_only(table.T) for table in np.split(form.table, form.starts[1:-1])]

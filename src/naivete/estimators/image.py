@@ -1,23 +1,20 @@
 """The estimator for small images."""
 
 import os
-from dataclasses import replace
 from typing import Any, Self
 
 from PIL import Image
 
 from naivete.arrays import Floats
-from naivete.estimators.base import flat_labels
-from naivete.estimators.streaming import Streaming
+from naivete.core.batch import Batch
+from naivete.core.decision import Costs, Priors
+from naivete.estimators.learning import Learning
 from naivete.io.readers.pictures import grey_pixels, read_picture
-from naivete.models.decision import Costs, Decision, Priors
-from naivete.models.image import ImageModel, make_image_batch
-from naivete.models.image_patterns import train_images
-from naivete.models.image_plain import PlainImageModel
 from naivete.terms.pixels.scan import Box, Search
+from naivete.training.methods.images import ImageMethod, ImageModel, make_image_batch
 
 
-class ImageNB(Streaming[ImageModel]):
+class ImageNB(Learning[ImageModel]):
     """Naive Bayes for images of one size: an array (images, height, width), or RGB on a last axis.
 
     Parameters
@@ -40,6 +37,12 @@ class ImageNB(Streaming[ImageModel]):
     likelihood_maps_ : the chance of ink at each [row, column, class].
     log_odds_maps_ : how far ink at each [row, column, class] favours that class over the rest.
     notes_ : the patterns and smoothing that training chose, as a sentence.
+
+    Examples
+    --------
+    >>> bar, dash = [[0, 1, 0]] * 3, [[0, 0, 0], [1, 1, 1], [0, 0, 0]]
+    >>> ImageNB(plain=True).fit([bar, dash], ["bar", "dash"]).predict_one(bar)
+    'bar'
     """
 
     def __init__(
@@ -55,21 +58,15 @@ class ImageNB(Streaming[ImageModel]):
         tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
         return tags
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from images and their labels."""
-        decision = Decision(self.priors, self.costs)
-        batch = make_image_batch(X, flat_labels(y), sample_weight)
-        self.model_ = train_images(batch, self.plain, self.alpha, decision)
-        return self
+    def method(self) -> ImageMethod:
+        return ImageMethod(self.plain, self.alpha)
 
-    def _updated(self, earlier: Any, X: Any, y: Any, weights: Any) -> PlainImageModel:
-        model = PlainImageModel.of(make_image_batch(X, y, weights), self.alpha)
-        return model if earlier is None else replace(earlier, alpha=self.alpha).merge(model)
+    def _batch(self, X: Any, y: Any, weights: Any) -> Batch:
+        return make_image_batch(X, y, weights)
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back images that a plain model learned by mistake."""
-        batch = make_image_batch(X, flat_labels(y), sample_weight)
-        return self._advance(lambda _: self._mergeable().forget(batch))
+        return self._forget(X, y, sample_weight)
 
     def evidence_maps(self, X: Any) -> Floats:
         """Return the evidence of `explain` laid out as pictures: [image, row, column, class]."""

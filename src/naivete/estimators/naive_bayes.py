@@ -1,20 +1,18 @@
 """The estimator for tables and text."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 from naivete.core.data.schema import ChosenKinds
-from naivete.estimators.base import flat_labels
-from naivete.estimators.streaming import Streaming
-from naivete.estimators.table_base import TableEstimator
-from naivete.models.decision import Costs, Decision, Priors
-from naivete.models.plain import PlainModel
-from naivete.models.table_model import NaiveBayesModel, TableSettings, make_batch
-from naivete.models.training import train
+from naivete.core.decision import Costs, Priors
+from naivete.core.table_model import TableModel
+from naivete.estimators.learning import TableEstimator
+from naivete.training.methods.naive_bayes import NaiveBayesMethod
 
 
-class NaiveBayes(TableEstimator[NaiveBayesModel], Streaming[NaiveBayesModel]):
+class NaiveBayes(TableEstimator[TableModel]):
     """Naive Bayes for a table of mixed columns, or for a list of texts.
+
+    It takes a pandas, polars or Arrow frame, a 2-D array, or a list of texts.
 
     Parameters
     ----------
@@ -38,6 +36,13 @@ class NaiveBayes(TableEstimator[NaiveBayesModel], Streaming[NaiveBayesModel]):
     classes_, class_count_ : the sorted labels, and the weight of each in training.
     column_kinds_ : what each column was taken to be.
     notes_ : sentences on what training left out or guessed.
+
+    Examples
+    --------
+    >>> pets = {"kg": [3.5, 4.0, 21.0, 30.0], "sound": ["meow", "meow", "woof", "woof"]}
+    >>> model = NaiveBayes().fit(pets, ["cat", "cat", "dog", "dog"])
+    >>> model.predict_one({"kg": 25.0, "sound": "woof"})
+    'dog'
     """
 
     def __init__(
@@ -57,25 +62,9 @@ class NaiveBayes(TableEstimator[NaiveBayesModel], Streaming[NaiveBayesModel]):
         self.priors = priors
         self.costs = costs
 
-    def settings(self) -> tuple[TableSettings, Decision]:
-        """Return the checked arguments."""
-        settings = TableSettings(self.plain, self.alpha, self.columns, self.interactions)
-        return settings, Decision(self.priors, self.costs)
-
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a pandas, polars or Arrow frame, a 2-D array, or a list of texts."""
-        settings, decision = self.settings()
-        batch = make_batch(X, flat_labels(y), sample_weight)
-        self.model_ = train(lambda: [batch], settings, decision)
-        return self
-
-    def _updated(self, earlier: PlainModel | None, X: Any, y: Any, weights: Any) -> PlainModel:
-        settings, batch = self.settings()[0], make_batch(X, y, weights)
-        if earlier is None:
-            return PlainModel.of(batch, settings)
-        return replace(earlier, settings=settings).update(batch)
+    def method(self) -> NaiveBayesMethod:
+        return NaiveBayesMethod(self.plain, self.alpha, self.columns, self.interactions)
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back rows that a plain model learned by mistake."""
-        batch = make_batch(X, flat_labels(y), sample_weight)
-        return self._advance(lambda _: self._mergeable().forget(batch))
+        return self._forget(X, y, sample_weight)

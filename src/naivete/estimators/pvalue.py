@@ -1,22 +1,19 @@
 """The estimator that multiplies p-values."""
 
-from typing import Any, Self
+from typing import Any
 
 from naivete.arrays import Floats
 from naivete.core.data.blocks import Name
 from naivete.core.data.schema import ChosenKinds
-from naivete.estimators.base import flat_labels
-from naivete.estimators.streaming import Streaming
-from naivete.estimators.table_base import TableEstimator
-from naivete.models.decision import Costs, Decision, Priors
-from naivete.models.pvalue import PValueModel, train_pvalue
-from naivete.models.table_model import make_batch
+from naivete.core.decision import Costs, Priors
+from naivete.estimators.learning import TableEstimator
+from naivete.training.methods.pvalue import PValueMethod, PValueModel
 
 
-class PValueClassifier(TableEstimator[PValueModel], Streaming[PValueModel]):
+class PValueClassifier(TableEstimator[PValueModel]):
     """Choose the class in which a row's numbers are least surprising.
 
-    Each class has a bell curve in each column of numbers. A row's score is the product of its
+    Each class has a Gaussian in each column of numbers. A row's score is the product of its
     two-sided tail probabilities. `predict_proba` gives each class's share of those products,
     which ranks the classes but is not a posterior probability.
 
@@ -35,6 +32,12 @@ class PValueClassifier(TableEstimator[PValueModel], Streaming[PValueModel]):
     columns_ : the columns that are used, in the order of `p_values`.
     column_kinds_ : what each column was taken to be.
     notes_ : sentences on what training left out.
+
+    Examples
+    --------
+    >>> model = PValueClassifier().fit([[1], [2], [3], [11], [12], [13]], list("aaabbb"))
+    >>> (model.typicality([[2], [100]]) > 0.01).tolist()
+    [[True, False], [False, False]]
     """
 
     plain = True  # Nothing is tuned, so it always streams and merges.
@@ -46,15 +49,8 @@ class PValueClassifier(TableEstimator[PValueModel], Streaming[PValueModel]):
         self.priors = priors
         self.costs = costs
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from a frame or a 2-D array. A row of weight 2 counts as two rows."""
-        batch = make_batch(X, flat_labels(y), sample_weight)
-        self.model_ = train_pvalue([batch], self.columns, Decision(self.priors, self.costs))
-        return self
-
-    def _updated(self, earlier: PValueModel | None, X: Any, y: Any, weights: Any) -> PValueModel:
-        batch = make_batch(X, y, weights)
-        return PValueModel.of(batch, self.columns) if earlier is None else earlier.update(batch)
+    def method(self) -> PValueMethod:
+        return PValueMethod(self.columns)
 
     def p_values(self, X: Any) -> Floats:
         """Return two-sided p-values indexed [row, column, class], and NaN for a missing cell."""

@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
+from naivete.core.batch import Batch, make_batch
 from naivete.core.data.arrow import factorize, to_arrow
 from naivete.core.data.schema import absent_columns
 from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, flat_labels, load
 from naivete.estimators.image import ImageNB
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.scored import Scored
 from naivete.evaluation.splits import Plan
 from naivete.evaluation.study import Study
-from naivete.models.image import make_image_batch
-from naivete.models.table_model import make_batch
+from naivete.training.methods.images import make_image_batch
 
 
 def evaluate(
@@ -92,12 +91,12 @@ def evaluate(
     return result
 
 
-def _dataset(model: Any, X: Any, y: Any, weights: Any = None) -> Dataset:
+def _dataset(model: Any, X: Any, y: Any, weights: Any = None) -> Batch:
     read = make_image_batch if isinstance(model, ImageNB) else make_batch
-    return Dataset.of(*read(X, flat_labels(y), weights))
+    return read(X, flat_labels(y), weights)
 
 
-def _test_set(model: Any, test: Any, training: Dataset) -> Dataset:
+def _test_set(model: Any, test: Any, training: Batch) -> Batch:
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise InputError("test must be (X, y) or (X, y, sample_weight).")
     held_out = _dataset(model, *test)
@@ -108,14 +107,14 @@ def _test_set(model: Any, test: Any, training: Dataset) -> Dataset:
     return held_out
 
 
-def _score_fitted(estimator: Any, dataset: Dataset, extras: Extras) -> Evaluation:
+def _score_fitted(estimator: Any, dataset: Batch, extras: Extras) -> Evaluation:
     answers: list[tuple[int, Scored]] = []
     result = run_model(estimator._fitted, [dataset], extras, lambda *found: answers.append(found))
     result.answers, result.rows_at_hand = answers, dataset
     return result
 
 
-def _split_off(dataset: Dataset, name: Any) -> tuple[Any, Dataset]:
+def _split_off(dataset: Batch, name: Any) -> tuple[Any, Batch]:
     names = getattr(dataset.data, "names", ())
     if name not in names:
         raise absent_columns([name], names)

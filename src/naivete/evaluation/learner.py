@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from naivete.core.batch import Batch
 from naivete.core.data.table import Table
+from naivete.core.decision import Decision
+from naivete.core.model import Model
 from naivete.errors import InputError
-from naivete.evaluation.dataset import Dataset
-from naivete.models.base import Model
-from naivete.models.decision import Decision
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,14 @@ class Learner:
     @property
     def is_tuned(self) -> bool:
         """Whether what a column says depends on which others are there."""
-        return not getattr(self.estimator, "plain", True)
+        return bool(self.estimator.method().is_tuned)
 
     def with_alpha(self, alpha: float) -> "Learner":
         if not hasattr(self.estimator, "alpha"):
             raise InputError(f"{type(self.estimator).__name__} has no smoothing constant alpha.")
         return replace(self, estimator=copy.copy(self.estimator).set_params(alpha=alpha))
 
-    def fit(self, dataset: Dataset) -> Model:
+    def fit(self, dataset: Batch) -> Model:
         labels = dataset.labels
         weights = labels.weights if len(labels.weights) else None
         # The codes stand in for the labels, which would otherwise be hashed again in each fold.

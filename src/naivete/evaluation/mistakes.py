@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from naivete.evaluation.dataset import Dataset
+from naivete.core.batch import Batch
+from naivete.core.explanation import Reason
+from naivete.core.model import Model
 from naivete.evaluation.scored import Scored, finite_log_odds
-from naivete.models.base import Model
-from naivete.models.explanation import Reason
 from naivete.wording import percent
 
 
@@ -23,7 +23,7 @@ class Mistake:
     log_odds: float
     # The model that made the mistake, and some rows among which this one is at `place`.
     model: Model = field(repr=False)
-    source: Dataset = field(repr=False)
+    source: Batch = field(repr=False)
     place: int = field(repr=False)
 
     @property
@@ -50,7 +50,7 @@ class Surest:
         self.limit = limit
         self.mistakes: list[Mistake] = []
 
-    def add(self, model: Model, dataset: Dataset, stretch: slice, scored: Scored) -> None:
+    def add(self, model: Model, dataset: Batch, stretch: slice, scored: Scored) -> None:
         wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0))
         is_full = 0 < self.limit == len(self.mistakes)
         if is_full:  # Probabilities rule out most rows, at less cost than log-odds.

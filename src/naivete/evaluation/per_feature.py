@@ -6,19 +6,19 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from naivete.arrays import Floats
+from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.labels import unite_classes
-from naivete.evaluation.dataset import Dataset
+from naivete.core.model import Model
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.scored import totals
-from naivete.models.base import Model
 from naivete.parallel import tiles
 
 CHUNK_CELLS = 1 << 22
 
 
 def column_accuracies(
-    learner: Learner, pairs: Iterable[tuple[Dataset, Dataset]], names: Sequence[Name]
+    learner: Learner, pairs: Iterable[tuple[Batch, Batch]], names: Sequence[Name]
 ) -> dict[Name, float]:
     """Return the accuracy of a model of each one of the columns, the best first."""
     sums: dict[Name, Floats] = defaultdict(lambda: np.zeros(2))
@@ -37,7 +37,7 @@ def column_accuracies(
     return dict(sorted(accuracies.items(), key=lambda item: -item[1]))
 
 
-def _right_by_term(model: Model, test: Dataset) -> Floats:
+def _right_by_term(model: Model, test: Batch) -> Floats:
     _, model_places, label_places = unite_classes(model.classes, test.labels.classes)
     base = model.base if model.log_costs is None else model.base + model.log_costs
     right = np.zeros(len(model.terms))

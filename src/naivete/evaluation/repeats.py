@@ -9,8 +9,8 @@ from naivete.arrays import Array
 from naivete.core.data.arrow import factorize, to_numbers
 from naivete.core.data.blocks import Name, Sparse, array_block, tile_rows_for
 from naivete.core.data.table import Table
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.parallel import tiles
 
 

@@ -11,9 +11,11 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from naivete.arrays import Array, Floats
+from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.notes import tally_notes
 from naivete.evaluation.scored import Scored, finite_log_odds
@@ -22,8 +24,6 @@ from naivete.evaluation.study import Study
 from naivete.evaluation.summary import text_lines
 from naivete.evaluation.tally import Tally
 from naivete.evaluation.thresholds import Threshold, threshold_table
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
 from naivete.wording import counted
 
 # What `to_dict` holds as it is.
@@ -80,7 +80,7 @@ class Evaluation:
         self.smoothing: list[Smoothing] = []
         self.answers: list[tuple[int, Scored]] = []
         # The rows from which a report can pick one to mark.
-        self.rows_at_hand: Dataset | None = None if study is None else study.scored
+        self.rows_at_hand: Batch | None = None if study is None else study.scored
         # The name of each row of the input, such as a picture's file, if it has any.
         self.row_names: Sequence[str] = ()
 

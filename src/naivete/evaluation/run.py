@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array
+from naivete.core.batch import Batch
 from naivete.core.data.labels import unite_classes
 from naivete.core.data.table import Table
+from naivete.core.model import Model
 from naivete.core.statistics.fold import MAX_CELLS
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation import smoothing
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.per_feature import column_accuracies
 from naivete.evaluation.repeats import fingerprints, repeated, row_kinds
 from naivete.evaluation.result import Evaluation
@@ -20,8 +22,6 @@ from naivete.evaluation.scored import Scored, check_class_count
 from naivete.evaluation.splits import DEFAULT_FOLDS, check_whole
 from naivete.evaluation.study import Study
 from naivete.evaluation.tally import Listener, Tally
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
 from naivete.wording import listing
 
 KEPT_MISTAKES = 24
@@ -121,7 +121,7 @@ def _row_kinds(model: Model, study: Study) -> Array:
 
 
 def run_model(
-    model: Model, batches: Iterable[Dataset], extras: Extras, listener: Listener | None = None
+    model: Model, batches: Iterable[Batch], extras: Extras, listener: Listener | None = None
 ) -> Evaluation:
     """Score a trained model. Memory does not grow with the number of batches."""
     if extras.per_feature or extras.alphas:

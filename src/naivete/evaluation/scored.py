@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.core.batch import Batch
 from naivete.core.data.labels import unite_classes
 from naivete.core.forms.log_odds import log_odds
+from naivete.core.model import Model
 from naivete.errors import InputError
-from naivete.evaluation.dataset import Dataset
-from naivete.models.base import Model
 from naivete.parallel import tiles
 
 MAX_CLASSES = 5000
@@ -88,7 +88,7 @@ def check_class_count(n_classes: int) -> None:
         )
 
 
-def score(model: Model, dataset: Dataset) -> Iterator[tuple[slice, Scored]]:
+def score(model: Model, dataset: Batch) -> Iterator[tuple[slice, Scored]]:
     """Yield the answers for bounded stretches of the rows. Predictions honour the costs."""
     classes, model_places, label_places = unite_classes(model.classes, dataset.labels.classes)
     check_class_count(len(classes))
@@ -101,7 +101,7 @@ def score(model: Model, dataset: Dataset) -> Iterator[tuple[slice, Scored]]:
         yield stretch, Scored(classes, chunk.rows, truth, predicted, logs, chunk.weights)
 
 
-def totals(model: Model, dataset: Dataset) -> Floats:
+def totals(model: Model, dataset: Batch) -> Floats:
     return np.asarray(sum(scored.totals() for _, scored in score(model, dataset)))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.core.batch import Batch
 from naivete.core.statistics.moments import share
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.scored import totals
 
@@ -23,7 +23,7 @@ class Smoothing:
     picked: bool
 
 
-def compare(learners: Sequence[Learner], pairs: Iterable[tuple[Dataset, Dataset]]) -> Floats:
+def compare(learners: Sequence[Learner], pairs: Iterable[tuple[Batch, Batch]]) -> Floats:
     """Return each learner's accuracy and log-loss over the (train, test) pairs."""
     sums = np.zeros((len(learners), 3))
     for train, test in pairs:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from naivete.arrays import Array
-from naivete.evaluation.dataset import Dataset
+from naivete.core.batch import Batch
+from naivete.core.model import Model
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.splits import Plan, Splits
-from naivete.models.base import Model
 
 
 @dataclass(frozen=True)
@@ -19,9 +19,9 @@ class Study:
     """
 
     learner: Learner
-    dataset: Dataset
+    dataset: Batch
     plan: Plan
-    test: Dataset | None = None
+    test: Batch | None = None
     groups: Array | None = None
     trained: Model | None = None
 
@@ -34,7 +34,7 @@ class Study:
         return self.splits.count if self.test is None else 1
 
     @property
-    def scored(self) -> Dataset:
+    def scored(self) -> Batch:
         """The rows from which the held-out ones come."""
         return self.dataset if self.test is None else self.test
 
@@ -45,12 +45,12 @@ class Study:
         else:
             yield slice(0, len(self.dataset)), slice(len(self.dataset), None)
 
-    def pair(self, train: Array | slice, test: Array | slice) -> tuple[Dataset, Dataset]:
+    def pair(self, train: Array | slice, test: Array | slice) -> tuple[Batch, Batch]:
         if self.test is not None:
             return self.dataset, self.test
         return self.dataset.take(train), self.dataset.take(test)
 
-    def pairs(self) -> Iterator[tuple[Dataset, Dataset]]:
+    def pairs(self) -> Iterator[tuple[Batch, Batch]]:
         return (self.pair(train, test) for train, test in self.positions())
 
     def within(self, train: Array | slice, folds: int) -> "Study":

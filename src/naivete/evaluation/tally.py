@@ -7,13 +7,13 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Floats
+from naivete.core.batch import Batch
 from naivete.core.data.labels import unite_classes
+from naivete.core.model import Model
 from naivete.core.statistics.fold import placed
-from naivete.evaluation.dataset import Dataset
 from naivete.evaluation.mistakes import Surest
 from naivete.evaluation.sample import Sample
 from naivete.evaluation.scored import Scored, check_class_count, score
-from naivete.models.base import Model
 
 # Is told of each stretch of answers, with the number of its split.
 Listener: TypeAlias = Callable[[int, Scored], None]
@@ -37,7 +37,7 @@ class Tally:
         self.errors: list[Scored] = []
         self.n_errors = 0
 
-    def add(self, split: int, model: Model, dataset: Dataset, repeats: Array | None = None) -> None:
+    def add(self, split: int, model: Model, dataset: Batch, repeats: Array | None = None) -> None:
         """Score rows. `repeats` marks those that the model was also trained on."""
         for stretch, answers in score(model, dataset):
             self._make_room(answers.classes)

@@ -9,13 +9,12 @@ from typing import Any
 from naivete.core.data.arrow import to_number
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import Categories
+from naivete.core.scoring import Scoring
 from naivete.errors import InputError
 from naivete.export import syntax
 from naivete.export.dialects.base import FEW_KEYS
 from naivete.export.query import Query
 from naivete.export.syntax import NULL, Sql, above, below, call, case, cast, integer, is_null
-from naivete.models.drop_in import DropInModel
-from naivete.models.table_model import TableModel
 from naivete.wording import quote
 
 LARGEST = sys.float_info.max
@@ -25,19 +24,19 @@ TRUTHS = {word: word[0] in "ty" for word in ("true", "t", "yes", "y", "false", "
 class Cells:
     """`faults` collects the conditions under which Python would refuse a row."""
 
-    def __init__(self, query: Query, model: TableModel) -> None:
+    def __init__(self, query: Query, scoring: Scoring) -> None:
         self.query, self.dialect = query, query.dialect
         self.faults: list[Sql] = []
-        self._types = dict(zip(model.schema.names, model.schema.types, strict=True))
         # A drop-in does not record which of its columns held booleans.
-        self._knows_types = not isinstance(model, DropInModel)
+        schema = scoring.schema
+        self._types = dict(zip(schema.names, schema.types, strict=True)) if schema else {}
 
     def number(self, name: Name, low: float = -LARGEST, high: float = LARGEST) -> Sql:
         """The column as a double, NULL where it is missing. A value out of range is a fault."""
-        dialect, kind = self.dialect, self._types[name]
+        dialect, kind = self.dialect, self._types.get(name, "bool")
         if kind == "time":
             template = dialect.read_seconds
-        elif kind == "bool" or not self._knows_types:
+        elif kind == "bool":
             template = dialect.read_number_or_boolean
         else:
             template = dialect.read_number

@@ -8,6 +8,9 @@ from itertools import starmap
 import numpy as np
 
 from naivete.core.data.blocks import Name
+from naivete.core.encoders.cells import CellEncoder
+from naivete.core.encoders.grid import Axis, Projections
+from naivete.core.encoders.measures import Cycle
 from naivete.export import syntax
 from naivete.export.cells import Cells
 from naivete.export.dialects.base import Dialect
@@ -26,19 +29,15 @@ from naivete.export.syntax import (
     plus,
     times,
 )
-from naivete.models.tuned_encoder import Encoder
-from naivete.models.tuned_part import GridPart
-from naivete.models.tuned_values import Cycle
-from naivete.training.grid import Axis, Projections
 
 
-def grid_codes(part: GridPart, cells: Cells) -> list[Sql]:
+def grid_codes(encoder: CellEncoder, cells: Cells) -> list[Sql]:
     """Return each term's cell, which is NULL if any of its axes gives no evidence."""
-    query, grid = cells.query, part.encoder.grid
-    first_mix = part.encoder.sources.first_projection
-    mixes = [f"mix {place + 1}" for place in range(len(part.names) - first_mix)]
-    names = [*part.names[:first_mix], *mixes]
-    sources = _source_codes(part.encoder, names, cells)
+    query, grid = cells.query, encoder.grid
+    first_mix = encoder.sources.first_projection
+    mixes = [f"mix {place + 1}" for place in range(len(encoder.names) - first_mix)]
+    names = [*encoder.names[:first_mix], *mixes]
+    sources = _source_codes(encoder, names, cells)
     keys = [(axis.source, axis.levels.tobytes()) for axis in grid.axes]
     distinct = {}
     for key, axis in dict(zip(keys, grid.axes, strict=True)).items():
@@ -58,7 +57,7 @@ def grid_codes(part: GridPart, cells: Cells) -> list[Sql]:
     return codes
 
 
-def _source_codes(encoder: Encoder, names: Sequence[Name], cells: Cells) -> list[Sql]:
+def _source_codes(encoder: CellEncoder, names: Sequence[Name], cells: Cells) -> list[Sql]:
     """Return the bins of numbers, the codes of categories, and the bins of projections."""
     query, sources = cells.query, encoder.sources
 

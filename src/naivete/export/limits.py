@@ -1,12 +1,12 @@
 """The models that SQL cannot hold."""
 
+from naivete.core.encoders.columns import Numbers
 from naivete.core.forms.lookup import Lookup
+from naivete.core.forms.tails import Tails
+from naivete.core.scoring import Scoring
 from naivete.errors import InputError
 from naivete.export.dialects.base import Dialect
 from naivete.export.query import too_wide
-from naivete.models.base import Model
-from naivete.models.pvalue import PValueModel
-from naivete.models.table_model import TableModel
 from naivete.wording import listing
 
 # At up to 25 bytes each, these stay well under the 1 GB that SQLite and PostgreSQL accept.
@@ -15,35 +15,36 @@ MAX_TABLE_NUMBERS = 10_000_000
 MAX_EXPRESSIONS = 100_000
 
 
-def exportable(model: Model, dialect: Dialect) -> TableModel:
-    """Return the model, or say why its query could not give the same answers."""
-    if not isinstance(model, TableModel):
-        raise InputError(
-            "An image model cannot be exported: it reads pictures, not columns. To score pixels "
-            "in SQL, train on the table that `naivete flatten` writes."
-        )
-    if isinstance(model, PValueModel):
-        raise InputError(
-            f"A p-value model cannot be exported: {listing(model.schema.used, 3)} would need the "
-            "tail of a t distribution, which SQL lacks. Use NaiveBayes (--method bayes)."
-        )
-    if texts := model.schema.of_kind("text"):
+def check_exportable(scoring: Scoring, dialect: Dialect) -> None:
+    """Say why a query could not give the model's answers, if so."""
+    for part in scoring.parts:
+        if isinstance(part.form, Tails):
+            raise InputError(
+                f"A p-value model cannot be exported: {listing(part.terms, 3)} would need the "
+                "tail of a t distribution, which SQL lacks. Use NaiveBayes (--method bayes)."
+            )
+        if scoring.schema is None and not isinstance(part.encoder, Numbers):
+            raise InputError(
+                "An image model cannot be exported: it reads pictures, not columns. To score "
+                "pixels in SQL, train on the table that `naivete flatten` writes."
+            )
+    if scoring.schema and (texts := scoring.schema.of_kind("text")):
         raise InputError(
             f"The text in {listing(texts)} cannot be exported: SQL cannot split it into the same "
             "words. Train with the kind 'ignore' or 'categorical' for it."
         )
-    _check_size(model, dialect)
-    return model
+    _check_size(scoring, dialect)
 
 
-def _check_size(model: TableModel, dialect: Dialect) -> None:
-    n_columns, n_classes = len(model.schema.used), len(model.labels)
+def _check_size(scoring: Scoring, dialect: Dialect) -> None:
+    n_columns, n_classes = len(scoring.columns), len(scoring.labels)
     if (width := max(n_columns, n_classes)) > dialect.most_columns:
         raise too_wide(width, dialect)
-    tables = [part.form.table for part in model.parts if isinstance(part.form, Lookup)]
+    tables = [part.form.table for part in scoring.parts if isinstance(part.form, Lookup)]
+    n_terms = sum(len(part.terms) for part in scoring.parts)
     sizes = (
         ("numbers in its tables", sum(table.size for table in tables), MAX_TABLE_NUMBERS),
-        ("terms times classes", max(n_columns, len(model.terms)) * n_classes, MAX_EXPRESSIONS),
+        ("terms times classes", max(n_columns, n_terms) * n_classes, MAX_EXPRESSIONS),
     )
     for what, size, limit in sizes:
         if size > limit:

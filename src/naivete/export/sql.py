@@ -8,42 +8,41 @@ from sqlglot import exp
 
 from naivete.arrays import Floats
 from naivete.core.data.arrow import as_text
+from naivete.core.encoders.cells import CellEncoder
+from naivete.core.encoders.columns import CategoryCodes, Numbers
 from naivete.core.forms.linear import Linear
 from naivete.core.forms.lookup import Lookup
 from naivete.core.forms.quadratic import Quadratic
+from naivete.core.part import Part
+from naivete.core.scoring import Scoring
 from naivete.errors import InputError
 from naivete.export import forms, syntax
 from naivete.export.cells import Cells
 from naivete.export.dialects import DIALECTS
 from naivete.export.dialects.base import Dialect
 from naivete.export.grid import grid_codes
-from naivete.export.limits import exportable
+from naivete.export.limits import check_exportable
 from naivete.export.names import Names, check_columns, check_name
 from naivete.export.query import Query
 from naivete.export.syntax import Sql, at_most, call, case, cast, integer, minus, plus
 from naivete.kernels.outputs import SMALLEST_EXPONENT
-from naivete.models.base import Model
-from naivete.models.column_parts import CategoryPart, NumberPart
-from naivete.models.part import Part
-from naivete.models.table_model import TableModel
-from naivete.models.tuned_part import GridPart
 
 
 def to_sql(
-    model: Model, table: str, dialect: str = "duckdb", keep: Iterable[str] | str = ()
+    scoring: Scoring, table: str, dialect: str = "duckdb", keep: Iterable[str] | str = ()
 ) -> str:
     """Return a SELECT of the columns to `keep`, `prediction`, and `p_<class>` for each class.
 
     `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table".
     """
     database = _dialect(dialect)
-    model = exportable(model, database)
+    check_exportable(scoring, database)
     kept = list(dict.fromkeys(map(str, [keep] if isinstance(keep, str) else keep or ())))
-    check_columns([*map(str, model.schema.used), *kept], database)
-    names = _output_names(model, kept, database)
+    check_columns([*map(str, scoring.columns), *kept], database)
+    names = _output_names(scoring, kept, database)
     query = Query(table, database)
     values = [query.define(name, "kept", query.source(name)) for name in kept]
-    values += _answers(model, _evidence(model, query), query)
+    values += _answers(scoring, _evidence(scoring, query), query)
     return query.select(list(zip(names, values, strict=True)))
 
 
@@ -54,9 +53,9 @@ def _dialect(name: str) -> Dialect:
     return DIALECTS[key]
 
 
-def _output_names(model: Model, kept: Sequence[str], dialect: Dialect) -> list[str]:
+def _output_names(scoring: Scoring, kept: Sequence[str], dialect: Dialect) -> list[str]:
     """As in `naivete predict`, a kept column gives way to an answer of the same name."""
-    labels = list(map(as_text, model.labels))
+    labels = list(map(as_text, scoring.labels))
     for label in filter(None, labels):
         check_name(label, "class")
     own = ["prediction", *(f"p_{label}" for label in labels)]
@@ -66,11 +65,11 @@ def _output_names(model: Model, kept: Sequence[str], dialect: Dialect) -> list[s
     return [taken.fresh(f"input_{name}") if name in answers else name for name in kept] + own
 
 
-def _evidence(model: TableModel, query: Query) -> dict[int, Sql]:
+def _evidence(scoring: Scoring, query: Query) -> dict[int, Sql]:
     """Return the parts' sum for each class that can be predicted, or NULL if a cell is at fault."""
-    cells, n_classes = Cells(query, model), len(model.labels)
+    cells, n_classes = Cells(query, scoring), len(scoring.labels)
     sums: list[list[Sql]] = [[] for _ in range(n_classes)]
-    for part in model.parts:
+    for part in scoring.parts:
         terms = _terms(part, cells)
         for own, more in zip(sums[n_classes - len(terms) :], terms, strict=True):
             own += more
@@ -78,42 +77,42 @@ def _evidence(model: TableModel, query: Query) -> dict[int, Sql]:
     faults = case([(fault, integer(1)) for fault in cells.faults], integer(0))
     is_valid = syntax.equal(query.define("bad", "cell", faults), integer(0))
     evidence, zero = {}, cast(integer(0), query.dialect.double_type)
-    for place in np.flatnonzero(model.priors).tolist():
+    for place in np.flatnonzero(np.isfinite(scoring.base)).tolist():
         # The CASE also spares DuckDB a search of the tables for common subexpressions.
         value = case([(is_valid, syntax.total(sums[place] or [zero]))])
-        evidence[place] = query.define(model.labels[place], "evidence", value)
+        evidence[place] = query.define(scoring.labels[place], "evidence", value)
     return evidence
 
 
 def _terms(part: Part, cells: Cells) -> forms.Terms:
-    match part, part.form.relative():
-        case NumberPart(names=names), Linear() as linear:
+    match part.encoder, part.form.relative():
+        case Numbers(columns=names), Linear() as linear:
             return forms.linear(linear, names, cells)
-        case NumberPart(names=names), Quadratic() as quadratic:
+        case Numbers(columns=names), Quadratic() as quadratic:
             return forms.quadratic(quadratic, names, cells)
-        case NumberPart(names=names), Lookup() as lookup:
+        case Numbers(columns=names), Lookup() as lookup:
             codes = forms.given_codes(lookup, names, cells)
-        case CategoryPart(terms=names, categories=categories), Lookup() as lookup:
+        case CategoryCodes(columns=names, categories=categories), Lookup() as lookup:
             codes = list(map(cells.code, names, categories))
-        case GridPart() as grid, Lookup() as lookup:
+        case CellEncoder() as grid, Lookup() as lookup:
             codes = grid_codes(grid, cells)
         case _:
             raise InputError(f"The term {part.terms[0]!r} cannot be written as SQL.")
     return forms.lookup(lookup, codes, cells.dialect)
 
 
-def _answers(model: Model, evidence: dict[int, Sql], query: Query) -> list[Sql]:
+def _answers(scoring: Scoring, evidence: dict[int, Sql], query: Query) -> list[Sql]:
     """Return the prediction, which is the first of the best classes, and the probabilities."""
-    dialect, labels = query.dialect, model.labels
+    dialect, labels = query.dialect, scoring.labels
 
     def ranked(base: Floats, role: str) -> tuple[dict[int, Sql], Sql]:
         scores = {c: plus(value, dialect.double(base[c])) for c, value in evidence.items()}
         best = syntax.grouped(lambda group: call(dialect.greatest, *group), list(scores.values()))
         return scores, query.define("best", role, best)
 
-    scores, best = choices, chosen = ranked(model.scorer.base, "score")
-    if model.log_costs is not None:
-        choices, chosen = ranked(model.scorer.base + model.log_costs, "score_with_costs")
+    scores, best = choices, chosen = ranked(scoring.relative_base, "score")
+    if scoring.log_costs is not None:
+        choices, chosen = ranked(scoring.relative_base + scoring.log_costs, "score_with_costs")
     winners = [(score, _label(labels[c], dialect)) for c, score in choices.items()]
     prediction = query.define("best", "class", case(winners, of=chosen))
 

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from naivete.core.palette import BLUE, ORANGE
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
-from naivete.models.palette import BLUE, ORANGE
 from naivete.plot.style import INK, MUTED, axes, in_percent, legend, term_text, with_fonts
 from naivete.wording import percent
 

@@ -4,10 +4,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
 
+from naivete.core.palette import BLUE
 from naivete.core.statistics.moments import share
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.summary import outcome
-from naivete.models.palette import BLUE
 from naivete.plot.style import INK, SLANTED, axes, in_percent, text, with_fonts
 from naivete.wording import amount
 

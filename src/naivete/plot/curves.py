@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from sklearn import metrics
 
 from naivete.arrays import Floats
+from naivete.core.palette import BLUE, COLOURS, GREY, Palette
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
-from naivete.models.palette import BLUE, COLOURS, GREY, Palette
 from naivete.plot.style import DASHES, INK, axes, in_percent, legend, text, with_fonts
 
 MAX_POINTS = 300

@@ -9,11 +9,10 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from naivete.arrays import Array, Floats
 from naivete.core.data.labels import Labels, read_labels
 from naivete.core.data.table import Table
+from naivete.core.model import Model
+from naivete.core.palette import BLUE, GREY, ORANGE, Palette
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
-from naivete.models.base import Model
-from naivete.models.image import ImageModel
-from naivete.models.palette import BLUE, GREY, ORANGE, Palette
-from naivete.models.table_model import TableModel
 from naivete.plot.style import (
     MARKERS,
     axes,
@@ -24,6 +23,7 @@ from naivete.plot.style import (
     text,
     with_fonts,
 )
+from naivete.training.methods.images import ImageModel
 from naivete.wording import listing
 
 RESOLUTION = 240

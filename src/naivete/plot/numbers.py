@@ -6,10 +6,10 @@ from matplotlib.lines import Line2D
 from scipy import stats
 
 from naivete.arrays import Floats
+from naivete.core.model import Model
+from naivete.core.palette import Palette, contrasts
+from naivete.core.part import TermTable
 from naivete.core.statistics.moments import share
-from naivete.models.base import Model
-from naivete.models.palette import Palette, contrasts
-from naivete.models.part import TermTable
 from naivete.plot.style import DASHES, INK, MUTED, in_own_units, in_percent, legend, term_text, text
 
 POINTS, HISTOGRAM_BINS = 160, 30

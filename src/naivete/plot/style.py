@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
 
+from naivete.core.model import Model
 from naivete.errors import InputError
-from naivete.models.base import Model
 from naivete.wording import shortened, term_name
 
 Arguments = ParamSpec("Arguments")

@@ -8,12 +8,12 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
 from naivete.core.data.schema import absent_columns
+from naivete.core.model import Model
+from naivete.core.palette import Palette, contrasts
+from naivete.core.part import TermTable
 from naivete.core.statistics.moments import share
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
-from naivete.models.base import Model
-from naivete.models.palette import Palette, contrasts
-from naivete.models.part import TermTable
-from naivete.models.table_model import TableModel
 from naivete.plot import numbers
 from naivete.plot.style import (
     GRID,

@@ -11,10 +11,10 @@ from markupsafe import Markup
 from naivete import plot
 from naivete.core.data.arrow import as_text, is_missing, to_number
 from naivete.core.data.blocks import Name
+from naivete.core.palette import Palette
+from naivete.core.part import TermTable
+from naivete.core.table_model import TableModel
 from naivete.evaluation.study import Study
-from naivete.models.palette import Palette
-from naivete.models.part import TermTable
-from naivete.models.table_model import TableModel
 from naivete.plot.maps import bounds_of
 from naivete.plot.numbers import is_curve
 from naivete.report import terms

@@ -1,6 +1,6 @@
 """A model's display in a notebook. It needs no plotting library."""
 
-from naivete.models.base import Model
+from naivete.core.model import Model
 from naivete.report.html import render
 from naivete.report.terms import ranking
 

@@ -10,21 +10,21 @@ from markupsafe import Markup
 import naivete
 from naivete import plot
 from naivete.core.data.blocks import Name
+from naivete.core.explanation import Reason
+from naivete.core.palette import Palette
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation import summary
 from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import measure_columns
 from naivete.io.atomic import replacing
-from naivete.models.explanation import Reason
-from naivete.models.image import ImageModel
-from naivete.models.palette import Palette
-from naivete.models.table_model import TableModel
 from naivete.plot.comparisons import MAX_COLUMNS
 from naivete.report import learned, pictures, terms
 from naivete.report.figures import svg
 from naivete.report.html import render
 from naivete.report.tints import Run, tinted_texts
+from naivete.training.methods.images import ImageModel
 
 MAX_RANKED = 15
 MAX_CLASS_LINES = 500

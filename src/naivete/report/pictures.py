@@ -8,10 +8,10 @@ from scipy.ndimage import gaussian_filter
 
 from naivete.arrays import Array, Floats
 from naivete.evaluation.mistakes import Mistake
-from naivete.models.image import ImageModel
 from naivete.plot.maps import DIVERGING
 from naivete.report.figures import picture
 from naivete.terms.pixels.pixels import is_drawing
+from naivete.training.methods.images import ImageModel
 
 MAX_CLASSES = 12
 

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from naivete.models.base import Model
-from naivete.models.palette import Palette, contrasts
-from naivete.models.part import TermTable
+from naivete.core.model import Model
+from naivete.core.palette import Palette, contrasts
+from naivete.core.part import TermTable
 
 MAX_VALUES, MAX_RANGES = 12, 25
 MAX_WORDS, MAX_WORD_CLASSES = 96, 12

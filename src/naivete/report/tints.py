@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from naivete.evaluation.mistakes import Mistake
-from naivete.models.words import TextPart
+from naivete.terms.text.terms import TextPart
 from naivete.terms.text.tokenizer import folded
 from naivete.wording import shortened
 
@@ -32,7 +32,7 @@ def tinted_texts(mistake: Mistake) -> list[list[Run]]:
         if not isinstance(part, TextPart):
             continue
         row = model.prepare(mistake.data)
-        whole = row.strings(part.name)[0].as_py() or ""
+        whole = row.strings(part.encoder.column)[0].as_py() or ""
         start = unicodedata.normalize("NFC", whole[: 10 * LONGEST_TEXT])
         if text := shortened(" ".join(start.split()), LONGEST_TEXT):
             items = part.items(row)

@@ -1,1 +1,1 @@
-"""What the default model learns from a bounded sample: bins, terms, smoothing and weights."""
+"""Training: one driver over a source of rows, one sampler and one stacker."""

@@ -1,55 +1,96 @@
-"""A bounded uniform sample of a stream of batches.
+"""The sampler: a bounded uniform sample of a stream of batches.
 
 Each row gets a key from its position, and the sample is all rows whose key is below a threshold.
 A class that this would leave with few rows keeps a quota of its lowest keys instead.
-So the sample does not depend on how the rows were split into batches, and samples merge.
+So the sample does not depend on how the rows were split into batches.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
+from naivete.core.batch import Batch
 from naivete.core.data.labels import UNWEIGHTED, Labels, unite_classes
 from naivete.core.data.schema import ChosenKinds, Schema, infer_schema
 from naivete.core.data.table import Table
 from naivete.core.statistics.levels import starts_of
 from naivete.errors import InputError
-from naivete.training.stacking import stacked
+from naivete.training.concatenation import concatenated
+from naivete.training.config import Config
 
-MAX_ROWS = 100_000
-MAX_CELLS = 20_000_000
-MIN_ROWS = 1000
-# Text has no second pass, so its sample is as large as a text term can use.
-MAX_TEXT_ROWS, MAX_TEXT_BYTES = 1_000_000, 128_000_000
-QUOTA = 1000
-SLACK, TEXT_SLACK = 2.0, 1.25
+# Cutting copies the sample, so it waits until it holds this many times the rows that it wants.
+SLACK = 1.5
 EVERY_KEY = 2**63
 
 
-@dataclass(frozen=True)
-class Piece:
-    table: Table
-    labels: Labels
-    positions: Array
+class Sample(NamedTuple):
+    """Rows in their first order, and whether they are all there were."""
 
-    def take(self, rows: Array) -> "Piece":
-        if len(rows) == len(self.positions):
-            return self
-        return Piece(self.table.take(rows), self.labels.take(rows), self.positions[rows])
+    batch: Batch
+    is_whole: bool
 
-    def merged(self, originals: Array) -> "Piece":
-        """Keep only the rows named in `originals`, each with the weight of all that name it."""
-        kept, weights = np.unique(originals), self.labels.weights
-        totals = np.bincount(originals, weights if len(weights) else None).astype(np.float64)
-        return replace(self, labels=replace(self.labels, weights=totals)).take(kept)
+
+def draw(
+    batches: Iterable[Batch],
+    capacity: Callable[[Sequence[Batch]], int],
+    quota: int,
+    threshold: int = EVERY_KEY,
+) -> Sample:
+    """Sample the batches. `capacity` says how many rows like those given the sample may hold.
+
+    A source that has dropped rows already gives the `threshold` that it went by.
+    """
+    held: list[Batch] = []
+    n_seen = 0
+    for batch in batches:
+        if batch.positions is None:
+            batch = replace(batch, positions=batch.rows + n_seen)
+        n_seen += len(batch)
+        wanted = capacity([*held, batch])
+        rows, threshold = sampled(batch.labels, batch.rows, wanted, quota, threshold)
+        held.append(batch if len(rows) == len(batch) else batch.take(rows))
+        if sum(map(len, held)) > SLACK * wanted:
+            held[:], threshold = _cut(held, wanted, quota, threshold)
+    if not held:
+        raise no_rows()
+    (batch,), threshold = _cut(held, capacity(held), quota, threshold)
+    if not len(batch):
+        raise InputError("Nothing was learned: the sample weights are all zero.")
+    return Sample(batch, threshold == EVERY_KEY)
+
+
+def draw_table(
+    batches: Iterable[Batch], chosen: ChosenKinds, config: Config, threshold: int = EVERY_KEY
+) -> Sample:
+    """Sample a table, without the cells of the columns that the user left out."""
+    schema: Any = None  # A first guess, which sets the size.
+
+    def aligned() -> Iterator[Batch]:
+        nonlocal schema
+        for batch in batches:
+            table = batch.data if schema is None else schema.align(batch.data)
+            schema = infer_schema(table, chosen, schema)
+            yield replace(batch, data=_in_order(table, schema))
+
+    def capacity(held: Sequence[Batch]) -> int:
+        texts = schema.of_kind("text")
+        size = sum(batch.data.arrow(name).nbytes for batch in held for name in texts)
+        return config.capacity(len(schema.names), size / max(1, sum(map(len, held))))
+
+    return draw(aligned(), capacity, config.class_quota, threshold)
+
+
+def no_rows() -> InputError:
+    return InputError("There are no rows to learn from.")
 
 
 def sampled(
-    labels: Labels, positions: Array, most: int, threshold: int = EVERY_KEY
+    labels: Labels, positions: Array, most: int, quota: int, threshold: int = EVERY_KEY
 ) -> tuple[Array, int]:
     """Return the rows in a sample of about `most`, and its threshold, at most the one given."""
     weights, codes, n_classes = labels.weights, labels.codes, labels.n_classes
@@ -61,7 +102,7 @@ def sampled(
     keys = row_keys(positions[rows])
     if len(keys) > most:
         threshold = min(threshold, int(np.partition(keys, most)[most]))
-    kept, quota = keys < threshold, min(QUOTA, most // 4 // n_classes)
+    kept, quota = keys < threshold, min(quota, most // 4 // n_classes)
     is_short = np.bincount(codes[kept], minlength=n_classes) < quota
     short = np.flatnonzero(is_short[codes]) if is_short.any() else rows[:0]
     by_class = codes[short].astype(np.uint64) << np.uint64(47) | keys[short] >> np.uint64(16)
@@ -71,88 +112,15 @@ def sampled(
     return rows[kept], threshold
 
 
-@dataclass(frozen=True)
-class Sample:
-    """`schema` is a first guess, which sets the size: text is learned from the sample alone."""
-
-    schema: Schema
-    pieces: tuple[Piece, ...]
-    threshold: int
-
-    @classmethod
-    def of(
-        cls,
-        batch: tuple[Table, Labels],
-        chosen: ChosenKinds,
-        first_row: int = 0,
-        earlier: "Sample | None" = None,
-    ) -> "Sample":
-        """Sample a batch whose first row stands at `first_row` among all rows.
-
-        With the sample of `earlier` batches, the result holds those too.
-        """
-        table, labels = batch
-        table = table if earlier is None else earlier.schema.align(table)
-        schema = infer_schema(table, chosen, earlier.schema if earlier else None)
-        piece = Piece(_in_order(table, schema), labels, np.arange(len(table)) + first_row)
-        most = _capacity(schema)
-        rows, threshold = sampled(
-            labels, piece.positions, most, earlier.threshold if earlier else EVERY_KEY
-        )
-        pieces = (*(earlier.pieces if earlier else ()), piece.take(rows))
-        return cls(schema, pieces, threshold)._bounded()
-
-    def merge(self, other: "Sample") -> "Sample":
-        """Return the sample of the rows of both, whose positions must differ."""
-        if set(self.schema.names) != set(other.schema.names):
-            raise InputError("The parts of the data have different columns.")
-        schema = max(self.schema, other.schema, key=_capacity)
-        threshold = min(self.threshold, other.threshold)
-        return Sample(schema, self.pieces + other.pieces, threshold)._bounded()
-
-    def _sizes(self) -> tuple[int, int]:
-        """Return the rows held, and the rows wanted."""
-        n_rows, texts = sum(len(piece.table) for piece in self.pieces), self.schema.of_kind("text")
-        size = sum(piece.table.arrow(name).nbytes for piece in self.pieces for name in texts)
-        return n_rows, capacity(len(self.schema.names), size / max(1, n_rows))
-
-    def _bounded(self) -> "Sample":
-        """Cutting copies the sample, so it waits until there is a fair amount to drop."""
-        held, wanted = self._sizes()
-        slack = TEXT_SLACK if self.schema.of_kind("text") else SLACK
-        return self.cut() if held > slack * wanted else self
-
-    def cut(self) -> "Sample":
-        """Return the sample at its size, in one piece."""
-        labels, positions = _joined_labels(self.pieces)
-        rows, threshold = sampled(labels, positions, self._sizes()[1], self.threshold)
-        starts = starts_of([len(piece.table) for piece in self.pieces])[:-1]
-        shares = zip(
-            self.pieces, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=True
-        )
-        tables = [piece.take(own - start).table for piece, start, own in shares if len(own)]
-        table = stacked(tables) if tables else self.pieces[0].table.take(rows)
-        labels, positions = labels.take(rows), positions[rows]
-        if (np.diff(positions) < 0).any():
-            order = positions.argsort(kind="stable")
-            table, labels, positions = table.take(order), labels.take(order), positions[order]
-        return Sample(self.schema, (Piece(table, labels, positions),), threshold)
-
-    def drawn(self) -> tuple[Piece, bool]:
-        """Return the rows in their first order, and whether they are all there were."""
-        sample = self.cut()
-        return sample.pieces[0], sample.threshold == EVERY_KEY
-
-
-def capacity(n_columns: int, text_bytes: float = 0.0) -> int:
-    """Return how many rows a sample holds, if a row has `text_bytes` of text on average."""
-    most = min(MAX_TEXT_ROWS, int(MAX_TEXT_BYTES / text_bytes)) if text_bytes else MAX_ROWS
-    return min(most, max(MIN_ROWS, MAX_CELLS // max(1, n_columns)))
-
-
-def _capacity(schema: Schema) -> int:
-    """The capacity before any text has been measured."""
-    return capacity(len(schema.names), len(schema.of_kind("text")))
+def _cut(held: list[Batch], most: int, quota: int, threshold: int) -> tuple[list[Batch], int]:
+    """Return the sample at its size, as one batch, and its threshold."""
+    labels, positions = _joined_labels(held), np.concatenate([batch.rows for batch in held])
+    rows, threshold = sampled(labels, positions, most, quota, threshold)
+    starts = starts_of(list(map(len, held)))[:-1]
+    shares = zip(held, starts, np.split(rows, rows.searchsorted(starts[1:])), strict=True)
+    kept = [b if len(own) == len(b) else b.take(own - at) for b, at, own in shares if len(own)]
+    data = concatenated([batch.data for batch in kept]) if kept else held[0].take(rows).data
+    return [Batch(data, labels.take(rows), positions[rows])], threshold
 
 
 def row_keys(positions: Array) -> Array:
@@ -174,12 +142,10 @@ def _in_order(table: Table, schema: Schema) -> Table:
     return replace(table, names=schema.names, columns=columns, matrix=None)
 
 
-def _joined_labels(pieces: Sequence[Piece]) -> tuple[Labels, Array]:
-    every = [piece.labels for piece in pieces]
+def _joined_labels(batches: Sequence[Batch]) -> Labels:
+    every = [batch.labels for batch in batches]
     classes = reduce(lambda a, b: unite_classes(a, b)[0], [labels.classes for labels in every])
     codes, weights = np.concatenate([labels.among(classes).codes for labels in every]), UNWEIGHTED
     if any(len(labels.weights) for labels in every):
-        weights = np.concatenate(
-            [e.weights if len(e.weights) else np.ones(len(e.codes)) for e in every]
-        )
-    return Labels(classes, codes, weights), np.concatenate([piece.positions for piece in pieces])
+        weights = np.concatenate([batch.weights for batch in batches])
+    return Labels(classes, codes, weights)

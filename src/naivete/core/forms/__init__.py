@@ -1,1 +1,1 @@
-"""The three forms that a trained model takes, and the loop that adds them up."""
+"""The forms that a trained model takes, and the loop that adds them up."""

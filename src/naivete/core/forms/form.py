@@ -1,6 +1,7 @@
 """What a scorer needs of a form."""
 
-from typing import Any, Protocol
+from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 
@@ -12,19 +13,39 @@ from naivete.kernels.lanes import LANES
 CACHE_LINE = 64
 
 
-class Form(Protocol):
+class Form(ABC):
     """Adds one block's evidence to the scores."""
 
     @property
+    @abstractmethod
     def n_classes(self) -> int: ...
 
     @property
     def constant(self) -> Floats | float:
         """What every row scores for each class besides what `add` adds."""
+        return 0.0
 
-    def add(self, tile: Any, scores: Floats) -> None:
+    @abstractmethod
+    def add(self, tile: Any, scores: Floats, /) -> None:
         """Add to `scores[class, row]`."""
 
+    @property
+    def additive(self) -> bool:
+        """Whether two sparse entries for one cell score the same as their sum."""
+        return False
+
+    def calls_blas(self, block: Block) -> bool:
+        return False
+
+    def evidence(self, tile: Any) -> Floats:
+        """Return each cell's scores, indexed [row, column, class], if each column is a term."""
+        raise NotImplementedError
+
+    def scaled(self, weight: float) -> "Form":
+        """Return the form with its evidence multiplied, if the stacker may weigh it."""
+        raise NotImplementedError
+
+    @abstractmethod
     def relative(self) -> "Form":
         """Return a form that gives the same probabilities with less work or less rounding.
 

@@ -9,7 +9,7 @@ from naivete.arrays import Floats
 from naivete.core.data.blocks import Block, Dense, Sparse, Tile, kernel_ready, tile_rows_for
 from naivete.core.data.readings import NUMBERS, Reading
 from naivete.core.data.sparse_columns import SparseColumns
-from naivete.core.forms.form import check_shapes, padded
+from naivete.core.forms.form import Form, check_shapes, padded
 from naivete.kernels.linear import dot_by_column, dot_by_row, read_cells
 from naivete.kernels.sparse import gather_entries, gather_wide
 from naivete.kernels.sparse_columns import dot_columns
@@ -24,7 +24,7 @@ WIDE_CLASSES = 48
 
 
 @record("linear")
-class Linear:
+class Linear(Form):
     """A cell that reads as x scores `offsets + x * weights`, and a missing cell nothing.
 
     Both arrays are indexed [column, class].
@@ -62,6 +62,14 @@ class Linear:
     @cached_property
     def _padded_offsets(self) -> Floats:
         return padded(self._offsets)
+
+    @property
+    def additive(self) -> bool:
+        return self.offsets is None
+
+    def scaled(self, weight: float) -> "Linear":
+        offsets = None if self.offsets is None else self.offsets * weight
+        return Linear(self.weights * weight, offsets, self.reading)
 
     def relative(self) -> "Linear":
         offsets = None if self.offsets is None else self.offsets[:, 1:] - self.offsets[:, :1]

@@ -6,14 +6,14 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Tile, bad_code
-from naivete.core.forms.form import check_shapes, padded
+from naivete.core.forms.form import Form, check_shapes, padded
 from naivete.core.statistics.levels import require_starts
 from naivete.kernels.levels import look_up
 from naivete.records import record, require_array
 
 
 @record("lookup")
-class Lookup:
+class Lookup(Form):
     """A code scores `table[starts[column] + code]`, and one outside its column's levels nothing.
 
     If `strict`, the codes come from the user, and a negative or fractional one is an error.
@@ -30,10 +30,6 @@ class Lookup:
     @property
     def n_classes(self) -> int:
         return int(self.table.shape[1])
-
-    @property
-    def constant(self) -> float:
-        return 0.0
 
     @cached_property
     def _padded(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Evidence that falls with the squared distance from a mean: the bell curve."""
+"""Evidence that falls with the squared distance from a mean: the Gaussian."""
 
 from functools import cached_property
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Sparse, Tile, bad_cell
-from naivete.core.forms.form import check_shapes
+from naivete.core.forms.form import Form, check_shapes
 from naivete.kernels.quadratic import add_entry_squares, add_squares
 from naivete.records import record, require_array
 
@@ -15,7 +15,7 @@ FAR = 100.0
 
 
 @record("quadratic")
-class Quadratic:
+class Quadratic(Form):
     """A cell x scores `offset - ((x - mean) * scale) ** 2`, and a missing cell nothing.
 
     The arrays are indexed [column, class].
@@ -34,10 +34,6 @@ class Quadratic:
     def n_classes(self) -> int:
         return int(self.mean.shape[1])
 
-    @property
-    def constant(self) -> float:
-        return 0.0
-
     @cached_property
     def _table(self) -> Floats:
         table = np.empty((*self.mean.shape, 3))
@@ -51,6 +47,9 @@ class Quadratic:
         places = np.where(is_far, np.cumsum(is_far) - 1, -1)
         at_zero = (self.offset[~is_far] - distance[~is_far] ** 2).sum(axis=0)
         return np.flatnonzero(is_far), places, at_zero[:, np.newaxis]
+
+    def scaled(self, weight: float) -> "Quadratic":
+        return Quadratic(self.mean, self.scale * weight**0.5, self.offset * weight)
 
     def relative(self) -> "Quadratic":
         """Silence the columns that treat all classes alike: their huge terms drown the others."""

@@ -8,7 +8,6 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Block
 from naivete.core.forms.form import Form
-from naivete.core.forms.linear import Linear
 from naivete.errors import InputError
 from naivete.kernels.outputs import write_best, write_softmax
 from naivete.parallel import map_ranges, tiles
@@ -58,7 +57,7 @@ class Scorer:
             self._score_tile(blocks, base, out, write, 0, 1)
             return out
         pairs = zip(self.forms, blocks, strict=True)
-        has_blas = any(isinstance(f, Linear) and f.calls_blas(block) for (f, _), block in pairs)
+        has_blas = any(form.calls_blas(block) for (form, _), block in pairs)
         # A multiple of 8 that is odd keeps the classes' lines from sharing cache sets.
         size = self.tile_rows * (BLAS_TILES if has_blas else 1) // 16 * 16 + 8
         size = min([size, *(block.tile_rows for block in blocks)])

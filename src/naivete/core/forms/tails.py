@@ -1,14 +1,14 @@
 """Evidence that is the log of a two-sided tail probability under Student's t."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from naivete.arrays import Floats
 from naivete.core.data.blocks import Tile, bad_cell
-from naivete.core.forms.form import check_shapes
+from naivete.core.forms.form import Form, check_shapes
 from naivete.kernels.tails import N_COEFFICIENTS, add_log_tails
+from naivete.records import record, require_array
 
 LARGEST_KNEE = 3.0
 # From this t on, the tail itself may underflow, and eight terms of its series are exact.
@@ -16,8 +16,8 @@ FAR, SERIES_TERMS = 30.0, 8
 CHEBYSHEV_POINTS = np.cos(np.pi * (np.arange(N_COEFFICIENTS) + 0.5) / N_COEFFICIENTS)
 
 
-@dataclass(frozen=True)
-class Tails:
+@record("tails")
+class Tails(Form):
     """A cell x scores log P(|T| > |x - mean| * scale), to 1e-9, and a missing cell nothing.
 
     The arrays are indexed [column, class]. T has `freedom` degrees of freedom, from 1 up.
@@ -27,13 +27,14 @@ class Tails:
     scale: Floats
     freedom: Floats
 
+    def __post_init__(self) -> None:
+        require_array(self.mean, (None, None))
+        require_array(self.scale, self.mean.shape)
+        require_array(self.freedom, self.mean.shape)
+
     @property
     def n_classes(self) -> int:
         return int(self.mean.shape[1])
-
-    @property
-    def constant(self) -> float:
-        return 0.0
 
     def relative(self) -> "Tails":
         return self
@@ -69,7 +70,7 @@ class Tails:
 
 def _log_scaled_tail(t: Floats, freedom: Floats) -> Floats:
     """Return the log of P(|T| > t) * (1 + t^2 / freedom) ** ((freedom - 1) / 2)."""
-    from scipy import special  # Reading any model file imports this module.
+    from scipy import special  # It is slow to import.
 
     near, far = np.minimum(t, FAR), np.maximum(t, FAR)
     exact = np.log(2 * special.stdtr(freedom, -near))

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.io.datasets import selection
 from naivete.io.datasets.base import ColumnChoices, Data
 from naivete.io.readers.options import ReadOptions
-from naivete.models.base import Model
-from naivete.models.table_model import TableModel
 
 if TYPE_CHECKING:
-    from naivete.models.image import ImageModel
+    from naivete.training.methods.images import ImageModel
 
 _NOT_TABLES = r"(?i)\.(np[yz](:.*)?|png|jpe?g)$"
 

@@ -4,8 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+Result = TypeVar("Result")
 # Yields the rows, and may show a title and the share that is done.
 Watcher = Callable[[Iterator[Any], str, Callable[[], float]], Iterator[Any]]
 
@@ -65,6 +66,10 @@ class Data(ABC):
     def progress(self) -> float:
         """The share of the current pass that is done."""
         return 1.0
+
+    def retrying(self, work: Callable[[], Result]) -> Result:
+        """Return `work()`, begun again if reading shows that the files must be read otherwise."""
+        return work()
 
     def shown(self, title: str) -> Iterator[Rows]:
         """Yield `rows`, through the `watcher`."""

@@ -22,7 +22,7 @@ from naivete.io.readers.pictures import (
     read_pictures,
     usual_shape,
 )
-from naivete.models.image import ImageModel
+from naivete.training.methods.images import ImageModel
 
 _FILE_COLUMN = "file"
 

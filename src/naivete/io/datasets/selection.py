@@ -7,6 +7,7 @@ from pathlib import Path
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
 from naivete.core.data.schema import Schema
+from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.tables import Selection, TableData
@@ -15,7 +16,6 @@ from naivete.io.readers.files import Files
 from naivete.io.readers.layout import NAMELESS
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.text_folder import CLASS, FILE, TextFolder
-from naivete.models.table_model import TableModel
 from naivete.wording import listing, quote
 
 _KIND_TYPES: dict[str, ColumnType] = {"categorical": "words", "text": "text"}

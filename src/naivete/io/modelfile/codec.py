@@ -3,7 +3,8 @@
 import dataclasses
 import importlib
 import math
-from collections.abc import Mapping
+from abc import ABCMeta
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
@@ -17,31 +18,28 @@ from naivete.records import RECORD_CLASSES, RECORD_NAMES, field_values
 SCALARS = {str, int, float, bool, type(None)}
 ARRAY_KINDS = "biufUSMm"
 # Records register themselves on import, and a program should import only its own model's.
-MODEL_MODULES = {
-    "drop-in-model": "drop_in",
-    "plain-model": "plain",
-    "tuned-model": "tuned",
-    "p-value-model": "pvalue",
-    "plain-image-model": "image_plain",
-    "pattern-model": "image_patterns",
-}
+METHOD_MODULES = {"NaiveBayes": "naive_bayes", "PValueClassifier": "pvalue", "ImageNB": "images"}
 
 
-class Encoder:
+class ValueEncoder:
     def __init__(self) -> None:
         self.chunks: list[bytes | memoryview] = []
         self.size = 0
+        # An array that the description and the state share is written once.
+        self._written: dict[Any, tuple[Array, Any]] = {}
 
     def encode(self, value: Any) -> Any:
         if type(value) in SCALARS:
             return value
         if type(value) in RECORD_NAMES:
             fields = {name: self.encode(item) for name, item in field_values(value).items()}
-            return {"record": RECORD_NAMES[type(value)], "fields": fields}
+            return {"type": RECORD_NAMES[type(value)], **fields}
         if isinstance(value, np.generic):
             return self.encode(value.item())
         if isinstance(value, tuple):
             return self._sequence(value)
+        if isinstance(value, range) and value == range(len(value)):
+            return {"range": len(value)}
         if isinstance(value, list | range):
             return {"list": self._sequence(value)}
         if isinstance(value, Mapping):
@@ -49,7 +47,11 @@ class Encoder:
         if isinstance(value, date):
             return {"datetime" if isinstance(value, datetime) else "date": value.isoformat()}
         if hasattr(value, "__array__"):
-            return self._array(np.asarray(value))
+            array = np.asarray(value)
+            key = array.ctypes.data, array.shape, array.strides, array.dtype
+            if key not in self._written or not array.size:
+                self._written[key] = array, self._array(array)
+            return self._written[key][1]
         raise InputError(f"A model file cannot hold {value!r}, which is a {type(value).__name__}.")
 
     def _sequence(self, items: Any) -> list[Any]:
@@ -69,7 +71,7 @@ class Encoder:
         return entry
 
 
-class Decoder:
+class ValueDecoder:
     def __init__(self, content: Array) -> None:
         self.content = content
 
@@ -77,9 +79,10 @@ class Decoder:
         match value:
             case list():
                 return tuple(value if set(map(type, value)) <= SCALARS else map(self.decode, value))
-            case {"record": name, "fields": fields}:
-                _import_records(name)
-                return _build(name, {key: self.decode(item) for key, item in fields.items()})
+            case {"type": name, **fields}:
+                return build(name, {str(key): self.decode(item) for key, item in fields.items()})
+            case {"range": int(length)} if length <= len(self.content):
+                return range(length)
             case {"list": items}:
                 return list(self.decode(items))
             case {"keys": keys, "values": values}:
@@ -105,35 +108,39 @@ class Decoder:
         return flat.reshape(shape, order=order)
 
 
-def _build(name: str, fields: dict[str, Any]) -> Any:
+def import_records(estimator_name: str) -> None:
+    """Register the records that the models of an estimator are made of."""
+    module = METHOD_MODULES.get(estimator_name, "drop_ins")
+    importlib.import_module(f"naivete.training.methods.{module}")
+
+
+def build(name: str, fields: dict[str, Any]) -> Any:
+    """Return the record of this name, if its fields have the right types."""
+    if name not in RECORD_CLASSES:
+        raise ValueError(f"It holds a {name!r}, which only a newer naivete knows.")
     cls = RECORD_CLASSES[name]
     for field in dataclasses.fields(cls):
-        if field.name in fields and not _is_of_type(fields[field.name], field.type):
+        if field.name in fields and not is_of_type(fields[field.name], field.type):
             raise TypeError(f"Its {name} has the wrong type of {field.name}.")
     return cls(**fields)
 
 
-def _is_of_type(value: Any, annotation: Any) -> bool:
+def is_of_type(value: Any, annotation: Any) -> bool:
     """Check scalars, records, and tuples and mappings of them. Records check their own arrays."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin in (Union, UnionType):
-        return any(_is_of_type(value, option) for option in arguments)
+        return any(is_of_type(value, option) for option in arguments)
     if origin is tuple and arguments[-1] is Ellipsis:
         return type(value) is tuple and _are_of_type(value, arguments[0])
+    if origin is Sequence:
+        return type(value) is range or is_of_type(value, tuple[arguments[0], ...])  # type: ignore[valid-type]
     if origin is dict:
         return type(value) is dict and all(map(_are_of_type, (value, value.values()), arguments))
-    if annotation in SCALARS or annotation in RECORD_NAMES:
+    if annotation in SCALARS or annotation in RECORD_NAMES or isinstance(annotation, ABCMeta):
         return isinstance(value, (int, float) if annotation is float else annotation)
     return True
 
 
 def _are_of_type(items: Any, annotation: Any) -> bool:
     one_of_each_type = {type(item): item for item in items}
-    return all(_is_of_type(item, annotation) for item in one_of_each_type.values())
-
-
-def _import_records(name: str) -> None:
-    if name in MODEL_MODULES:
-        importlib.import_module(f"naivete.models.{MODEL_MODULES[name]}")
-    if name not in RECORD_CLASSES:
-        raise ValueError(f"It holds a {name!r}, which only a newer naivete knows.")
+    return all(is_of_type(item, annotation) for item in one_of_each_type.values())

@@ -1,17 +1,18 @@
 """Count and score pattern codes by zone. Tables are indexed [class, zone and code]."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.families.discrete import positive
+from naivete.core.forms.form import Form
 from naivete.kernels.patterns import blur_zones, count_codes, score_codes
+from naivete.records import record, require, require_array
+from naivete.terms.discrete import positive
 
 
-@dataclass(frozen=True)
+@record("zones")
 class Zones:
     """Squares of positions that share a table, which acts like training on shifted copies."""
 
@@ -58,20 +59,23 @@ class Zones:
         return np.asarray(np.log(table, out=table).reshape(counts.shape))
 
 
-@dataclass(frozen=True, eq=False)
-class ZoneTables:
+@record("zone-tables")
+class ZoneTables(Form):
     """The form that scores `codes[image, position]`. Unlike `Lookup`, positions share tables."""
 
     zones: Zones
     table: Floats
 
+    def __post_init__(self) -> None:
+        require(min(*self.zones.grid, self.zones.side) > 0, "its pattern is larger than its images")
+        require_array(self.table, (None, self.zones.entries))
+
+    def scaled(self, weight: float) -> "ZoneTables":
+        return ZoneTables(self.zones, self.table * weight)
+
     @property
     def n_classes(self) -> int:
         return len(self.table)
-
-    @property
-    def constant(self) -> float:
-        return 0.0
 
     def relative(self) -> "ZoneTables":
         return ZoneTables(self.zones, self.table[1:] - self.table[0])

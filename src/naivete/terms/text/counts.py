@@ -1,4 +1,4 @@
-"""The plain model's statistics: exact word counts that merge and subtract.
+"""The plain model of text: exact word counts that merge and subtract, and their multinomial.
 
 Copying the counts for each new message would cost as much as the vocabulary is large. So a small
 change is appended to a journal, which the old and new counts share, each seeing the pages up to
@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from naivete.arrays import Array, Floats
+from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.labels import Labels
 from naivete.core.statistics.fold import difference, placed
 from naivete.errors import InputError
 from naivete.records import record, require, require_array
+from naivete.terms.discrete import TINY_ALPHA
+from naivete.terms.text.scoring import WordWeights
 from naivete.terms.text.tally import Tally, TallyBuilder, check_size, tally_words
 from naivete.terms.text.tokenizer import Texts
 from naivete.terms.text.vocabulary import Vocabulary
@@ -23,6 +25,8 @@ from naivete.terms.text.vocabulary import Vocabulary
 # A journal holds this many words, or this share of the vocabulary if that is more.
 JOURNAL_WORDS = 20_000
 JOURNAL_SHARE = 0.125
+# Weighing the words of one message takes about as long as weighing this many in bulk.
+CALL_COST = 1000
 
 
 class _Entry(NamedTuple):
@@ -149,6 +153,43 @@ class WordCounts:
         changed = object.__new__(WordCounts)
         vars(changed).update(_version=(journal, n_pages + 1), n_words=n_words, totals=totals)
         return changed
+
+
+class Multinomial(WordWeights):
+    """Weighs each word by log((count + alpha) / (total + alpha * words))."""
+
+    rich = False
+
+    def __init__(self, counts: WordCounts, alpha: float) -> None:
+        self._counts, self._alpha = counts, max(alpha, TINY_ALPHA)
+        self._log_totals = np.log(counts.totals + self._alpha * max(counts.n_words, 1))
+        self._spent = 0
+        self.offset = np.zeros(len(self._log_totals))
+
+    def word_table(self) -> tuple[Vocabulary, Floats]:
+        return self._counts.words, self._all_weights
+
+    @cached_property
+    def _all_weights(self) -> Floats:
+        return self._weigh(self._counts.counts)
+
+    def is_table_worthwhile(self, n_keys: int) -> bool:
+        # A model that is still learning may score one message only. So all words are weighed only
+        # once weighing them as they come has cost about as much.
+        self._spent += CALL_COST + 4 * n_keys
+        return self._spent > self._counts.n_words + 10 * CALL_COST
+
+    def look_up(self, keys: Array) -> tuple[Floats, Codes]:
+        counts = self._counts.of(keys)
+        ids = np.arange(len(keys), dtype=np.int32)
+        ids[~counts.any(axis=1)] = -1
+        return self._weigh(counts), ids
+
+    def _weigh(self, counts: Floats) -> Floats:
+        weights = counts + self._alpha
+        np.log(weights, out=weights)
+        weights -= self._log_totals
+        return weights
 
 
 def count_words(texts: Texts, labels: Labels) -> WordCounts:

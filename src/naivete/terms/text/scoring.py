@@ -1,27 +1,43 @@
 """Score texts with a weight for each n-gram and class."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.core.forms.form import padded
+from naivete.core.forms.form import Form, padded
 from naivete.kernels.sparse import gather_entries
 from naivete.kernels.vocabulary import keep_known
+from naivete.records import record, require, require_array
 from naivete.terms.text.tokenizer import Tile, read_ngrams
 from naivete.terms.text.vocabulary import Vocabulary
 
 
-class WordWeights(ABC):
+class WordWeights(Form):
     """A text scores the weights of its known n-grams and, if it has any, `offset[class]`.
 
     With `rich`, an n-gram counts at most twice, and the sum of n weights is divided by sqrt(n).
     """
 
-    rich: ClassVar[bool]
+    rich: bool
     offset: Floats
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.offset)
+
+    @cached_property
+    def _scorer(self) -> "TextForm":
+        return TextForm(self, is_relative=False)
+
+    def add(self, tile: list[Tile], scores: Floats) -> None:
+        self._scorer.add(tile, scores)
+
+    def relative(self) -> Form:
+        return TextForm(self, self.n_classes > 1)
 
     @abstractmethod
     def word_table(self) -> tuple[Vocabulary, Floats]:
@@ -35,6 +51,25 @@ class WordWeights(ABC):
     def is_table_worthwhile(self, n_keys: int) -> bool:
         """Tell whether to find this many keys in `word_table`, or through `look_up`."""
         return True
+
+
+@record("ngram-weights")
+class NgramWeights(WordWeights):
+    ngrams: Vocabulary
+    weights: Floats
+    offset: Floats
+    rich: bool = True
+
+    def __post_init__(self) -> None:
+        require_array(self.offset, (None,))
+        require_array(self.weights, (len(self.ngrams), len(self.offset)))
+        require(np.isfinite(self.weights.sum() + self.offset.sum()), "a weight is not finite")
+
+    def word_table(self) -> tuple[Vocabulary, Floats]:
+        return self.ngrams, self.weights
+
+    def scaled(self, weight: float) -> "NgramWeights":
+        return replace(self, weights=self.weights * weight, offset=self.offset * weight)
 
 
 class Matches(NamedTuple):
@@ -53,18 +88,22 @@ def match(ids: Codes, bounds: Array, damped: bool) -> Matches:
     return Matches(values[:size], ids[:size].view(np.uint32), kept, places[:size])
 
 
-class TextForm:
-    """The scorers' form for text. Its tile of rows is a list of the tokenizer's tiles."""
+class TextForm(Form):
+    """Scores with some weights, or with their differences from the first class.
 
-    constant = 0.0
+    Its tile of rows is a list of the tokenizer's tiles.
+    """
 
-    def __init__(self, source: WordWeights, is_relative: bool = False) -> None:
+    def __init__(self, source: WordWeights, is_relative: bool) -> None:
         self._source, self._is_relative = source, is_relative
         self._offset = self._reduced(source.offset)[:, np.newaxis]
-        self.n_classes = len(self._offset)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self._offset)
 
     def relative(self) -> "TextForm":
-        return TextForm(self._source, len(self._source.offset) > 1)
+        return self
 
     def _reduced(self, weights: Floats) -> Floats:
         return weights[..., 1:] - weights[..., :1] if self._is_relative else weights

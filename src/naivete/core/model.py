@@ -1,0 +1,262 @@
+"""A trained model, and all that it can do. It is immutable, and free of scikit-learn."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self, cast
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.core.batch import Batch
+from naivete.core.data.blocks import Block, Name
+from naivete.core.data.labels import unite_classes
+from naivete.core.data.schema import Schema, absent_columns
+from naivete.core.decision import Costs, Decision, Priors
+from naivete.core.explanation import Explanation
+from naivete.core.forms.scorer import Scorer
+from naivete.core.method import Ability, Method
+from naivete.core.part import Part, TermTable
+from naivete.core.scoring import Scoring
+from naivete.core.statistics.fold import MAX_CELLS, difference, never_learned, placed
+from naivete.core.terms import Terms
+from naivete.errors import InputError
+from naivete.records import field_values, reduced, require, require_array
+
+
+@dataclass(frozen=True, eq=False)
+class Model(ABC):
+    """A row's score for a class is its log prior, plus its offset, plus the parts' evidence.
+
+    Parts come from the `state`, which can learn more rows, or were `tuned` once and for all.
+    `target` is the name of the label column, if training knew it.
+    """
+
+    classes: Array
+    class_weights: Floats
+    method: Method
+    state: tuple[Terms, ...] = ()
+    tuned: tuple[Part, ...] = ()
+    offsets: Floats | None = None
+    remarks: tuple[str, ...] = ()
+    decision: Decision = field(default=Decision())
+    target: Name | None = None
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.classes, np.ndarray), "it has no classes")
+        require_array(self.class_weights, (len(self.classes),))
+        if self.offsets is not None:
+            require_array(self.offsets, self.classes.shape)
+
+    @abstractmethod
+    def prepare(self, data: Any) -> Any:
+        """Check what a user passed, and return it as the parts take it, with a `len`."""
+
+    @abstractmethod
+    def prepare_one(self, row: Any) -> Any: ...
+
+    __reduce__ = reduced
+
+    @property
+    def estimator_name(self) -> str:
+        return self.method.estimator_name
+
+    def can(self, ability: Ability) -> bool:
+        return ability in self.method.abilities
+
+    def parameters(self) -> dict[str, Any]:
+        """The arguments of the estimator that would train this model again."""
+        return field_values(self.method) | field_values(self.decision)
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What training left out or guessed, in sentences for the user."""
+        return self.remarks
+
+    @cached_property
+    def parts(self) -> Sequence[Part]:
+        alpha, weights = self.method.smoothing, self.class_weights
+        return [*self.tuned, *(p for terms in self.state for p in terms.parts(alpha, weights))]
+
+    @property
+    def scoring(self) -> Scoring:
+        return self.described(None)
+
+    def described(self, schema: Schema | None) -> Scoring:
+        parts = tuple(part.described() for part in self.parts)
+        return Scoring(self.classes, self.base, self.log_costs, schema, parts)
+
+    @cached_property
+    def priors(self) -> Floats:
+        if not self.class_weights.any():
+            raise InputError("Nothing was learned: the sample weights are all zero.")
+        chosen = self.decision.shares(self.classes, self.class_weights > 0)
+        return self.method.class_priors(self.class_weights) if chosen is None else chosen
+
+    @cached_property
+    def base(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.priors) + (0.0 if self.offsets is None else self.offsets))
+
+    @cached_property
+    def log_costs(self) -> Floats | None:
+        """The least expected cost lies with the class whose score plus this is highest."""
+        costs = self.decision.class_costs(self.classes)
+        return None if costs is None else np.log(np.maximum(costs, 1e-300))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer(self.base, [part.form.relative() for part in self.parts])
+
+    @cached_property
+    def joint_scorer(self) -> Scorer:
+        """Keeps what is the same for all classes, so plain models give log P(row, class)."""
+        return Scorer(self.base, [part.form for part in self.parts])
+
+    @cached_property
+    def labels(self) -> list[Any]:
+        """The classes as Python values."""
+        return list(self.classes.tolist())
+
+    def checked(self) -> Self:
+        """Return the model if it can score, so that a fault shows when it is made."""
+        _ = self.priors
+        return self
+
+    def with_decision(self, decision: Decision) -> Self:
+        decision.check_labels(self.classes)
+        return replace(self, decision=decision).checked()
+
+    def with_priors(self, priors: Priors) -> Self:
+        return self.with_decision(replace(self.decision, priors=priors))
+
+    def with_costs(self, costs: Costs) -> Self:
+        return self.with_decision(replace(self.decision, costs=costs))
+
+    def with_classes(self, others: Array) -> Self:
+        """Return the model with these classes too, each with no rows if it is new."""
+        classes, places, _ = unite_classes(self.classes, others)
+        if len(classes) == len(self.classes):
+            return self
+        weights = placed(self.class_weights, places, len(classes), axis=0)
+        state = tuple(terms.with_classes(places, len(classes)) for terms in self.state)
+        return replace(self, classes=classes, class_weights=weights, state=state)
+
+    def merge(self, other: Self) -> Self:
+        """Return the model of the rows of both, with this one's settings, priors and costs."""
+        mine = self.with_classes(other.classes)
+        theirs, state = other.with_classes(mine.classes), {t.name: t for t in mine.state}
+        for terms in theirs.state:
+            state[terms.name] = state[terms.name].merge(terms) if terms.name in state else terms
+        weights = mine.class_weights + theirs.class_weights
+        return replace(mine, class_weights=weights, state=tuple(state.values()))
+
+    def summarize(self, batch: Batch) -> Self:
+        """Return the model of these rows alone, which merges with this one."""
+        return cast(Self, self.method.summarize(batch))
+
+    def update(self, batch: Batch) -> Self:
+        return self.merge(self.summarize(batch))
+
+    def forget(self, batch: Batch) -> Self:
+        """Return the model as if it had never learned these rows."""
+        mine = self.with_classes(batch.labels.classes)
+        theirs = self.summarize(batch).with_classes(mine.classes)
+        weights = difference(mine.class_weights, theirs.class_weights)
+        if not weights.any():
+            raise InputError("Cannot forget these rows: the model would have none left.")
+        state = {terms.name: terms for terms in mine.state}
+        for terms in theirs.state:
+            if terms.name not in state:
+                raise never_learned()
+            state[terms.name] = state[terms.name].subtract(terms)
+        return replace(mine, class_weights=weights, state=tuple(state.values()))
+
+    def blocks(self, data: Any) -> tuple[list[Block], int]:
+        prepared = self.prepare(data)
+        return [part.block(prepared) for part in self.parts], len(prepared)
+
+    def probabilities(self, data: Any) -> Floats:
+        return self.scorer.probabilities(*self.blocks(data))
+
+    def log_probabilities(self, data: Any) -> Floats:
+        return self.scorer.log_probabilities(*self.blocks(data))
+
+    def decide(self, data: Any) -> Array:
+        """Return the position in `classes` of each row's prediction."""
+        return self.scorer.best(*self.blocks(data), self.log_costs)
+
+    def decide_from(self, probabilities: Floats) -> Array:
+        """Do the same from probabilities already at hand."""
+        costs = 1.0 if self.log_costs is None else np.exp(self.log_costs)
+        return np.asarray((probabilities * costs).argmax(axis=1))
+
+    def predict(self, data: Any) -> Array:
+        return self.classes.take(self.decide(data))
+
+    def _blocks_one(self, row: Any) -> list[Block]:
+        prepared = self.prepare_one(row)
+        try:
+            return [part.encoder.block_one(prepared) for part in self.parts]
+        except KeyError as error:
+            raise absent_columns(error.args[:1], list(prepared)) from None
+
+    def predict_proba_one(self, row: Any) -> dict[Any, float]:
+        probabilities = self.scorer.probabilities(self._blocks_one(row), 1)
+        return dict(zip(self.labels, probabilities.tolist()[0], strict=True))
+
+    def predict_one(self, row: Any) -> Any:
+        return self.labels[self.scorer.best(self._blocks_one(row), 1, self.log_costs)[0]]
+
+    @cached_property
+    def _sources(self) -> list[tuple[Part, int]]:
+        return [(part, place) for part in self.parts for place in range(len(part.terms))]
+
+    @cached_property
+    def _term_order(self) -> list[int]:
+        ranks = [self.term_rank(part.terms[place]) for part, place in self._sources]
+        return sorted(range(len(ranks)), key=ranks.__getitem__)
+
+    def term_rank(self, term: Name) -> int:
+        """Terms are listed by this rank, and then in the order of the parts."""
+        return 0
+
+    @property
+    def terms(self) -> list[Name]:
+        return [
+            part.terms[place] for part, place in map(self._sources.__getitem__, self._term_order)
+        ]
+
+    def term_scores(self, data: Any, *, relative: bool = False) -> Floats:
+        """Return scores indexed [row, term, class]: for a plain model, log-likelihoods."""
+        prepared = self.prepare(data)
+        shape = (len(prepared), len(self._sources), len(self.classes))
+        if np.prod(shape, dtype=float) > MAX_CELLS:
+            raise InputError(
+                f"Explaining {shape[0]:,} rows by {shape[1]:,} terms and {shape[2]:,} classes "
+                "takes more than 4 GB. Explain fewer rows at a time."
+            )
+        if not self.parts:
+            return np.zeros(shape)
+        each = [part.evidence(prepared, relative=relative) for part in self.parts]
+        scores = np.concatenate(each, axis=1) if len(each) > 1 else each[0]
+        is_in_order = self._term_order == sorted(self._term_order)
+        return scores if is_in_order else scores.take(self._term_order, axis=1)
+
+    def explain(self, data: Any) -> Explanation:
+        prepared = self.prepare(data)
+        predicted = self.decide(prepared)
+        evidence = self.term_scores(prepared, relative=True)
+        # A mean would let one far-off class wash out the digits of the others.
+        is_pair = len(self.classes) <= 2
+        ordered, middle = evidence if is_pair else np.sort(evidence), len(self.classes) // 2
+        evidence -= ((ordered[..., middle] + ordered[..., -1 - middle]) / 2)[..., np.newaxis]
+        sources = [self._sources[place] for place in self._term_order]
+        base = self.base.copy()
+        return Explanation(self.classes, self.terms, base, evidence, predicted, prepared, sources)
+
+    def tables(self) -> list[TermTable]:
+        """Return what was learned about each term, the most important first."""
+        tables = [table for part in self.parts for table in part.tables(self.class_weights)]
+        return sorted(tables, key=lambda table: -table.importance)

@@ -1,0 +1,54 @@
+"""The classes' colours, which are the same in every plot and table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Floats
+from naivete.core.forms.log_odds import log_odds
+from naivete.core.model import Model
+
+# Okabe and Ito's colours, which stay apart with every common kind of colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
+BLUE, ORANGE = COLOURS[:2]
+GREY = "#a3abb5"
+
+
+@dataclass(frozen=True)
+class Palette:
+    """`shown` holds the positions of the classes that have a colour: all, or the largest."""
+
+    labels: Sequence[Any]
+    shown: Sequence[int]
+
+    @classmethod
+    def of(cls, model: Model) -> "Palette":
+        room = len(COLOURS) - (len(model.labels) > len(COLOURS))
+        largest = np.argsort(-model.class_weights, kind="stable")[:room]
+        return cls(model.labels, sorted(largest[model.class_weights[largest] > 0].tolist()))
+
+    @property
+    def is_partial(self) -> bool:
+        return len(self.shown) < len(self.labels)
+
+    def colour(self, code: int) -> str:
+        return COLOURS[self.shown.index(code)] if code in self.shown else GREY
+
+    def colour_of(self, label: Any) -> str:
+        return self.colour(self.labels.index(label)) if label in self.labels else GREY
+
+
+def contrasts(evidence: Floats, class_weights: Floats) -> Floats:
+    """Return `evidence[..., class]` for each class against the others, mixed by their shares."""
+    if len(class_weights) < 2:
+        return np.zeros_like(evidence)
+    shares = np.log(np.maximum(class_weights / class_weights.sum(), 1e-300))
+    return _against_rest(evidence + shares) - _against_rest(shares)
+
+
+def _against_rest(scores: Floats) -> Floats:
+    rows = scores.reshape(-1, scores.shape[-1])
+    logs = rows - np.logaddexp.reduce(rows, axis=1, keepdims=True)
+    return log_odds(logs).reshape(scores.shape)

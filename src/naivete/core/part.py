@@ -1,0 +1,126 @@
+"""Parts: an encoder and a form, with the words to describe what they have learned."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol, Self, cast
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.core.data.blocks import Block, Name, tile_rows_for
+from naivete.core.data.categories import Categories
+from naivete.core.forms.form import Form
+from naivete.core.forms.scorer import Scorer
+from naivete.parallel import map_ranges, tiles
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """What a model has learned about one term. Every array has the class as its last axis.
+
+    `counts`, `likelihoods` and `evidence` have a line for each of `values`, if they apply.
+    `parameters` holds figures such as each class's mean. A binned column has the `edges` of its
+    bins. A term of several columns has their names and values as `axes`, and its lines in C order.
+    """
+
+    term: Name
+    kind: str
+    importance: float
+    values: Sequence[str] = ()
+    counts: Floats | None = None
+    likelihoods: Floats | None = None
+    evidence: Floats | None = None
+    parameters: Mapping[str, Floats] = field(default_factory=dict)
+    edges: Floats | None = None
+    axes: Sequence[tuple[Name, Sequence[str]]] = ()
+
+
+def importance(evidence: Floats, frequencies: Floats, class_weights: Floats) -> float:
+    """Return how far a term moves the log-odds in a typical training row.
+
+    It is twice the mean absolute deviation of `evidence[value, class]` over the classes, averaged
+    over values that occur with these `frequencies`.
+    """
+    priors = class_weights / class_weights.sum()
+    spread = np.abs(evidence - (evidence @ priors)[:, np.newaxis]) @ priors
+    return float(2 * spread @ frequencies / frequencies.sum()) if frequencies.any() else 0.0
+
+
+@dataclass(frozen=True)
+class Items:
+    """The words or counted things inside one term, each with its row and `evidence[item, class]`.
+
+    `describe` names the items at the given positions.
+    """
+
+    rows: Array
+    evidence: Floats
+    describe: Callable[[Array], Sequence[str]]
+
+
+class Encoder(Protocol):
+    """Turns what a model's `prepare` or `prepare_one` returns into the block that a form reads."""
+
+    def block(self, data: Any) -> Block: ...
+
+    def block_one(self, row: Any) -> Block: ...
+
+
+class Part(ABC):
+    """One or more terms of a trained model. Scoring needs only `encoder` and `form`.
+
+    A part's other fields are what `tables` shows, such as the counts behind the form.
+    """
+
+    encoder: Encoder
+    form: Form
+
+    @property
+    @abstractmethod
+    def terms(self) -> Sequence[Name]:
+        """The name of the only term, or of one term for each column of the block."""
+
+    @abstractmethod
+    def tables(self, class_weights: Floats) -> list[TermTable]: ...
+
+    def block(self, data: Any) -> Block:
+        return self.encoder.block(data)
+
+    def scaled(self, weight: float) -> Self:
+        """Return the part with its evidence multiplied."""
+        return replace(cast(Any, self), form=self.form.scaled(weight))  # type: ignore[no-any-return]
+
+    def described(self) -> Self:
+        """Return the part with nothing left to compute, as a file holds it."""
+        return self
+
+    def known_categories(self, name: Name) -> Categories | None:
+        """Return the categories that the part knows in a column."""
+        return None
+
+    def values(self, data: Any, term: int, rows: Array) -> Sequence[str]:
+        """Describe what these rows hold in `terms[term]`. A part with `items` needs none."""
+        raise NotImplementedError
+
+    def items(self, data: Any) -> Items | None:
+        """Split the evidence of a part that is one term into what `top` should name."""
+        return None
+
+    def evidence(self, data: Any, *, relative: bool) -> Floats:
+        """Return scores indexed [row, term, class]. If `relative`, only their differences count."""
+        block, n_classes = self.block(data), self.form.n_classes
+        form = self.form.relative() if relative else self.form
+        if len(self.terms) == 1:
+            scorer = Scorer(np.zeros(n_classes), [form])
+            return scorer.scores([block], block.n_rows)[:, np.newaxis]
+        evidence = np.zeros((block.n_rows, len(self.terms), n_classes))
+        size = min(block.tile_rows, tile_rows_for(len(self.terms) * n_classes))
+
+        def fill(start: int, stop: int) -> None:
+            for first, last in tiles(start, stop, size):
+                scores = form.evidence(block.tile(first, last))
+                evidence[first:last, :, n_classes - form.n_classes :] = scores
+
+        map_ranges(fill, block.n_rows, evidence.size)
+        return evidence

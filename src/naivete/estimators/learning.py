@@ -1,0 +1,117 @@
+"""`fit`, `partial_fit`, `forget` and `merge`, for the estimators to which classes may come late."""
+
+from dataclasses import replace
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+
+from naivete.arrays import Array
+from naivete.core.batch import Batch, make_batch
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import encode_labels
+from naivete.core.decision import Costs, Decision, Priors
+from naivete.core.method import Ability
+from naivete.core.model import Model
+from naivete.core.table_model import TableModel
+from naivete.errors import InputError
+from naivete.estimators.base import Estimator, Held, flat_labels
+from naivete.training.driver import train
+from naivete.training.source import in_memory
+
+AnyModel = TypeVar("AnyModel", bound=Model)
+HeldTable = TypeVar("HeldTable", bound=TableModel)
+
+
+class PlainOnlyError(InputError, AttributeError):
+    """Also an AttributeError, because scikit-learn asks `hasattr(model, "partial_fit")`."""
+
+
+class Learning(Estimator[Held]):
+    plain: bool
+    priors: Priors
+    costs: Costs
+
+    def _batch(self, X: Any, y: Any, weights: Any) -> Batch:
+        return make_batch(X, y, weights)
+
+    def decision(self) -> Decision:
+        return Decision(self.priors, self.costs)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from the rows and their labels, starting anew."""
+        method, decision = self.method(), self.decision()
+        source = in_memory(self._batch(X, flat_labels(y), sample_weight))
+        self.model_ = cast(Held, train(source, method).with_decision(decision))
+        return self
+
+    @available_if(lambda self: self.plain)
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more rows. New classes and categories are added, so `classes` is optional."""
+        method, decision = self.method(), self.decision()
+        batch = self._batch(X, flat_labels(y), sample_weight)
+
+        def learn(earlier: Model | None) -> Model:
+            if earlier is None:
+                model = method.summarize(batch)
+            else:
+                model = replace(self._able(earlier, "update"), method=method).update(batch)
+            if classes is not None:
+                model = model.with_classes(encode_labels(classes)[0])
+            return replace(model, decision=decision)
+
+        return self._advance(learn)
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "partial_fit":  # Hidden by `available_if`, whose error gives no cause.
+            raise self._plain_only()
+        return object.__getattribute__(self, name)
+
+    def merge(self, other: Self) -> Self:
+        """Return a new estimator, as if fitted on the rows of both, with this one's settings."""
+        mine = self._able(self._fitted, "merge")
+        if not isinstance(other, Learning) or type(other._fitted) is not type(mine):
+            raise InputError(f"Cannot merge {type(self).__name__} with {type(other).__name__}.")
+        return self._holding(mine.merge(other._able(other._fitted, "merge")).checked())
+
+    def _forget(self, X: Any, y: Any, weights: Any) -> Self:
+        batch = self._batch(X, flat_labels(y), weights)
+        return self._advance(lambda _: self._able(self._fitted, "forget").forget(batch))
+
+    def _able(self, model: AnyModel, ability: Ability) -> AnyModel:
+        if not (self.plain and model.can(ability)):
+            raise self._plain_only()
+        return model
+
+    def _plain_only(self) -> PlainOnlyError:
+        return PlainOnlyError(
+            "The default model is tuned on all of its rows at once, so it cannot learn more, "
+            f"forget or merge. Use {type(self).__name__}(plain=True), or fit again on all of them: "
+            "`naivete train` streams files that do not fit in memory."
+        )
+
+
+class TableEstimator(Learning[HeldTable]):
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
+        return tags
+
+    @property
+    def column_kinds_(self) -> dict[Name, str]:
+        return self._fitted.column_kinds
+
+    @property
+    def notes_(self) -> list[str]:
+        return list(self._fitted.notes)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._fitted.schema.names)
+
+    @property
+    def feature_names_in_(self) -> Array:
+        schema = self._fitted.schema
+        if schema.positional or not all(isinstance(name, str) for name in schema.names):
+            raise AttributeError("The model was fitted on columns without names.")
+        return np.array(schema.names, dtype=object)

@@ -1,1 +1,0 @@
-"""Likelihood families: each turns statistics into a scorer form. Smoothing lives here."""

@@ -1,0 +1,63 @@
+"""Files as a source of rows for the trainer."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from naivete.core.batch import Batch, make_batch
+from naivete.core.data.table import Table
+from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.tables import TableData
+from naivete.training.config import Config
+from naivete.training.draft import Draft, TunedMethod
+from naivete.training.sample import Sample
+from naivete.training.source import Stream
+
+_SMALL_BYTES = 4 << 20
+_MANY_ROWS = 1_000_000
+_DRAWN_ROWS = 250_000
+_RARE_ROWS = 200
+
+
+def batches(rows: Iterable[Rows]) -> Iterator[Batch]:
+    """Yield rows of a table, or images, as models learn them."""
+    for part in rows:
+        if isinstance(part.inputs, Table):
+            yield make_batch(part.inputs, part.labels, part.weights)
+        else:
+            from naivete.training.methods.images import make_image_batch
+
+            yield make_image_batch(part.inputs, part.labels)
+
+
+class FileSource(Stream):
+    def __init__(self, data: Data) -> None:
+        super().__init__(lambda title: batches(data.shown(title)))
+        self._data = data
+
+    def tune(self, method: TunedMethod, config: Config) -> Draft:
+        """The first time, parse only a draw of a large file's lines, if those will do.
+
+        They will not if a class is rare: a full pass keeps extra rows of such a class to tune on.
+        """
+        data, may_skim, self.has_skimmed = self._data, not self.has_skimmed, False
+        if may_skim and isinstance(data, TableData) and (share := _tuning_share(data)) < 1:
+            sample = method.sample(batches(data.with_bar(data.rows(share), "Sampling")), config)
+            rarest = np.bincount(sample.batch.labels.codes).min()
+            if data.reader.tally.rows >= _DRAWN_ROWS / 2 and rarest >= _RARE_ROWS:
+                self.has_skimmed = True
+                return method.tune(Sample(sample.batch, is_whole=False), config)
+        return super().tune(method, config)
+
+
+def _tuning_share(data: TableData) -> float:
+    """Return the share of rows that the first pass must parse to fill the tuning sample."""
+    # Text learns from the sample alone, which is therefore far larger.
+    if "text" in data.reader.types or sum(data.reader.files.sizes) < _SMALL_BYTES:
+        return 1.0
+    expected = len(next(data.rows()).inputs) / data.progress
+    if expected < _MANY_ROWS:
+        return 1.0
+    # A power of two, so that the same rows are drawn however many bytes spell them.
+    return 2.0 ** math.ceil(math.log2(_DRAWN_ROWS / expected))

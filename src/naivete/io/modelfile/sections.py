@@ -1,0 +1,44 @@
+"""A model as the three sections of format 2: its scoring, its training, and any state."""
+
+from dataclasses import fields
+from typing import Any
+
+from naivete.arrays import Floats
+from naivete.core.data.blocks import Name
+from naivete.core.decision import Decision
+from naivete.core.method import Method
+from naivete.core.model import Model
+from naivete.core.terms import Terms
+from naivete.io.modelfile.codec import ValueDecoder, ValueEncoder, import_records, is_of_type
+from naivete.records import field_values, record
+
+
+@record("training")
+class Training:
+    """What a model knows besides how to score. `offsets` are in the scoring's base already."""
+
+    method: Method
+    class_weights: Floats
+    offsets: Floats | None
+    remarks: tuple[str, ...]
+    decision: Decision
+    target: Name | None
+
+
+def encode_model(model: Model, encoder: ValueEncoder) -> dict[str, Any]:
+    training = Training(*(getattr(model, each.name) for each in fields(Training)))
+    sections = {"scoring": model.scoring, "training": training, "state": model.state or None}
+    return {name: encoder.encode(section) for name, section in sections.items()}
+
+
+def decode_model(sections: dict[str, Any], decoder: ValueDecoder) -> Model:
+    """A model with a state makes its parts from that, since it may learn more first."""
+    import_records(sections["training"]["method"]["type"])
+    training, state = decoder.decode(sections["training"]), decoder.decode(sections["state"])
+    if not (isinstance(training, Training) and is_of_type(state, tuple[Terms, ...] | None)):
+        raise TypeError("Its sections hold something else.")
+    scoring = decoder.decode(sections["scoring"] | ({"parts": []} if state else {}))
+    own = field_values(training) | {"classes": scoring.classes, "tuned": scoring.parts}
+    if scoring.schema is not None:
+        own["schema"] = scoring.schema
+    return own.pop("method").model(state=state or (), **own)  # type: ignore[no-any-return]

@@ -1,1 +1,0 @@
-"""Trained models: immutable, free of scikit-learn, and what a model file holds."""

@@ -1,0 +1,67 @@
+"""What tuning leaves: a model that lacks only the counts of all rows."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from naivete.arrays import Floats
+from naivete.core.batch import Batch
+from naivete.core.method import Method
+from naivete.core.model import Model
+from naivete.core.part import Part
+from naivete.core.statistics.fold import placed
+from naivete.terms.text.terms import NgramPart
+from naivete.training.config import Config
+from naivete.training.sample import Sample
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The `model` has the classes of the sample, and the terms to count as its state.
+
+    If `is_counted`, that state covers all rows already. `weights` belong to the terms of those
+    names; the others weigh 1. `texts` were learned from the sample alone.
+    """
+
+    model: Model
+    is_counted: bool
+    weights: Mapping[str, float]
+    offsets: Floats
+    texts: tuple[NgramPart, ...] = ()
+
+    def finish(self, counted: Model) -> Model:
+        """Turn the counts of all rows into weighted parts, and let go of the state."""
+        places, n_classes = counted.classes.searchsorted(self.model.classes), len(counted.classes)
+        parts: list[Part] = []
+        for terms in counted.state:
+            own = terms.parts(counted.method.smoothing, counted.class_weights)
+            weight = self.weights.get(terms.name)
+            parts += own if weight is None else [part.scaled(weight) for part in own]
+        parts += [text.with_classes(places, n_classes) for text in self.texts]
+        offsets = placed(self.offsets, places, n_classes, axis=0)
+        return replace(counted, state=(), tuned=tuple(parts), offsets=offsets)
+
+
+def count(draft: Model, earlier: Model | None, batch: Batch) -> Model:
+    """Summarise a batch by the terms of a draft's model, and add it to the `earlier` ones."""
+    model = draft.with_classes(batch.labels.classes)
+    batch = Batch(model.prepare(batch.data), batch.labels.among(model.classes))
+    state = tuple(terms.summarize(batch) for terms in model.state)
+    model = replace(model, class_weights=batch.labels.class_weights, state=state)
+    return model if earlier is None else earlier.merge(model)
+
+
+class TunedMethod(Method):
+    """A method that tunes its terms on a sample, unless it is `plain`."""
+
+    plain: bool
+
+    @property
+    def is_tuned(self) -> bool:
+        return not self.plain
+
+    @abstractmethod
+    def sample(self, batches: Iterable[Batch], config: Config) -> Sample: ...
+
+    @abstractmethod
+    def tune(self, sample: Sample, config: Config) -> Draft: ...

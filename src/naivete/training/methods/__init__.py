@@ -1,0 +1,1 @@
+"""Each estimator's arguments, and the terms that they choose."""
