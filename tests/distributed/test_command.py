@@ -95,7 +95,7 @@ def test_what_workers_cannot_read_is_refused(train, orders):
 def test_another_release_on_the_cluster(train, orders, monkeypatch):
     monkeypatch.setattr(naivete, "__version__", "99")
     result = train(write_parts(orders(20), [], "csv"), ok=False)
-    assert "Install 'naivete[dask]==99' there" in result.stderr
+    assert "Install naivete 99 there" in result.stderr
 
 
 def test_an_unreachable_scheduler(orders, tmp_path, monkeypatch):
@@ -129,7 +129,7 @@ def test_without_the_extra(tmp_path):
     command = [sys.executable, "-c", program, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert result.returncode == 1
-    assert result.stderr.endswith("pip install 'naivete[dask]'\n")
+    assert result.stderr.endswith("pip install 'dask[array,dataframe,distributed]'\n")
     assert len(result.stderr.splitlines()) == 1
 
 

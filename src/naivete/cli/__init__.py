@@ -1,15 +1,17 @@
 """The command line. Each command is a module that exposes `command`, loaded only when it runs."""
 
 import difflib
+import errno
 import gc
 import importlib
 import os
-import signal
 import sys
 from typing import Any
 
 import click
 
+from naivete.cli.signals import exit_on_signals
+from naivete.cli.streams import drop_unwritable, prepare_streams
 from naivete.errors import InputError
 from naivete.wording import printable
 
@@ -25,6 +27,7 @@ COMMANDS = {
     "flatten": "Write images as CSV, with one row of pixels for each.",
     "scan": "Find what an image model knows, such as faces, in pictures.",
     "demo": "Train and evaluate on built-in data, and write a report.",
+    "compile": "Fill the kernel cache, so that later runs do not compile.",
 }
 
 
@@ -50,14 +53,16 @@ class _Commands(click.Group):
             result = super().invoke(ctx)
             sys.stdout.flush()
         except BrokenPipeError:
-            # Python flushes once more as it exits, which would complain again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(141)
         except KeyboardInterrupt:
             ctx.exit(130)
         except InputError as error:
             raise click.ClickException(printable(str(error))) from None
+        except MemoryError as error:
+            raise click.ClickException(f"Out of memory. {error}".strip()) from None
         except OSError as error:
+            if error.errno == errno.EBADF and sys.__stdout__ is None:
+                raise click.ClickException("Standard output is closed.") from None
             where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
             raise click.ClickException(printable(f"{where}{error.strerror or error}")) from None
         return result
@@ -76,14 +81,14 @@ def cli() -> None:
 
 def main() -> None:
     """Run the program."""
-    # Unwind on a polite kill too, so that temporary files are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     # The imports make many objects and no garbage; searching them would cost a fifth of a second.
     gc.set_threshold(200_000)
     try:
-        cli(prog_name="naivete")
+        with exit_on_signals():
+            cli(prog_name="naivete")
+    except OSError as error:  # The help, or the message of another error, could not be written.
+        sys.exit(f"Error: {error.strerror}")
     finally:
+        drop_unwritable()
         gc.freeze()

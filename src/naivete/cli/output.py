@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.errors import InputError
-from naivete.io.atomic import replacing
+from naivete.io.atomic import writing
 from naivete.io.readers.files import TABLE_NAME
 from naivete.wording import CONTROLS
 
@@ -82,7 +82,7 @@ def csv_output(output: str | Path | None, names: Sequence[str]) -> Iterator[CsvW
     suffix = Path(output).suffix.lower()
     if suffix in (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv"):
         raise InputError(f"The output is CSV, so {output} would be misnamed. End it in .csv.")
-    with replacing(output) as temporary, temporary.open("wb") as file:
+    with writing(output) as file:
         if suffix == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed:
                 yield CsvWriter(packed, names)

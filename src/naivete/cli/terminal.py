@@ -1,14 +1,18 @@
 """Notes, tables and progress. Whatever a user's text holds, the terminal shows it as text."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import click
 
+from naivete.io.cleanup import on_interruption
 from naivete.wording import aligned, printable
 
 Item = TypeVar("Item")
+
+_ERASE_LINE, _SHOW_CURSOR = b"\r\x1b[2K", b"\x1b[?25h"
 
 
 def note(*messages: str) -> None:
@@ -42,7 +46,8 @@ def with_progress(items: Iterable[Item], title: str, done: Callable[[], float]) 
     from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(console=console, transient=True, redirect_stdout=False) as bar:
+    bar = Progress(console=console, transient=True, redirect_stdout=False)
+    with on_interruption(lambda: os.write(2, _ERASE_LINE + _SHOW_CURSOR)), bar:
         # An error in the caller leaves this generator open, and would leave the cursor hidden.
         click.get_current_context().call_on_close(bar.stop)
         task = bar.add_task(title, total=1.0)

@@ -1,10 +1,6 @@
 """naivete update"""
 
-import os
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Sequence
 
 import click
 
@@ -14,6 +10,7 @@ from naivete.cli.models import check_model_output, save
 from naivete.cli.terminal import note
 from naivete.core.data.arrow import as_text
 from naivete.errors import InputError
+from naivete.io.atomic import locked
 from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.source import batches
 from naivete.io.modelfile import read_model
@@ -46,7 +43,7 @@ def command(
       naivete update spam.nb mislabelled.csv --forget
     """
     hide_pandas()
-    click.get_current_context().with_resource(_locked(model_path))
+    click.get_current_context().with_resource(locked(output or model_path))
     before = read_model(model_path)
     if not before.can("forget" if forget else "update"):
         raise InputError(
@@ -62,20 +59,3 @@ def command(
     if new := sorted(set(model.labels) - set(before.labels)):
         note(f"New classes: {listing([as_text(label) for label in new])}.")
     save(model.checked(), output or model_path)
-
-
-@contextmanager
-def _locked(path: str) -> Iterator[None]:
-    """Make updates of one model take turns, so that none saves over another's rows."""
-    if sys.platform == "win32":
-        yield
-        return
-    import fcntl
-
-    while True:
-        with Path(path).open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            # The update that went first has put a new file in this one's place.
-            if os.path.samestat(os.fstat(file.fileno()), Path(path).stat()):
-                yield
-                return

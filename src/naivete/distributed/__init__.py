@@ -10,7 +10,9 @@ class MissingExtraError(InputError, ImportError):
 
 
 if not (find_spec("dask") and find_spec("distributed")):
-    raise MissingExtraError("A cluster needs Dask. Install it with: pip install 'naivete[dask]'")
+    raise MissingExtraError(
+        "A cluster needs Dask. Install it with: pip install 'dask[array,dataframe,distributed]'"
+    )
 
 from naivete.distributed.fitting import fit  # noqa: E402
 from naivete.distributed.prediction import predict, predict_proba  # noqa: E402

@@ -59,5 +59,6 @@ def _check_versions(client: Any) -> None:
         if (version := versions["packages"]["naivete"]) != naivete.__version__:
             has = f"has naivete {version}" if version else "lacks naivete"
             raise InputError(
-                f"The {machine} {has}. Install 'naivete[dask]=={naivete.__version__}' there."
+                f"The {machine} {has}. Install naivete {naivete.__version__} there, from the same "
+                "checkout or wheel as here."
             )

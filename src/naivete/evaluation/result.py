@@ -123,6 +123,7 @@ class Evaluation:
             truth,
             predicted,
             labels=np.arange(len(self.classes)),
+            average=None,
             sample_weight=self.confusion[truth, predicted],
             zero_division=0,
         )

@@ -43,13 +43,16 @@ def has_repeats(indices: Array, indptr: Array, seen: Array) -> bool:
 def scatter_entries(
     values: Floats, columns: Array, bounds: Array, codes: Array, weights: Floats, sums: Floats
 ) -> None:
-    """Add each entry to `sums[class, column]`."""
+    """Add each entry to `sums[class, column]`. A row of weight 0 touches nothing."""
     for row in range(len(codes)):
-        if sums.size > CACHED_CELLS and row + 1 < len(codes):
+        is_next_added = row + 1 < len(codes) and (len(weights) == 0 or weights[row + 1] != 0.0)
+        if sums.size > CACHED_CELLS and is_next_added:
             line = codes[row + 1] * sums.shape[1]
             for entry in range(bounds[row + 1], min(bounds[row + 2], bounds[row + 1] + 4 * AHEAD)):
                 prefetch(sums, line + columns[np.uint64(entry)])
         weight = weights[row] if len(weights) else 1.0
+        if weight == 0.0:
+            continue
         label = np.uint64(codes[row])
         for entry in range(np.uint64(bounds[row]), np.uint64(bounds[row + 1])):
             sums[label, columns[entry]] += weight * values[entry]

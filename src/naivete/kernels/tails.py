@@ -25,9 +25,9 @@ LARGEST_T = 1e150
 @inline
 def _log1p(y: float) -> float:
     """log(1 + y) for y >= 0, to 1e-14. Unlike the C library's, it vectorises."""
-    exponent = np.float64((1 + y) * ROOT_2).view(np.int64) >> 52
+    exponent = np.float64(fma(y, ROOT_2, ROOT_2)).view(np.int64) >> 52
     twos = np.int32(exponent) - np.int32(1023)
-    rest = (1 + y) * np.int64((2046 - exponent) << 52).view(np.float64) - 1 if twos else y
+    rest = fma(1 + y, np.int64((2046 - exponent) << 52).view(np.float64), -1.0) if twos else y
     s = rest / (2 + rest)
     q = s * s
     tail = fma(q, fma(q, fma(q, fma(q, 2 / 17, 2 / 15), 2 / 13), 2 / 11), 2 / 9)

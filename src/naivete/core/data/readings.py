@@ -57,7 +57,8 @@ class Reading:
         values = np.empty(len(data))
         if read_cells(data, self.rule(data), values):
             return Entries(values, columns, bounds, None)
-        outside = (data < self.low) | (data > self.high) | np.isinf(data)
+        # As in the kernel, float32 cells meet float64 bounds, which overflow no cast.
+        outside = (data < np.float64(self.low)) | (data > np.float64(self.high)) | np.isinf(data)
         if outside.any():
             entry = outside.argmax()
             raise bad_cell(tile, int(columns[entry]), data[entry], self.expected)

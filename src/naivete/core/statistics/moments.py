@@ -41,7 +41,8 @@ class Moments:
         probe = block.tile(0, 0)
         is_sparse = isinstance(probe, Sparse)
         shape = (n_classes, n_columns + 1, 5) if is_sparse else (n_classes, 4, n_columns)
-        states = fold(block, labels, 4 * n_classes * n_columns, lambda: np.zeros(shape), _add)
+        n_cells, by_class = 4 * n_classes * n_columns, isinstance(block, Sparse)
+        states = fold(block, labels, n_cells, lambda: np.zeros(shape), _add, by_class)
         with np.errstate(invalid="ignore", over="ignore"):
             moments = reduce(cls.merge, map(_from_entries if is_sparse else _from_dense, states))
         if not np.isfinite(moments.squares).all():

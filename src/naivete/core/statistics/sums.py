@@ -40,7 +40,8 @@ class Sums:
         def new_state() -> _State:
             return _State(reading, np.zeros(shape), np.zeros(shape))
 
-        states = fold(block, labels, shape[0] * shape[1], new_state, _State.add)
+        is_sparse = isinstance(block, Sparse)
+        states = fold(block, labels, shape[0] * shape[1], new_state, _State.add, is_sparse)
         with np.errstate(over="ignore"):
             sums = total([state.sums for state in states])
         if sums.size and not sums.max() < np.inf:

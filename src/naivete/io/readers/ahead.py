@@ -2,11 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from itertools import chain, islice
 from typing import TypeVar
 
-from naivete.parallel import thread_count
+from naivete.parallel import thread_count, thread_pool
 
 Result = TypeVar("Result")
 
@@ -16,14 +16,13 @@ _MAX_THREADS = 8
 
 def in_order(tasks: Iterator[Callable[[], Result]]) -> Iterator[Result]:
     """Yield each task's result, working a few tasks ahead on other threads."""
-    threads = min(thread_count(1e9), _MAX_THREADS)
     first = deque(islice(tasks, 2))
-    is_short = len(first) < 2
+    threads = 1 if len(first) < 2 else min(thread_count(1e9), _MAX_THREADS)
     tasks = chain((first.popleft() for _ in range(len(first))), tasks)
-    if threads == 1 or is_short:
+    if threads == 1:
         yield from (task() for task in tasks)
         return
-    with ThreadPoolExecutor(threads) as pool:
+    with thread_pool(threads) as pool:
         ahead: deque[Future[Result]] = deque()
         for task in tasks:
             ahead.append(pool.submit(task))

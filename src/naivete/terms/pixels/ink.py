@@ -18,7 +18,7 @@ from naivete.records import record, require_array
 from naivete.terms.discrete import bernoulli, bernoulli_levels
 from naivete.terms.pixels.part import ImagePart, PixelEncoder, check_shape
 from naivete.terms.pixels.pixels import ink, position_names
-from naivete.terms.pixels.scan import Terms as Window
+from naivete.terms.pixels.scan import Window
 
 
 @record("ink")

@@ -8,7 +8,7 @@ from naivete.core.data.blocks import Block, Lazy, tile_rows_for
 from naivete.core.part import Part
 from naivete.errors import InputError
 from naivete.records import require, require_array
-from naivete.terms.pixels.scan import Terms as Window
+from naivete.terms.pixels.scan import Window
 
 
 class PixelEncoder(ABC):

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
 from naivete.arrays import Array, Floats
 from naivete.errors import InputError
 from naivete.kernels.windows import STAGE, find_leaders, score_windows
-from naivete.parallel import map_items
+from naivete.parallel import map_items, tiles
+from naivete.terms.pixels.pyramid import PIECE_SIDE, Level, pyramid
 
-_SCALE_STEP = 2**0.25
 # Windows are about this share of their side apart.
 _STRIDE = 1 / 16
 # A window is dropped once it is this many standard deviations short of the pace a hit needs.
@@ -22,6 +21,7 @@ _OVERLAP = 0.3
 # Merging takes time by hits times boxes, and a poor model can hit on every window.
 _MAX_HITS = 200_000
 _WINDOWS_AT_ONCE = 16_384
+_PIECES_AT_ONCE = 8
 
 
 class Box(NamedTuple):
@@ -49,7 +49,7 @@ class Search:
             raise InputError(f"The padding must be a share of the box from 0 up, not {self.pad}.")
 
 
-class Terms(NamedTuple):
+class Window(NamedTuple):
     """A window scores `table[class, starts[row, column] + code]` at each position.
 
     `encode` gives each pixel's code, and `counts` says how often training saw each entry. The
@@ -67,48 +67,61 @@ class Terms(NamedTuple):
 class Detector:
     """Finds the windows in which the class at `sought` has high log-odds: `bias` plus the terms."""
 
-    def __init__(self, terms: Terms, sought: int, bias: float) -> None:
-        self.terms, self.bias = terms, bias
-        odds, seen = terms.table[sought] - terms.table[1 - sought], terms.counts[sought]
+    def __init__(self, window: Window, sought: int, bias: float) -> None:
+        self.window, self.bias = window, bias
+        self.stride = max(1, round(min(window.shape) * _STRIDE))
+        odds, seen = window.table[sought] - window.table[1 - sought], window.counts[sought]
         self.spread = math.sqrt(
             np.average((odds - np.average(odds, weights=seen)) ** 2, weights=seen)
         )
         # Shuffled, the first stages are a fair sample of the window. Zeros fill up the last one.
-        order = np.random.default_rng(0).permutation(terms.starts.size)
+        order = np.random.default_rng(0).permutation(window.starts.size)
         self.table = np.append(odds, np.zeros(512)).astype(np.float32)
         stages = np.zeros((3, -(-len(order) // STAGE) * STAGE), np.uint32)
-        stages[:2, : len(order)] = np.divmod(order, terms.starts.shape[1])
+        stages[:2, : len(order)] = np.divmod(order, window.starts.shape[1])
         stages[2] = len(odds)
-        stages[2, : len(order)] = terms.starts.ravel()[order]
+        stages[2, : len(order)] = window.starts.ravel()[order]
         self.rows, self.columns, self.starts = stages.reshape(3, -1, STAGE)
 
     def scan(self, picture: Array, search: Search) -> list[Box]:
         """Return the merged boxes, the highest score first."""
-        side, shrink, min_size = min(self.terms.shape), self.terms.shrink, search.min_size
+        side, shrink, min_size = min(self.window.shape), self.window.shrink, search.min_size
         if min_size is not None and not min_size >= side * shrink / 4:
             raise InputError(
                 f"The smallest size to look for is {math.ceil(side * shrink / 4)} pixels, "
                 f"a quarter of the training images', not {min_size}."
             )
         first = shrink if min_size is None else min_size / side
-        levels = _pyramid(Image.fromarray(picture.astype(np.float32)), first, self.terms.shape)
         floors = self._floors(search.threshold - self.bias)
+        side = PIECE_SIDE // self.stride * self.stride
+        pieces = [
+            (level, *corner)
+            for level in pyramid(picture, first, self.window.shape)
+            for corner in level.corners(side, self.window.shape)
+        ]
 
-        def level_hits(level: Image.Image) -> Floats:
-            boxes = self._hits(np.asarray(level), floors)
-            boxes[:, :4] *= np.tile(np.divide(picture.shape[::-1], level.size), 2)
+        def piece_hits(piece: tuple[Level, int, int]) -> Floats:
+            level, top, left = piece
+            pixels = level.piece(top, left, *(side + length - 1 for length in self.window.shape))
+            if pixels.min() == pixels.max():
+                return np.empty((0, 5))  # There is nothing to find on a blank.
+            boxes = self._hits(_with_contrast(pixels, level), len(pixels), floors)
+            boxes[:, :4] += (left, top, left, top)
+            boxes[:, :4] *= np.tile(np.divide(picture.shape, level.shape)[::-1], 2)
             return boxes
 
-        hits = np.concatenate([np.empty((0, 5)), *map_items(level_hits, levels, 50 * picture.size)])
+        hits = np.empty((0, 5))
+        for start, stop in tiles(0, len(pieces), _PIECES_AT_ONCE):
+            found = map_items(piece_hits, pieces[start:stop], 50 * min(picture.size, side**2))
+            hits = _ranked(np.concatenate([hits, *found]))
         return _boxes(merge_hits(hits, search.threshold), search.pad, picture.shape)
 
-    def _hits(self, level: Array, floors: Array) -> Floats:
-        """Return the windows of one scale that stay over the floors."""
-        codes = self.terms.encode(level[np.newaxis]).astype(np.uint16, copy=False).ravel()
-        (height, width), line = self.terms.shape, level.shape[1]
-        stride = max(1, round(min(height, width) * _STRIDE))
-        tops = np.arange(0, level.shape[0] - height + 1, stride, dtype=np.uint32) * line
-        lefts = np.arange(0, line - width + 1, stride, dtype=np.uint32)
+    def _hits(self, level: Array, n_rows: int, floors: Array) -> Floats:
+        """Return the windows in the first `n_rows` of a piece that stay over the floors."""
+        codes = self.window.encode(level[np.newaxis]).astype(np.uint16, copy=False).ravel()
+        (height, width), line = self.window.shape, level.shape[1]
+        tops = np.arange(0, n_rows - height + 1, self.stride, dtype=np.uint32) * line
+        lefts = np.arange(0, line - width + 1, self.stride, dtype=np.uint32)
         terms = np.stack([self.rows * line + self.columns, self.starts], axis=-1)
         places, sums = [], []
         band = max(1, _WINDOWS_AT_ONCE // len(lefts))
@@ -125,10 +138,21 @@ class Detector:
 
     def _floors(self, goal: float) -> Array:
         """Return the least running sum after each stage from which `goal` is still plausible."""
-        total = self.terms.starts.size
+        total = self.window.starts.size
         seen = np.minimum(np.arange(STAGE, total + STAGE, STAGE), total)
         deviation = self.spread * np.sqrt(seen * (1 - seen / total))
         return np.asarray(goal * seen / total - _PATIENCE * deviation, np.float32)
+
+
+def _with_contrast(pixels: Array, level: Level) -> Array:
+    """Add rows that hold the level's extremes, since codes depend on an image's whole range."""
+    padded = np.pad(pixels, ((0, 3), (0, 0)), "edge")
+    padded[-2], padded[-1] = level.darkest, level.lightest
+    return padded
+
+
+def _ranked(hits: Floats) -> Floats:
+    return hits[np.argsort(-hits[:, 4], kind="stable")[:_MAX_HITS]]
 
 
 def merge_hits(hits: Floats, threshold: float) -> Floats:
@@ -137,7 +161,7 @@ def merge_hits(hits: Floats, threshold: float) -> Floats:
     It encloses the hits that are much the same window as the best one, and at least half as far
     over the threshold.
     """
-    ranked = hits[np.argsort(-hits[:, 4], kind="stable")[:_MAX_HITS]]
+    ranked = _ranked(hits)
     leaders = np.empty(len(ranked), np.int64)
     find_leaders(ranked, _OVERLAP, leaders)
     best = ranked[leaders]
@@ -160,15 +184,3 @@ def _boxes(hits: Floats, pad: float, shape: tuple[int, ...]) -> list[Box]:
     corners = np.hstack([low - pad * (high - low), high + pad * (high - low)])
     inside = np.rint(corners.clip(0, np.tile(shape[::-1], 2))).astype(int)
     return list(map(Box, *inside.T.tolist(), hits[:, 4].tolist()))
-
-
-def _pyramid(picture: Image.Image, first: float, window: tuple[int, int]) -> list[Image.Image]:
-    """Return ever smaller copies of the picture, from 1 / `first` of its size to the window's."""
-    levels: list[Image.Image] = []
-    while True:
-        width, height = (round(side / first / _SCALE_STEP ** len(levels)) for side in picture.size)
-        if height < window[0] or width < window[1]:
-            return levels
-        # Resizing costs by the source's area, and a copy of twice the size has detail enough.
-        source = levels[-4] if len(levels) > 4 else picture
-        levels.append(source.resize((width, height), Image.Resampling.BILINEAR))

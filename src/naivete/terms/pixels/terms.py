@@ -19,7 +19,7 @@ from naivete.terms.pixels.ink import InkTerms
 from naivete.terms.pixels.part import ImagePart, PixelEncoder
 from naivete.terms.pixels.patterns import Pattern
 from naivete.terms.pixels.pixels import position_names
-from naivete.terms.pixels.scan import Terms as Window
+from naivete.terms.pixels.scan import Window
 from naivete.terms.pixels.zones import Zones, ZoneTables
 
 _SHOWN_PATTERNS = 8

@@ -13,6 +13,7 @@ from naivete.terms.text.tokenizer import (
     BYTE_COST,
     Ngrams,
     Texts,
+    Tile,
     cut_tiles,
     read_ngrams,
     total_bytes,
@@ -21,6 +22,9 @@ from naivete.terms.text.vocabulary import Vocabulary, VocabularyBuilder
 
 MAX_WORDS = 30_000_000
 MAX_COUNTS = 250_000_000
+# Each further thread has a tally of its own. These bound its words, and threads times classes.
+TILES_AT_ONCE = 256
+MAX_CLASS_TALLIES = 16
 
 
 class Tally(NamedTuple):
@@ -82,15 +86,20 @@ class TallyBuilder:
 
 def tally_words(texts: Texts, labels: Labels) -> Tally:
     """Count the plain model's words. They are numbered as they come, on any number of threads."""
-    tiles = cut_tiles(texts)
+    tiles, whole = cut_tiles(texts), TallyBuilder(labels.n_classes)
+    for start in range(0, len(tiles), TILES_AT_ONCE):
+        _count_tiles(tiles[start : start + TILES_AT_ONCE], labels, whole)
+    return whole.finish().without_zeros() if len(labels.weights) else whole.finish()
 
+
+def _count_tiles(tiles: list[Tile], labels: Labels, whole: TallyBuilder) -> None:
     def count(start: int, stop: int) -> TallyBuilder:
-        builder = TallyBuilder(labels.n_classes)
+        builder = TallyBuilder(labels.n_classes) if start else whole
         for tile in tiles[start:stop]:
             builder.count(read_ngrams(tile, rich=False), labels.take(tile.rows))
         return builder
 
-    first, *others = map_ranges(count, len(tiles), total_bytes(tiles) * BYTE_COST)
+    max_threads = max(2, MAX_CLASS_TALLIES // labels.n_classes)
+    _, *others = map_ranges(count, len(tiles), total_bytes(tiles) * BYTE_COST, max_threads)
     while others:
-        first.add(others.pop(0).finish())
-    return first.finish().without_zeros() if len(labels.weights) else first.finish()
+        whole.add(others.pop(0).finish())
