@@ -88,7 +88,7 @@ def test_alpha_is_picked_without_the_test_rows():
         (1.0, 0.0, True),
     ]
     assert result.accuracy == 0
-    assert result.model.settings.alpha == 0.1
+    assert result.model.method.alpha == 0.1
 
 
 def test_picking_among_alphas_does_not_flatter_noise():

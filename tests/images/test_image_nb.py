@@ -201,9 +201,9 @@ def test_saving_changes_nothing(plain, tmp_path):
 
 
 def test_a_model_whose_parts_do_not_fit_is_refused():
-    model = ImageNB().fit(*shapes(30)).model_
+    form = ImageNB().fit(*shapes(30)).model_.parts[0].form
     with pytest.raises(InputError, match="inconsistent"):
-        replace(model, counts=model.counts[:, :-1])
+        replace(form, table=form.table[:, :-1])
 
 
 @both

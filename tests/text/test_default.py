@@ -11,7 +11,9 @@ from sklearn.svm import LinearSVC
 from text.messages import messages
 
 from naivete import NaiveBayes
+from naivete.core.batch import make_batch
 from naivete.core.data.labels import read_labels
+from naivete.training.config import DEFAULT
 from naivete.training.text import corpus, refine, tune
 
 
@@ -89,8 +91,8 @@ def test_weights_settle_contradictions():
 
 def test_held_out_evidence_is_as_good_as_on_new_texts():
     texts, y = messages(3000, topical=0.08)
-    labels = read_labels(y, None, 3000)
-    _, evidence = tune.fit_text(pa.array(texts), labels, np.arange(3000))
+    batch = make_batch({"text": texts}, y)
+    _, evidence = tune.tune_text(batch, "text", np.arange(3000), 1.0, DEFAULT)
     fresh, truth = messages(3000, seed=1, topical=0.08)
     expected = log_loss(truth, NaiveBayes().fit(texts, y).predict_proba(fresh))
     assert log_loss(y, softmax(evidence, axis=1)) == pytest.approx(expected, abs=0.04)

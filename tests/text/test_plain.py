@@ -108,7 +108,7 @@ def test_copies_learn_apart_even_at_the_same_time():
 def test_one_message_never_touches_the_whole_vocabulary(monkeypatch):
     model = plain()
     monkeypatch.delattr(counts._Journal, "settle")
-    monkeypatch.delattr("naivete.terms.text.multinomial.Multinomial.word_table")
+    monkeypatch.delattr(counts.Multinomial, "word_table")
     for _ in range(3):
         model.partial_fit(["brand new words"], ["c2"])
         assert model.predict_one("brand new words") == "c2"

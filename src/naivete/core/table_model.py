@@ -14,11 +14,16 @@ from naivete.core.data.table import Table
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError
+from naivete.records import require
 
 
 @dataclass(frozen=True, eq=False)
 class TableModel(Model):
     schema: Schema = field(kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(isinstance(self.schema, Schema), "it has no columns")
 
     @property
     def scoring(self) -> Scoring:

@@ -65,9 +65,9 @@ class Terms(ABC):
         return np.maximum(evidence, -MAX_EVIDENCE)
 
 
-def unite_names(first: Sequence[Name], second: Sequence[Name]) -> tuple[Name, ...]:
+def unite_names(first: Sequence[Name], second: Sequence[Name]) -> Sequence[Name]:
     """A column with no value yet is in no summary, so two summaries' columns can differ."""
-    return tuple(dict.fromkeys([*first, *second]))
+    return first if first == second else tuple(dict.fromkeys([*first, *second]))
 
 
 def places_among(names: Sequence[Name], every: Sequence[Name]) -> Array:

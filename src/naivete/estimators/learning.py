@@ -69,6 +69,8 @@ class Learning(Estimator[Held]):
 
     def merge(self, other: Self) -> Self:
         """Return a new estimator, as if fitted on the rows of both, with this one's settings."""
+        if not self.plain:
+            raise self._plain_only()
         mine = self._able(self._fitted, "merge")
         if not isinstance(other, Learning) or type(other._fitted) is not type(mine):
             raise InputError(f"Cannot merge {type(self).__name__} with {type(other).__name__}.")

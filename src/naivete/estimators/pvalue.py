@@ -36,7 +36,7 @@ class PValueClassifier(TableEstimator[PValueModel]):
     Examples
     --------
     >>> model = PValueClassifier().fit([[1], [2], [3], [11], [12], [13]], list("aaabbb"))
-    >>> (model.typicality([[2], [100]]) > 0.01).tolist()
+    >>> (model.typicality([[2], [100]]) > 0.05).tolist()
     [[True, False], [False, False]]
     """
 

@@ -67,7 +67,7 @@ class PValueTerms(Terms):
         return PValueTerms(self.columns, moments, self.comoments.with_classes(places, n_classes))
 
     def merge(self, other: "PValueTerms") -> "PValueTerms":
-        names = unite_names(self.columns, other.columns)
+        names = tuple(unite_names(self.columns, other.columns))
         (mine, my_pairs), (theirs, their_pairs) = self._among(names), other._among(names)
         moments = mine.merge(theirs)
         centre = moments.mean[paired_columns(names)]

@@ -96,7 +96,7 @@ class DropInModel(TableModel):
     schema: Schema = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        Model.__post_init__(self)  # The schema is made on first use.
         self.method.check_columns(self.n_columns)
 
     def __getattr__(self, name: str) -> Any:
