@@ -1,8 +1,13 @@
+import gzip
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
 from naivete.errors import InputError
+from naivete.io.datasets import training_data
+from naivete.io.datasets.base import ColumnChoices
+from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.pictures import read_image_folder, read_picture
 
 GREY = np.linspace(0, 255, 12 * 20).round().astype(np.uint8).reshape(12, 20)
@@ -80,3 +85,24 @@ def test_bad_folders_and_files_name_the_cause(tmp_path):
     save(tmp_path / "loose.png")
     with pytest.raises(InputError, match=r"loose\.png has no class"):
         read_image_folder(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.png"])
+@pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, -1)])
+def test_a_turned_picture_is_upright_in_every_format(tmp_path, name, orientation, turns):
+    details = Image.Exif()
+    details[ExifTags.Base.Orientation] = orientation
+    path = save(tmp_path / "class" / name, np.rot90(GREY, turns), exif=details)
+    np.testing.assert_array_equal(read_picture(path), GREY)
+    np.testing.assert_array_equal(read_image_folder(tmp_path)[0], [GREY])
+
+
+def test_idx_files(tmp_path):
+    images = np.array([GREY, GREY[::-1]] * 3)
+    for name, values in {"images": images, "labels": np.array([7, 3] * 3, np.uint8)}.items():
+        start = bytes([0, 0, 8, values.ndim]) + np.array(values.shape, ">u4").tobytes()
+        (tmp_path / name).write_bytes(gzip.compress(start + values.tobytes()))
+    choices = ColumnChoices(labels=str(tmp_path / "labels"))
+    rows = training_data([str(tmp_path / "images")], choices, ReadOptions()).whole()
+    np.testing.assert_array_equal(rows.inputs, images)
+    assert rows.labels.to_pylist() == [7, 3] * 3

@@ -1,5 +1,8 @@
 """Write a small file and read it back."""
 
+import io
+import zipfile
+
 from naivete.io.readers.table import read_table
 
 
@@ -7,6 +10,14 @@ def read(tmp_path, content, name="data.csv", **options):
     path = tmp_path / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return read_table(path, **options)
+
+
+def zipped(members):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def cells(frame):

@@ -7,8 +7,9 @@ import io
 import lzma
 import random
 
+import pyarrow as pa
 import pytest
-from readers.reading import cells, read
+from readers.reading import cells, read, zipped
 
 from naivete.errors import InputError
 
@@ -46,6 +47,11 @@ SAVED = {
     "decomposed": CLEAN.replace("ü", "u\u0308"),
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
+    "bzip2 at level 1": bz2.compress(CLEAN.encode(), 1),
+    "two gzip members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped({"a/": "", "a/b.csv": CLEAN, "__MACOSX/a/._b.csv": "x"}),
+    "UTF-16 in a zip": zipped({"b.csv": CLEAN.encode("utf-16")}),
     "xz": lzma.compress(CLEAN.encode()),
     "padded": CLEAN.replace(",", ", ").replace(",  £", ", £").replace("Oslo", "Oslo  "),
     "empty rows": CLEAN.replace("\n35", "\n\n  \n,,,\n35") + ",,,\n\n",
@@ -148,8 +154,9 @@ def test_column_that_starts_empty(tmp_path, small_blocks):
 
 def test_other_encodings_must_be_named(tmp_path):
     content = ("x,y\n" + "1,привет мир как дела\n" * 9).encode("cp1251")
-    with pytest.raises(InputError, match="--encoding"):
-        read(tmp_path, content)
+    assert (
+        "'ïðèâåò'. If that is wrong, pass --encoding" in read(tmp_path, content).attrs["notes"][0]
+    )
     assert read(tmp_path, content, encoding="cp1251")["y"][0] == "привет мир как дела"
 
 
@@ -159,12 +166,16 @@ def test_other_encodings_must_be_named(tmp_path):
         (b"", "is empty"),
         (b"\n \n", "is empty"),
         (gzip.compress(ROWS.encode())[:-20], "cut short"),
+        (bz2.compress(ROWS.encode(), 1)[:-20], "truncated"),
+        (lzma.compress(ROWS.encode())[:-20], "truncated"),
+        (pa.compress(ROWS.encode(), "zstd", asbytes=True)[:-20], "truncated"),
+        (zipped({"a.csv": ROWS, "b.csv": ROWS}), "2 files: 'a.csv', 'b.csv'"),
         (bytes(1000), "not a table"),
         (b"PAR1\x15\x00 nothing more", "damaged Parquet"),
         (b"PK\x03\x04 nothing more", "not a workbook"),
         (b"x\n" + b"a" * (70 << 20), "limit of 64 MB"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_unreadable_files(tmp_path, content, message):
     with pytest.raises(InputError, match=message):

@@ -1,13 +1,19 @@
 """Every format gives the same table."""
 
+import gzip
 import json
+import pickle
+import sqlite3
 from datetime import datetime
 
 import openpyxl
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from readers.reading import cells, read
+from cli.running import predictions, run
+from pyarrow import feather
+from readers.reading import cells, read, zipped
 
 from naivete.errors import InputError
 from naivete.io.readers.table import read_table
@@ -85,3 +91,154 @@ def test_folder_of_texts(tmp_path):
     frame = read_table(tmp_path)
     assert frame["text"].tolist() == ["see\nyou", "£5 now"]
     assert frame["class"].tolist() == ["ham", "spam"]
+
+
+def test_a_folder_is_entered_once_wherever_links_lead(tmp_path):
+    for name in ("a", "b"):
+        (tmp_path / "texts" / name).mkdir(parents=True)
+        (tmp_path / "texts" / name / "1.txt").write_text(f"about {name}")
+    (tmp_path / "beside.txt").write_text("not part of it")
+    for link, target in {"a/up": "..", "a/top": "../..", "a/b": "../b", "b/a": "../a"}.items():
+        (tmp_path / "texts" / link).symlink_to(target)
+    assert read_table(tmp_path / "texts")["class"].tolist() == ["a", "b"]
+
+
+def workbook(tmp_path, sheets, hidden=()):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.active = len(sheets) - 1
+    book.save(tmp_path / "a.xlsx")
+    return tmp_path / "a.xlsx"
+
+
+SHEET = [("age", "pay", "label"), *[(20 + n, 1.5 * n, "ab"[n % 2]) for n in range(30)]]
+ABOUT = [("label", "what to predict"), ("age", "years"), ("pay", "euros")]
+
+
+@pytest.mark.parametrize(
+    ("first", "hidden"),
+    [(ABOUT, ()), ([("column", "meaning"), *ABOUT], ()), (SHEET[:9], ["first"])],
+)
+def test_the_sheet_is_the_visible_one_that_holds_the_table(tmp_path, first, hidden):
+    path = workbook(tmp_path, {"first": first, "second": SHEET}, hidden)
+    assert read_table(path).shape == (30, 3)
+    assert "30 rows" in run("train", path, "-t", "label", "--plain", "-o", tmp_path / "m.nb").output
+    assert len(read_table(path, sheet="first")) < 9
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: zipped({"t": data})])
+@pytest.mark.parametrize("write", [feather.write_feather, pq.write_table])
+def test_arrow_formats_however_packed(tmp_path, write, pack):
+    write(pa.table(TABLE), tmp_path / "t")
+    assert cells(read(tmp_path, pack((tmp_path / "t").read_bytes()))) == TABLE
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_array(tmp_path, indent):
+    text = json.dumps(ROWS, default=str, indent=indent)
+    assert cells(read(tmp_path, text)) == cells(read(tmp_path, text.encode("utf-16"))) == TABLE
+    with pytest.raises(InputError, match="not one whole JSON array"):
+        read(tmp_path, text[:-9])
+
+
+def test_stata(tmp_path):
+    frame = pd.DataFrame({"x": [1.5, None], "y": pd.Categorical(["a", "b"]), "d": TABLE["day"][:2]})
+    for version in (114, 118):
+        frame.to_stata(tmp_path / "t", write_index=False, version=version)
+        assert cells(read_table(tmp_path / "t")) == cells(frame)
+
+
+ARFF = """% A comment
+@RELATION\tshop
+@attribute 'net pay' REAL
+@attribute n integer
+@attribute size{1, 2, 3}
+@attribute day date "yyyy-MM-dd"
+@attribute date string
+@attribute class {no, 'oh yes'}
+
+@data
+"""
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "0,1.5,1,2024-01-01,'a, b',no\n% more\n?,2,3,2024-01-02,c,'oh yes'\n",
+        "{1 1.5,3 2024-01-01,4 'a, b'}\n{0 ?,1 2,2 3,3 2024-01-02,4 c,5 'oh yes'}",
+    ],
+)
+def test_arff(tmp_path, rows):
+    assert cells(read(tmp_path, (ARFF + rows).replace("\n", "\r\n"))) == {
+        "net pay": [0, None],
+        "n": [1.5, 2],
+        "size": ["1", "3"],
+        "day": TABLE["day"][:2],
+        "date": ["a, b", "c"],
+        "class": ["no", "oh yes"],
+    }
+    with pytest.raises(InputError, match=r"line 11 is not valid ARFF.*maybe"):
+        read(tmp_path, ARFF + "0,1,1,2024-01-01,a,maybe\n")
+
+
+def test_libsvm(tmp_path):
+    rows = "# made by hand\n1 qid:4 1:0.5 3:2 # first\n\n-1\n-1 2:1e1\n1 1:0.7 3:3\n"
+    assert cells(read(tmp_path, rows, name="train")) == {
+        "f1": [0.5, 0, 0, 0.7],
+        "f2": [0, 0, 10, 0],
+        "f3": [2, 0, 0, 3],
+        "label": [1, -1, -1, 1],
+    }
+    run("train", tmp_path / "train", "--plain", "-o", tmp_path / "m.nb")
+    (tmp_path / "narrow").write_text("0 2:9\n")
+    assert predictions(tmp_path / "m.nb", tmp_path / "narrow")[0]["prediction"] == "-1"
+    assert read_table([tmp_path / "train", tmp_path / "narrow"]).shape == (5, 4)
+    with pytest.raises(InputError, match="line 7 is not a LIBSVM"):
+        read(tmp_path, rows + "1 2=3\n")
+
+
+def test_fasttext(tmp_path):
+    lines = '__label__spam Win, "now"\n\nsee you __label__ham\n__label__ham , at 5\n'
+    assert cells(read(tmp_path, lines)) == {
+        "text": ['Win, "now"', "see you", "at 5"],
+        "label": ["spam", "ham", "ham"],
+    }
+    run("train", tmp_path / "data.csv", "--plain", "-o", tmp_path / "m.nb")
+    assert predictions(tmp_path / "m.nb", tmp_path / "data.csv")[0]["prediction"] == "spam"
+    with pytest.raises(InputError, match="line 5 has 2 fastText labels"):
+        read(tmp_path, lines + "__label__a __label__b both\n")
+
+
+ORANGE = "x\tcolour\ty\nc\tred blue\td\n\t\tclass\n1.5\tred\ta\n2.5\tblue\tb\n"
+
+
+def sqlite_file():
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE t (x)")
+    return database.serialize()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    {
+        "Orange": ORANGE,
+        "SPSS": b"$FL2@(#) SPSS DATA FILE" + bytes(99),
+        "SQLite": sqlite_file(),
+        "idx": gzip.compress(b"\0\0\x08\x01\0\0\0\x01\x07"),
+        "pickle": pickle.dumps(TABLE),
+        "HTML": "<html><table><tr><td>1</td></tr></table></html>",
+    }.items(),
+    ids=lambda value: value[:6] if isinstance(value, str) else "",
+)
+def test_other_formats_are_refused_by_name(tmp_path, name, content):
+    with pytest.raises(InputError, match=f"is an? .*{name}"):
+        read(tmp_path, content)
+
+
+def test_the_remedy_for_orange_works(tmp_path):
+    assert read(tmp_path, ORANGE, skip=[2, 3])["x"].tolist() == [1.5, 2.5]

@@ -11,7 +11,7 @@ from naivete.core.data.arrow import as_text
 from naivete.core.data.table import Table
 from naivete.core.forms.log_odds import log_odds
 from naivete.core.model import Model
-from naivete.io.datasets.base import Rows
+from naivete.io.datasets.base import Chunk
 from naivete.parallel import tiles
 
 # Rows are scored in slices of about this many numbers, however many classes and terms there are.
@@ -38,16 +38,16 @@ class Answers:
             *(f"reason_{rank + 1}" for rank in range(self.reasons)),
         ]
 
-    def slices(self, batches: Iterator[Rows]) -> Iterator[Rows]:
+    def slices(self, batches: Iterator[Chunk]) -> Iterator[Chunk]:
         """Cut batches so that their scores take bounded memory."""
         for rows in batches:
             size = max(1, _SLICE_CELLS // self._cells_per_row(rows.inputs))
             for start, stop in tiles(0, len(rows.inputs), size):
                 cut, is_table = slice(start, stop), isinstance(rows.inputs, Table)
                 inputs = rows.inputs.take(cut) if is_table else rows.inputs[cut]
-                yield Rows(inputs, kept=[column[cut] for column in rows.kept])
+                yield Chunk(inputs, kept=[column[cut] for column in rows.kept])
 
-    def lines(self, rows: Rows, writer: CsvWriter) -> tuple[pa.Buffer, int]:
+    def lines(self, rows: Chunk, writer: CsvWriter) -> tuple[pa.Buffer, int]:
         """Return the output's lines for these rows, and how many of them are rejected."""
         model: Any = self.model
         inputs = model.prepare(rows.inputs)

@@ -15,11 +15,11 @@ from naivete.core.model import Model
 from naivete.distributed.connection import connected, finishing
 from naivete.distributed.partitions import Partitions, Task, call
 from naivete.errors import InputError
-from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.tables import TableData
+from naivete.io.readers.account import Account
 from naivete.io.readers.excel import ExcelSheet
 from naivete.io.readers.files import expand
-from naivete.io.readers.tally import Tally
 from naivete.io.readers.text_folder import TextFolder
 from naivete.training.driver import train
 
@@ -52,7 +52,7 @@ class _Files(Partitions):
         # As on one machine, the first rows settle the type of the labels and what is text.
         self._head = next(data.rows()).inputs
         self.names = self._head.names
-        self._tallies: list[Any] = []
+        self._accounts: list[Any] = []
 
     @cached_property
     def kinds(self) -> dict[Name, str]:
@@ -71,31 +71,31 @@ class _Files(Partitions):
         data = self.data if only is None else self.data.narrowed(only)
         files = enumerate(map(data.only, range(len(data.paths))))
         pairs = [call(partial(_run, task, number, file)) for number, file in files]
-        self._tallies = [call(itemgetter(1), pair) for pair in pairs]
+        self._accounts = [call(itemgetter(1), pair) for pair in pairs]
         return [call(itemgetter(0), pair) for pair in pairs]
 
     def compute(self, lazy: Any, title: str) -> Any:
-        result, *tallies = self._client.compute([lazy, *self._tallies])
-        pending = finishing(tallies)
-        for future in with_progress(pending, title, lambda: 1 - pending.count() / len(tallies)):
+        result, *accounts = self._client.compute([lazy, *self._accounts])
+        pending = finishing(accounts)
+        for future in with_progress(pending, title, lambda: 1 - pending.count() / len(accounts)):
             future.result()  # Raises a failure without waiting for the other files.
-        self.data.reader.tally = Tally()
-        for tally in self._client.gather(tallies):
-            self.data.reader.tally.add(tally)
+        self.data.reader.account = Account()
+        for account in self._client.gather(accounts):
+            self.data.reader.account.add(account)
         return result.result()
 
 
-def _run(task: Task, number: int, file: TableData) -> tuple[Any, Tally]:
+def _run(task: Task, number: int, file: TableData) -> tuple[Any, Account]:
     if not file.paths[0].is_file():
         raise InputError(
             f"A worker has no file {file.paths[0]}. Every worker needs the files at the same paths."
         )
-    result, tally = task(map(_batch, file.rows()), number), file.reader.tally
+    result, account = task(map(_batch, file.rows()), number), file.reader.account
     # Some notes, such as that on the encoding, arise only deep in a file.
-    tally.add(Tally(file_notes=list(file.reader.files.sources[0].notes)))
-    return result, tally
+    account.add(Account(file_notes=list(file.reader.files.sources[0].notes)))
+    return result, account
 
 
-def _batch(rows: Rows) -> Batch:
+def _batch(rows: Chunk) -> Batch:
     """Unlike `make_batch`, this takes rows with no columns, as the pass over labels has them."""
     return Batch(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs)))

@@ -14,12 +14,12 @@ from naivete.core.decision import Decision
 from naivete.core.method import Method
 from naivete.evaluation.api import group_codes
 from naivete.evaluation.learner import Learner
-from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.images import ImageData
 from naivete.records import field_values
 
 
-def as_batch(rows: Rows) -> Batch:
+def as_batch(rows: Chunk) -> Batch:
     labels = read_labels(rows.labels, rows.weights, len(rows.inputs))
     return Batch(rows.inputs, labels, rows.positions)
 

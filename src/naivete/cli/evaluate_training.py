@@ -17,7 +17,7 @@ MAX_ROWS = 200_000
 def report_training(data: Data, model: Model, path: str) -> None:
     """Cross-validate the method of `model` on the rows that it was just trained on."""
     notes = list(data.notes)
-    if isinstance(data, TableData) and (n_rows := data.reader.tally.rows) > MAX_ROWS:
+    if isinstance(data, TableData) and (n_rows := data.reader.account.rows) > MAX_ROWS:
         rows = data.whole(MAX_ROWS / n_rows)
         notes.append(
             f"The model learned from all {n_rows:,} rows, but the figures come from "

@@ -24,7 +24,7 @@ class ColumnChoices:
     kinds: Mapping[str, str] = field(default_factory=dict)
 
 
-class Rows(NamedTuple):
+class Chunk(NamedTuple):
     """Some rows. `inputs` is what a model takes: a `Table`, or an array of images.
 
     `kept` holds the columns that were asked for besides, as they were written. `positions`
@@ -50,11 +50,11 @@ class Data(ABC):
     watcher: Watcher | None = None
 
     @abstractmethod
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[Chunk]:
         """Yield the rows in order, in batches of bounded size."""
 
     @abstractmethod
-    def whole(self) -> Rows:
+    def whole(self) -> Chunk:
         """Return all the rows at once."""
 
     @property
@@ -71,10 +71,10 @@ class Data(ABC):
         """Return `work()`, begun again if reading shows that the files must be read otherwise."""
         return work()
 
-    def shown(self, title: str) -> Iterator[Rows]:
+    def shown(self, title: str) -> Iterator[Chunk]:
         """Yield `rows`, through the `watcher`."""
         return self.with_bar(self.rows(), title)
 
-    def with_bar(self, rows: Iterator[Rows], title: str) -> Iterator[Rows]:
+    def with_bar(self, rows: Iterator[Chunk], title: str) -> Iterator[Chunk]:
         """Do the same for another pass over the files."""
         return self.watcher(rows, title, lambda: self.progress) if self.watcher else rows

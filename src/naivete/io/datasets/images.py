@@ -10,13 +10,13 @@ import pyarrow as pa
 
 from naivete.arrays import Array
 from naivete.errors import InputError
-from naivete.io.datasets.base import ColumnChoices, Data, Rows
+from naivete.io.datasets.base import Chunk, ColumnChoices, Data
 from naivete.io.datasets.labels import are_whole, as_integers, like_classes
 from naivete.io.readers.ascii_images import read_ascii_images, read_label_file
 from naivete.io.readers.files import expand
+from naivete.io.readers.folders import find_files
 from naivete.io.readers.image_arrays import is_array_file, read_image_array, split_name
 from naivete.io.readers.pictures import (
-    find_files,
     folder_labels,
     is_picture,
     read_pictures,
@@ -40,12 +40,12 @@ class ImageData(Data):
     def __post_init__(self) -> None:
         self.kept_names = [_FILE_COLUMN] if self.files else []
 
-    def rows(self) -> Iterator[Rows]:
+    def rows(self) -> Iterator[Chunk]:
         yield self.whole()
 
-    def whole(self) -> Rows:
+    def whole(self) -> Chunk:
         kept = [pa.array(self.files)] if self.files else []
-        return Rows(self.images, self.labels, None, kept)
+        return Chunk(self.images, self.labels, None, kept)
 
     @property
     def notes(self) -> Sequence[str]:
@@ -116,7 +116,7 @@ def _open_pictures(sources: Sequence[Path], shape: tuple[int, int] | None) -> Im
     labels: list[str | None] = []
     others: list[Path] = []
     for source in sources:
-        files = list(find_files(source)) if source.is_dir() else [source]
+        files = find_files(source) if source.is_dir() else [source]
         found = list(filter(is_picture, files))
         if not found:
             raise InputError(f"{source} holds no PNG, JPEG or other picture files.")

@@ -15,7 +15,7 @@ from naivete.io.readers.columns import Column, ColumnType
 from naivete.io.readers.files import Files
 from naivete.io.readers.layout import NAMELESS
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.text_folder import CLASS, FILE, TextFolder
+from naivete.io.readers.text_folder import FILE, TEXT, TextFolder
 from naivete.wording import listing, quote
 
 _KIND_TYPES: dict[str, ColumnType] = {"categorical": "words", "text": "text"}
@@ -34,7 +34,9 @@ def for_training(
     if choices.columns:
         ignored |= set(files.names) - _find_all(files, choices.columns) - {target}
     if isinstance(files.sources[0], TextFolder):
-        kinds = {files.names[0]: "text", FILE: "ignore"} | kinds
+        kinds = {FILE: "ignore"} | kinds
+    if files.sources[0].target and files.names[0] == TEXT:
+        kinds = {TEXT: "text"} | kinds
     kinds |= dict.fromkeys(ignored, "ignore")
     if kinds.pop(target, None) == "ignore":
         raise InputError(f"{quote(target)} is the target, so it cannot be ignored or a weight.")
@@ -42,15 +44,13 @@ def for_training(
         name: _column_of_kind(name, kinds.get(name)) for name in files.names if name != target
     }
     if not any(inputs.values()):
-        raise InputError(
-            f"There is no column to learn from besides {quote(target)}."
-            + " Pass --separator, or --labels for images." * (len(files.names) == 1)
-        )
+        hint = " Pass --separator, or --labels for images." if len(files.names) == 1 else ""
+        raise InputError(f"There is no column to learn from besides {quote(target)}.{hint}")
     label, kept = Column(target, "words", required=True), list(map(files.find, keep))
     extra = sorted(
         {name for source in files.sources for name in source.names if not files.has(name)}
     )
-    notes = [f"Left out the columns {listing(extra)}, which {files.name} lacks."] * bool(extra)
+    notes = [f"Left out the columns {listing(extra)}, which {files.name} lacks."] if extra else []
     selection = Selection(inputs, label, weight, kept, dict(sorted(kinds.items())), notes)
     return TableData(files, selection, None)
 
@@ -112,21 +112,23 @@ def _match_columns(
     is_unsure = len(names) == 1 and schema.of_kind("text") and files.options.header is None
     had_no_header = schema.positional or all(str(name).isdecimal() for name in schema.names)
     if is_numbered or (had_no_header and absent and not is_unsure):
-        return _match_by_order(files, schema, [n for n in names if not (label and n == label.name)])
+        target = label.name if label else files.sources[0].target
+        return _match_by_order(files, schema, [name for name in names if name != target])
     if lacking := [name for name in _needed(schema) if str(name) in absent]:
-        hint = " If its first line is data, pass --no-header." * (len(names) == len(lacking))
+        hint = " If its first line is data, pass --no-header." if len(names) == len(lacking) else ""
+        noun = "columns" if len(lacking) > 1 else "column"
         raise InputError(
-            f"{files.name} lacks the model's column{'s' * (len(lacking) > 1)} {listing(lacking)}. "
+            f"{files.name} lacks the model's {noun} {listing(lacking)}. "
             f"It has {listing(names, 20)}.{hint or _one_text_hint(schema)}"
         )
     present = {name: source for name, source in by_name.items() if source not in absent}
     note = f"{files.name} lacks the nameless columns {listing(absent)}, which count as missing."
-    return present, [note] * bool(absent)
+    return present, [note] if absent else []
 
 
 def _one_text_hint(schema: Schema) -> str:
     is_one = len(_needed(schema)) == 1
-    return " If each line is one cell, pass --separator tab --no-header." * is_one
+    return " If each line is one cell, pass --separator tab --no-header." if is_one else ""
 
 
 def _match_by_order(
@@ -136,7 +138,9 @@ def _match_by_order(
         if len(free) == len(wanted):
             matched = dict(zip(wanted, free, strict=True))
             moved = any(str(name) != source for name, source in matched.items())
-            return matched, [f"Matched the columns of {files.name} by their order."] * moved
+            return matched, [
+                f"Matched the columns of {files.name} by their order."
+            ] if moved else []
     raise InputError(
         f"The columns must be matched by order, but {files.name} has {len(free)} and the model "
         f"was trained on {len(schema.names)}: {listing(schema.names)}.{_one_text_hint(schema)}"
@@ -144,12 +148,14 @@ def _match_by_order(
 
 
 def _find_target(files: Files, name: str | None) -> str:
-    if isinstance(files.sources[0], TextFolder) and not (name and files.has(name)):
-        return CLASS
+    own = files.sources[0].target
+    if own and (name is None or (isinstance(files.sources[0], TextFolder) and not files.has(name))):
+        return own
     if name is None:
+        hint = " For images, give --labels." if len(files.names) == 1 else ""
         raise InputError(
-            f"Name the column of labels with --target. {files.name} has {listing(files.names, 20)}."
-            + " For images, give --labels." * (len(files.names) == 1)
+            "Name the column of labels with --target. "
+            f"{files.name} has {listing(files.names, 20)}.{hint}"
         )
     if len(files.names) == 1 and not files.has(name) and Path(name).is_file():
         raise InputError(f"--target names a column. For images, give the file as --labels {name}.")

@@ -7,7 +7,7 @@ import numpy as np
 
 from naivete.core.batch import Batch, make_batch
 from naivete.core.data.table import Table
-from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.tables import TableData
 from naivete.training.config import Config
 from naivete.training.draft import Draft, TunedMethod
@@ -20,7 +20,7 @@ _DRAWN_ROWS = 250_000
 _RARE_ROWS = 200
 
 
-def batches(rows: Iterable[Rows]) -> Iterator[Batch]:
+def batches(rows: Iterable[Chunk]) -> Iterator[Batch]:
     """Yield rows of a table, or images, as models learn them."""
     for part in rows:
         if isinstance(part.inputs, Table):
@@ -45,7 +45,7 @@ class FileSource(Stream):
         if may_skim and isinstance(data, TableData) and (share := _tuning_share(data)) < 1:
             sample = method.sample(batches(data.with_bar(data.rows(share), "Sampling")), config)
             rarest = np.bincount(sample.batch.labels.codes).min()
-            if data.reader.tally.rows >= _DRAWN_ROWS / 2 and rarest >= _RARE_ROWS:
+            if data.reader.account.rows >= _DRAWN_ROWS / 2 and rarest >= _RARE_ROWS:
                 self.has_skimmed = True
                 return method.tune(Sample(sample.batch, is_whole=False), config)
         return super().tune(method, config)

@@ -12,7 +12,7 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.io.datasets import labels
-from naivete.io.datasets.base import Data, Rows
+from naivete.io.datasets.base import Chunk, Data
 from naivete.io.readers.codes import LateCodesError
 from naivete.io.readers.columns import Column
 from naivete.io.readers.files import Files
@@ -56,20 +56,20 @@ class TableData(Data):
     def progress(self) -> float:
         return self.reader.progress
 
-    def rows(self, share: float = 1.0) -> Iterator[Rows]:
+    def rows(self, share: float = 1.0) -> Iterator[Chunk]:
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
         for batch, positions in self.reader.batches(share):
             yield self._split(batch)._replace(positions=positions)
-        if self.target and share == 1 and not (self._is_part or self.reader.tally.rows):
+        if self.target and share == 1 and not (self._is_part or self.reader.account.rows):
             raise InputError(f"{self.reader.files.name} has no rows with a label.")
 
-    def whole(self, share: float = 1.0) -> Rows:
+    def whole(self, share: float = 1.0) -> Chunk:
         """Return all the rows at once, or a uniform draw of about `share` of them."""
         parts = self.retrying(lambda: list(self.with_bar(self.rows(share), "Reading")))
         first = parts[0]
         columns = zip(*(part.inputs.columns for part in parts), strict=True)
         n_rows = sum(len(part.inputs) for part in parts)
-        return Rows(
+        return Chunk(
             Table(first.inputs.names, n_rows, list(map(pa.chunked_array, columns)), from_file=True),
             first.labels and pa.chunked_array([part.labels for part in parts]),
             first.weights and pa.chunked_array([part.weights for part in parts]),
@@ -105,7 +105,7 @@ class TableData(Data):
             self._integer_labels = False
         return self.retrying(work)
 
-    def _split(self, batch: pa.RecordBatch) -> Rows:
+    def _split(self, batch: pa.RecordBatch) -> Chunk:
         arrays, chosen = iter(batch.columns), self._selection
         empty = pa.nulls(batch.num_rows)
         inputs = [next(arrays) if column else empty for column in chosen.inputs.values()]
@@ -113,7 +113,7 @@ class TableData(Data):
         weights = next(arrays) if chosen.weight else None
         if weights is not None and weights.null_count:
             raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
-        return Rows(
+        return Chunk(
             Table(tuple(chosen.inputs), batch.num_rows, inputs, from_file=True),
             found,
             weights,

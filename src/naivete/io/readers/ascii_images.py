@@ -9,6 +9,7 @@ import numpy as np
 
 from naivete.arrays import Array
 from naivete.errors import InputError
+from naivete.io.readers.image_arrays import is_idx, read_idx
 
 _UNKNOWN = 255
 # NumPy pads short lines with zero bytes, which are blank too.
@@ -51,7 +52,11 @@ def read_ascii_images(
 
 
 def read_label_file(path: str | os.PathLike[str]) -> list[str]:
-    """Return the label on each line that is not blank."""
+    """Return the label on each line that is not blank, or those of an MNIST idx file."""
+    if is_idx(Path(path)):
+        if (numbers := read_idx(Path(path))).ndim != 1:
+            raise InputError(f"{path} is an idx file of images, not of labels.")
+        return list(map(str, numbers.tolist()))
     try:
         text = _read_bytes(path).decode()
     except UnicodeDecodeError as error:

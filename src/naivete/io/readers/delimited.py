@@ -20,8 +20,8 @@ from naivete.io.readers.codes import may_have_leading_zeros
 from naivete.io.readers.dialect import ONE_COLUMN, sniff
 from naivete.io.readers.layout import Row, find_layout
 from naivete.io.readers.names import fold
-from naivete.io.readers.options import Decimal, ReadOptions
-from naivete.io.readers.source import Cells, Draw, Piece, Request
+from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.source import Cells, Draw, Piece, Request, Source, check_width
 from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
 
 # Each column of each block costs some Python, so wide tables get larger blocks.
@@ -45,12 +45,10 @@ class _LateLines(Sequence[int]):
         return self._lines[row]
 
 
-class DelimitedFile:
+class DelimitedFile(Source):
     """A text file with one row of cells to a line."""
 
     unit = "line"
-    typed = False
-    stored: Collection[int] = ()
 
     def __init__(self, file: TextFile, options: ReadOptions, expected: Collection[str]) -> None:
         self.name, self._file, self._options = file.name, file, options
@@ -59,18 +57,12 @@ class DelimitedFile:
         if len(expected) == 1 and fold(text[:500].partition("\n")[0]) in map(fold, expected):
             options = replace(options, separator=options.separator or ONE_COLUMN)
         self._dialect = sniff(text, options, cut=len(head.data) >= BLOCK_BYTES)
-        rows = ((first + 1, cells) for first, _, cells in self._dialect.rows(text))
+        rows = ((first + 1, cells) for first, _, cells in self._split(text, 1))
         self._layout = find_layout(rows, self.name, self.unit, options, expected)
         self._places = list(self._layout.names)
         self.names = list(self._layout.names.values())
-        self.decimal: Decimal | None = "." if self._dialect.separator == "," else None
-
-    @property
-    def notes(self) -> list[str]:
-        """What the user should know about how the file is read."""
-        guessed = self._file.encoding == "cp1252" and not self._options.encoding
-        note = f"{self.name} was read as Windows-1252. If it is not, pass --encoding."
-        return [*self._layout.notes, *[note] * guessed]
+        self.decimal = "." if self._dialect.separator == "," else None
+        self.notes = self._layout.notes
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the file's rows in order, as calls that any thread may make."""
@@ -82,7 +74,9 @@ class DelimitedFile:
         block, notes = self._body(block)
         cells = self._parse_draw(block, request, request.draw) if request.draw else None
         cells = cells or self._parse_quickly(block, request) or self._parse_slowly(block, request)
-        return replace(cells, notes=[*cells.notes, *notes * request.keep_empty_rows])
+        if not request.keep_empty_rows:
+            notes = []
+        return replace(cells, notes=[*self._file.notes, *cells.notes, *notes])
 
     def _body(self, block: Block) -> tuple[Block, list[str]]:
         """Return the block without the lines above the data, or the empty ones that end a file."""
@@ -94,7 +88,7 @@ class DelimitedFile:
             separator = self._dialect.separator.encode()
             end = len(data.rstrip(b" \r\n\x1a" + separator))
             last, _, empty = data[end:].partition(b"\n") if end else (b"", b"", data)
-            data = data[:end] + last.rstrip(b"\x1a") + b"\n" * bool(end)
+            data = data[:end] + last.rstrip(b"\x1a") + b"\n" if end else b""
             if separator in empty:
                 notes.append(f"The empty rows at the end of {self.name} were left out.")
         return Block(data, block.first_line + above, data.count(b"\n"), block.progress), notes
@@ -204,11 +198,16 @@ class DelimitedFile:
                 return False
         return True
 
+    def _split(self, text: str, first_line: int) -> Iterator[tuple[int, int, list[str]]]:
+        for first, last, cells in self._dialect.rows(text):
+            check_width(f"{self.name}, line {first_line + first}", len(cells))
+            yield first, last, cells
+
     def _rows(self, block: Block) -> Iterator[Row]:
         text = block.text(self.name)
         lines: list[str] = []
         sound = not self._dialect.quotes or self._dialect.quotes_pair_up(block.data)
-        for first, last, cells in self._dialect.rows(text):
+        for first, last, cells in self._split(text, block.first_line):
             line = block.first_line + first
             # A stray quote would swallow the rows after it, up to the next quote.
             if not sound and any("\n" in cell for cell in cells):

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.source import MAX_ROW_CELLS
 from naivete.io.readers.streams import MAX_ROW_BYTES
 
 # On a tie the earlier wins: commas are far more common inside cells than the others are.
@@ -36,7 +37,7 @@ class Dialect:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_ROW_BYTES))
         lines: Iterator[str] = io.StringIO(text, newline=None)
         if self.separator == " ":
-            lines = (_BLANKS.sub(lambda m: m[1] or " ", line.strip()) + "\n" for line in lines)
+            lines = map(_single_spaced, lines)
         quoting: Any = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
         reader = csv.reader(
             lines,
@@ -52,9 +53,10 @@ class Dialect:
 
     def quotes_pair_up(self, data: bytes, padded: bool = True) -> bool:
         """Return whether each cell that opens with a quote ends with one, if need be `padded`."""
-        ends = rf"\x{ord(self.separator):02x}\r\n" + r"\t" * (self.separator == " ")
+        ends = rf"\x{ord(self.separator):02x}\r\n" + (r"\t" if self.separator == " " else "")
         inner = r'[^"\\]|\\.|""' if self.escape else '[^"]|""'
-        cell = rf'({" *" * padded}"({inner})*" *| *([^" {ends}][^{ends}]*)?)'
+        padding = " *" if padded else ""
+        cell = rf'({padding}"({inner})*" *| *([^" {ends}][^{ends}]*)?)'
         whole = pa.array([data], pa.binary())
         return bool(pc.match_substring_regex(whole, rf"(?s)^({cell}[{ends}])*{cell}$").true_count)
 
@@ -79,6 +81,11 @@ class Dialect:
                     return flipped
                 flipped = not flipped
         return inside != flipped
+
+
+def _single_spaced(line: str) -> str:
+    # A line with more blanks than this is refused anyway.
+    return _BLANKS.sub(lambda match: match[1] or " ", line.strip(), 2 * MAX_ROW_CELLS) + "\n"
 
 
 def sniff(text: str, options: ReadOptions, cut: bool) -> Dialect:

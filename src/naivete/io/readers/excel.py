@@ -1,70 +1,77 @@
 """One sheet of an Excel or OpenDocument workbook."""
 
 import datetime
+import io
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from naivete.errors import InputError
-from naivete.io.readers.layout import Row, find_layout
+from naivete.io.readers.extents import check_extents
+from naivete.io.readers.layout import TITLE_ROWS, find_layout
 from naivete.io.readers.names import Names, fold
-from naivete.io.readers.options import Decimal, ReadOptions
-from naivete.io.readers.source import Piece, Request
+from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.source import Piece, Request, Source
 from naivete.wording import listing, quote
 
 
-class ExcelSheet:
-    """A sheet, held in memory: the format allows about a million rows."""
-
-    unit = "row"
-    typed = False
-    stored: Collection[int] = ()
-    decimal: Decimal | None = "."
+class ExcelSheet(Source):
+    """A sheet, held in memory."""
 
     def __init__(
-        self, path: Path, name: str, options: ReadOptions, expected: Collection[str]
+        self, content: bytes, name: str, options: ReadOptions, expected: Collection[str]
     ) -> None:
-        self.name = name
-        self.notes: list[str] = []
-        try:
-            with path.open("rb") as file:
-                book = CalamineWorkbook.from_filelike(file)
-            self._rows = self._load(book, options.sheet, set(map(fold, expected)))
-        except CalamineError as error:
-            raise InputError(
-                f"{name} is not a workbook that can be read ({error}). "
-                "If it is a ZIP archive, unpack it first."
-            ) from None
+        check_extents(content, name, options.sheet)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = [
+            sheet.name
+            for sheet in book.sheets_metadata
+            if (sheet.visible, sheet.typ) == (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
+        ]
+        if options.sheet is not None:
+            names = [book.sheet_names[Names(book.sheet_names, "sheet", name).find(options.sheet)]]
+        sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
+        sheet = _choose(sheets, set(map(fold, expected)))
+        self._rows = [
+            (row, list(map(_spell, cells)))
+            for row, cells in enumerate(sheet.to_python(skip_empty_area=False), 1)
+            if cells.count("") < len(cells)
+        ]
         self._layout = find_layout(self._rows, name, self.unit, options, expected)
-        self.names = list(self._layout.names.values())
-        self.notes += self._layout.notes
+        self.name, self.names = name, list(self._layout.names.values())
+        self.notes = self._layout.notes
+        if sum(other.height > 0 for other in sheets) > 1:
+            chosen = f"Read the sheet {quote(sheet.name)} of {name}."
+            self.notes = [f"{chosen} --sheet chooses among {listing(names)}.", *self.notes]
 
     def pieces(self, request: Request) -> Iterator[Piece]:
-        """Yield the whole sheet as one piece. Its empty rows are its blank lines."""
         yield partial(self._layout.tidy, self._rows, replace(request, keep_empty_rows=False), 1.0)
 
-    def _load(self, book: CalamineWorkbook, wanted: str | None, expected: set[str]) -> list[Row]:
-        """Return the sheet that is wanted, or else the first with most of the expected names."""
-        names = book.sheet_names
-        if wanted is not None:
-            names = [names[Names(names, "sheet", self.name).find(wanted)]]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
 
-        def fitness(sheet: CalamineSheet) -> tuple[int, bool]:
-            top = {fold(str(cell)) for row in sheet.to_python(nrows=30) for cell in row}
-            return len(top & expected), sheet.height > 2 and sheet.width > 1
+def _choose(sheets: list[CalamineSheet], expected: set[str]) -> CalamineSheet:
+    """Return the first table that has the expected names, and is not about another's columns."""
+    tops = [
+        [[fold(str(cell)) for cell in row] for row in sheet.to_python(nrows=TITLE_ROWS)]
+        for sheet in sheets
+    ]
+    headers = [set(max(top, key=lambda row: len(row) - row.count(""), default=[])) for top in tops]
+    headers = [header - {""} for header in headers]
 
-        sheet = max(sheets, key=fitness)
-        if sum(other.height > 0 for other in sheets) > 1:
-            self.notes.append(
-                f"Read the sheet {quote(sheet.name)} of {self.name}. "
-                f"--sheet chooses among {listing(names)}."
-            )
-        values = sheet.to_python(skip_empty_area=False)
-        return [(row, list(map(_spell, cells))) for row, cells in enumerate(values, 1)]
+    def fitness(place: int) -> tuple[int, bool, bool, bool]:
+        top, sheet = tops[place], sheets[place]
+        columns = [list(filter(None, column)) for column in zip(*top, strict=True)]
+        describes = any(
+            len(set(column)) == len(column) < 2 * len(header.intersection(column))
+            for column in columns
+            for header in headers
+            if len(header) > 1 and header is not headers[place]
+        )
+        found = max((len(expected.intersection(row)) for row in top), default=0)
+        in_header = bool(expected & headers[place])
+        return found, in_header, not describes, sheet.height > 2 and sheet.width > 1
+
+    return sheets[max(range(len(sheets)), key=fitness)]
 
 
 def _spell(value: object) -> str:

@@ -1,4 +1,4 @@
-"""Turn paths, patterns and `-` into sources, telling each file's format from its content."""
+"""Turn paths, patterns and `-` into the sources of one table."""
 
 import copy
 import glob
@@ -13,20 +13,20 @@ from pathlib import Path
 from typing import IO
 
 from naivete.errors import InputError
-from naivete.io.readers.delimited import DelimitedFile
+from naivete.io.readers.folders import find_files
+from naivete.io.readers.formats import open_file
+from naivete.io.readers.libsvm import LibsvmFile
 from naivete.io.readers.names import Names
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.partitions import folder_cells, with_folder_columns
-from naivete.io.readers.source import Source
-from naivete.io.readers.streams import TextFile
+from naivete.io.readers.source import Source, check_width
 from naivete.io.readers.text_folder import TextFolder
 
 PathLike = str | os.PathLike[str]
 
-TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|jsonl|ndjson|xlsx)(\.(gz|bz2|xz))?", re.IGNORECASE)
-# One line above may be a comment or a code fence, for which the error then names it.
-_JSON_START = re.compile(rb'\s*([#/`].*\n)?(\[\s*)?\{\s*["}]')
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+TABLE_NAME = re.compile(
+    r".*\.(csv|tsv|parquet|feather|arff|jsonl|ndjson|xlsx)(\.(gz|bz2|xz|zst|zip))?", re.IGNORECASE
+)
 
 
 def expand(patterns: Sequence[PathLike]) -> list[Path]:
@@ -36,7 +36,9 @@ def expand(patterns: Sequence[PathLike]) -> list[Path]:
         if pattern == "-" or Path(pattern).exists():
             paths.append(Path(pattern))
         elif matches := glob.glob(pattern, recursive=True):  # noqa: PTH207 (may be absolute)
-            paths += map(Path, sorted(matches))
+            # A link may lead to the same file again, by a longer path.
+            shortest = {Path(m).resolve(): m for m in sorted(matches, key=len, reverse=True)}
+            paths += map(Path, sorted(shortest.values()))
         else:
             raise InputError(f"There is no file {pattern}.")
     return paths
@@ -101,7 +103,7 @@ class Files:
         return folder / "input"
 
     def _add_folder(self, folder: Path) -> None:
-        files = _visible_files(folder)
+        files = find_files(folder)
         if not files:
             raise InputError(f"The folder {folder} holds no files.")
         parts = [file for file in files if not file.name.startswith("_")]
@@ -115,35 +117,11 @@ class Files:
             self.sizes.append(sum(file.stat().st_size for file in files))
 
     def _add(self, path: Path, name: str) -> None:
+        # A LIBSVM file has whichever columns the first one has.
+        expected = self._expected
+        if self.sources and isinstance(self.sources[0], LibsvmFile):
+            expected = self.sources[0].names
+        self.sources.append(open_file(path, name, self.options, expected))
+        check_width(name, len(self.sources[-1].names))
         self.paths.append(path)
-        self.sources.append(self._open(path, name))
         self.sizes.append(path.stat().st_size)
-
-    def _open(self, path: Path, name: str) -> Source:
-        # Each format's library is imported only when a file needs it: start-up time counts.
-        with path.open("rb") as file:
-            start = file.read(5)
-        if start.startswith(b"PAR1") and not start[4:].isalnum() and start[4:] not in b",;\t":
-            from naivete.io.readers.parquet import ParquetFile
-
-            return ParquetFile(path, name)
-        if start.startswith(_WORKBOOK_STARTS):
-            from naivete.io.readers.excel import ExcelSheet
-
-            return ExcelSheet(path, name, self.options, self._expected)
-        text = TextFile(path, name, self.options.encoding)
-        first = next(text.blocks(1 << 16), None)
-        if first and _JSON_START.match(first.data):
-            from naivete.io.readers.json_lines import JsonLinesFile
-
-            return JsonLinesFile(text, self.options)
-        return DelimitedFile(text, self.options, self._expected)
-
-
-def _visible_files(folder: Path) -> list[Path]:
-    files = []
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(".") or entry.name in ("Thumbs.db", "desktop.ini", "__MACOSX"):
-            continue
-        files += _visible_files(entry) if entry.is_dir() else [entry] * entry.is_file()
-    return files

@@ -42,7 +42,7 @@ class Verdict:
 
 
 def infer(
-    name: str, cells: pa.Array, forced: ColumnType | None, typed: bool, options: ReadOptions
+    name: str, cells: pa.Array, forced: ColumnType | None, options: ReadOptions
 ) -> Verdict | None:
     """Return how to read a column, or None if these cells are all missing."""
     stored = stored_type(cells.type)
@@ -57,9 +57,9 @@ def infer(
         return _number_spelling(name, values, options)[0]
     if forced == "date":
         return _date_spelling(name, values, options)[0]
-    if values.nbytes > _LONG * len(values):
+    if values.nbytes > _LONG * len(values) or pa.types.is_dictionary(cells.type):
         return _as_words(values)
-    if not typed and (verdict := _as_numbers(name, values, options) or _as_truths(values)):
+    if verdict := _as_numbers(name, values, options) or _as_truths(values):
         return verdict
     if shaped_like_dates(values).true_count >= 0.9 * len(values):
         verdict, dates = _date_spelling(name, values, options)

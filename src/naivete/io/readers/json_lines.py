@@ -1,7 +1,7 @@
-"""JSON Lines: one object to a line."""
+"""JSON objects as rows: one to a line, or all in one array."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -9,25 +9,22 @@ import pyarrow as pa
 import pyarrow.json as arrow_json
 
 from naivete.errors import InputError
-from naivete.io.readers.options import Decimal, ReadOptions
-from naivete.io.readers.source import Cells, Piece, Request
+from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.source import Cells, Piece, Request, Source, Tables, check_width
 from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
 from naivete.wording import quote
 
 
-class JsonLinesFile:
+class JsonLinesFile(Source):
     """A file whose columns are the keys of its first objects."""
 
     unit = "line"
-    typed = False
-    stored: Collection[int] = ()
-    decimal: Decimal | None = "."
 
     def __init__(self, file: TextFile, options: ReadOptions) -> None:
         self.name, self._file, self._skip = file.name, file, options.skip
-        self.notes: list[str] = []
         head = self._objects(next(file.blocks(BLOCK_BYTES))).values()
         self.names = list({key: None for row in head for key in row})
+        check_width(self.name, len(self.names))
         # Left to itself, Arrow would turn some strings into dates and lose their spelling.
         strings = {key for row in head for key, value in row.items() if isinstance(value, str)}
         self._strings = pa.schema([(key, pa.string()) for key in strings])
@@ -55,7 +52,7 @@ class JsonLinesFile:
             f"The key {quote(key)} is not in the first 8 MB of {self.name}, and was left out."
             for key in sorted(keys.difference(self.names))
         ]
-        return Cells(columns, lines, block.progress, notes)
+        return Cells(columns, lines, block.progress, [*notes, *self._file.notes])
 
     def _parse_quickly(self, block: Block) -> pa.Table | None:
         """Return the block's table if each line is a row and each key holds one simple type."""
@@ -85,6 +82,23 @@ class JsonLinesFile:
                         "JSON Lines has an object on each line, with no brackets or commas between."
                     )
         return rows
+
+
+def read_array(file: TextFile) -> Source:
+    """Return a JSON array of objects, whose columns are all of their keys."""
+    try:
+        rows = json.loads(file.text())
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{file.name} is not one whole JSON array: {error}.") from None
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise InputError(f"{file.name}, row {number} is not a JSON object: {quote(row)}.")
+    names = list({key: None for row in rows for key in row})
+    check_width(file.name, len(names))
+    columns = {
+        name: pa.array([_spell(row.get(name)) for row in rows], pa.string()) for name in names
+    }
+    return Tables.holding(file.name, pa.table(columns))
 
 
 def _spell(value: object) -> str | None:

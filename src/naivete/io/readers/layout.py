@@ -13,13 +13,13 @@ from naivete.errors import InputError
 from naivete.io.readers.names import fold
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.source import Cells, Request
-from naivete.wording import quote
+from naivete.wording import counted, quote
 
 # A line's number, from 1, and its cells.
 Row = tuple[int, list[str]]
 
 _HEAD_ROWS, _HEAD_CELLS = 200, 50_000
-_TITLE_ROWS = 30
+TITLE_ROWS = 30
 # What a column is called if its header cell is empty.
 NAMELESS = re.compile(r"column_\d+")
 _NUMBER_OR_DATE = re.compile(r"[-+−(]?[$€£]?[.,]?\d[\d.,:/ \xa0T-]*([eE][-+]?\d+)?[%)€Z]?")
@@ -80,12 +80,11 @@ class Layout:
         if len(cells) > max(named) and not _filled(cells[self.width :]):
             return (cells + [""] * self.width)[: self.width]
         cause = "Quote cells that hold the separator" if len(cells) > self.width else "Complete it"
+        hint = "" if self.header else " If each line is one text, pass --separator tab."
         raise InputError(
-            f"{self.name}, {self.unit} {line} has {len(cells)} cell{'s' * (len(cells) != 1)} where "
-            f"the table has {self.width}; it starts with {quote(cells[0])}. "
-            f"{cause}, or leave it out with --skip {line}."
-            + " If each line is one text, pass --separator tab."
-            * (self.header is None)
+            f"{self.name}, {self.unit} {line} has {counted(len(cells), 'cell')} where the table "
+            f"has {self.width}; it starts with {quote(cells[0])}. "
+            f"{cause}, or leave it out with --skip {line}.{hint}"
         )
 
 
@@ -98,7 +97,7 @@ def find_layout(
         for line, cells in rows
         if line not in options.skip and any(map(str.strip, cells))
     )
-    head = list(islice(filled, _TITLE_ROWS))
+    head = list(islice(filled, TITLE_ROWS))
     if not head:
         raise InputError(f"{name} is empty.")
     head += islice(filled, min(_HEAD_ROWS, _HEAD_CELLS // len(head[-1][1])))
@@ -110,7 +109,8 @@ def find_layout(
     is_underlined = (
         has_header and bool(body) and head[start + 1][0] == line + 1 and _is_rule(body[0])
     )
-    del body[:is_underlined]
+    if is_underlined:
+        del body[0]
     notes = []
     if start:
         title = quote(next(filter(None, head[0][1])))
@@ -126,7 +126,7 @@ def find_layout(
         body += [cells for _, cells in filled]  # An unnamed column may have a value further down.
     names = _name_columns(header, body, width)
     if header:
-        line += 1 + (unit == "line") * "".join(header).count("\n")
+        line += 1 + "".join(header).count("\n") if unit == "line" else 1
         if is_underlined:
             notes.append(f"{name}, {unit} {line} underlines the header, and was left out.")
             line += 1
@@ -146,7 +146,7 @@ def _find_start(
     wanted = {fold(name) for name in expected if not name.isdecimal()}
     if wanted and options.header is not False:
         # Below the titles if they are there, since a title may be just the target's name.
-        for index in (*range(full, min(full + _TITLE_ROWS, len(rows))), *range(full)):
+        for index in (*range(full, min(full + TITLE_ROWS, len(rows))), *range(full)):
             if 2 * len(wanted & set(map(fold, rows[index]))) > len(wanted):
                 return index, True
     # Export details or group names may stand above a header, which is fuller than they are.

@@ -1,6 +1,6 @@
 """Parquet files."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,32 +10,28 @@ import pyarrow.parquet as pq
 
 from naivete.errors import InputError
 from naivete.io.readers.columns import stored_type
-from naivete.io.readers.options import Decimal
-from naivete.io.readers.source import WORDS, Cells, Piece, Request
+from naivete.io.readers.source import WORDS, Cells, Piece, Request, Source, column_names
 
 _BATCH_BYTES = 8 << 20
 _MAX_BATCH_ROWS = 1 << 17
 
 
-class ParquetFile:
+class ParquetFile(Source):
     """A Parquet file, decoded a batch at a time however large its row groups are."""
 
-    unit = "row"
     typed = True
-    decimal: Decimal | None = "."
 
     def __init__(self, path: Path, name: str) -> None:
         self.name, self._path = name, path
-        self.notes: list[str] = []
         with self._open([]) as file:
-            fields = [f for f in file.schema_arrow if not f.name.startswith("__index_level_")]
+            schema = file.schema_arrow
             self._rows = file.metadata.num_rows
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
-        self.names = [field.name for field in fields]
-        self.stored: Collection[int] = {i for i, f in enumerate(fields) if stored_type(f.type)}
-        if len(set(self.names)) < len(self.names):
-            raise InputError(f"{name} has several columns of one name. Rename them.")
+        self.names = column_names(schema, name)
+        self.stored = {
+            p for p, each in enumerate(self.names) if stored_type(schema.field(each).type)
+        }
         row_bytes = max(size // max(self._rows, 1), 8 * len(self.names), 1)
         self._batch_rows = min(max(_BATCH_BYTES // row_bytes, 1024), _MAX_BATCH_ROWS)
 

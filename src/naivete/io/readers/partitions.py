@@ -44,7 +44,7 @@ def with_folder_columns(sources: Sequence[Source], wanted: Collection[str]) -> l
     return widened
 
 
-class _Partition:
+class _Partition(Source):
     """A file with more columns, each of one value, after its own."""
 
     def __init__(self, file: Source, cells: Mapping[str, str]) -> None:
@@ -52,11 +52,8 @@ class _Partition:
         self.name, self.names = file.name, [*file.names, *cells]
         self.unit, self.typed = file.unit, file.typed
         self.stored, self.decimal = file.stored, file.decimal
-
-    @property
-    def notes(self) -> Sequence[str]:
-        own = [f"Read the column {quote(key)} from the folders' names." for key in self._cells]
-        return [*self._file.notes, *own]
+        own = [f"Read the column {quote(key)} from the folders' names." for key in cells]
+        self.notes, self.target = [*file.notes, *own], file.target
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         inside = {p: type_ for p, type_ in request.types.items() if p < len(self._file.names)}

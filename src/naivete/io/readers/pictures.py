@@ -2,6 +2,9 @@
 
 import math
 import os
+import re
+import threading
+import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,25 +15,17 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from naivete.arrays import Array
 from naivete.errors import InputError
+from naivete.io.readers.folders import find_files as find_files
 from naivete.parallel import map_items
 
-_SUFFIXES = {
-    ".bmp",
-    ".gif",
-    ".jpeg",
-    ".jpg",
-    ".pbm",
-    ".pgm",
-    ".png",
-    ".ppm",
-    ".tif",
-    ".tiff",
-    ".webp",
-}
+_SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|p[bgp]m|png|tiff?|webp)")
 # Some of Pillow's other formats start outside programs.
 _FORMATS = ["BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"]
 # Photographs are shrunk as they are read, so that a folder of them fits in memory.
 _MAX_SIDE = 128
+MAX_PIXELS = 70_000_000
+# The filters of warnings are shared by all threads.
+_FILTERING = threading.Lock()
 
 
 def read_picture(path: str | os.PathLike[str]) -> Array:
@@ -65,8 +60,8 @@ def read_pictures(paths: Sequence[Path], shape: tuple[int, int]) -> tuple[Array,
         return grey.size != shape[::-1]
 
     # Small files are read mostly by Python code, which threads only slow down.
-    is_large = math.prod(_upright_shape(paths[0])) > 50_000
-    return images, sum(map_items(read, range(len(paths)), 1e6 * len(paths) * is_large))
+    work = 1e6 * len(paths) if math.prod(_upright_shape(paths[0])) > 50_000 else 0
+    return images, sum(map_items(read, range(len(paths)), work))
 
 
 def read_image_folder(
@@ -87,23 +82,7 @@ def read_image_folder(
 
 
 def is_picture(path: Path) -> bool:
-    return path.suffix.lower() in _SUFFIXES
-
-
-def find_files(folder: Path) -> Iterator[Path]:
-    """Yield the files under a folder in order of name, passing over hidden ones."""
-    try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
-    except OSError as error:
-        raise InputError(f"Cannot read the folder {folder}: {error.strerror}.") from error
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name in ("__MACOSX", "Thumbs.db", "desktop.ini"):
-            continue
-        path = folder / entry.name
-        if not entry.is_dir():
-            yield path
-        elif not folder.resolve().is_relative_to(path.resolve()):  # A link may lead back up.
-            yield from find_files(path)
+    return bool(_SUFFIX.fullmatch(path.suffix))
 
 
 def folder_labels(folder: Path, paths: Sequence[Path]) -> list[str | None]:
@@ -115,11 +94,18 @@ def folder_labels(folder: Path, paths: Sequence[Path]) -> list[str | None]:
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
     try:
-        with Image.open(path, formats=_FORMATS) as picture:
+        # Given a path, Pillow maps a TIFF's bytes to its turned shape, which scrambles it.
+        with Path(path).open("rb") as file:
+            with _FILTERING, warnings.catch_warnings(action="ignore"):
+                picture = Image.open(file, formats=_FORMATS)
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Image.DecompressionBombError
             yield picture
+    except Image.DecompressionBombError:
+        raise InputError(f"{path} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
     except UnidentifiedImageError as error:
         raise InputError(f"{path} is not a PNG, JPEG or other known kind of picture.") from error
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read the picture {path}: {cause}.") from error
 
@@ -150,4 +136,9 @@ def usual_shape(paths: Sequence[Path]) -> tuple[int, int]:
 def _upright_shape(path: Path) -> tuple[int, int]:
     with _opened(path) as picture:
         is_turned = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-        return picture.size if is_turned else (picture.height, picture.width)
+        # A TIFF tells its size as it is shown.
+        return (
+            picture.size
+            if is_turned and picture.format != "TIFF"
+            else (picture.height, picture.width)
+        )

@@ -16,7 +16,7 @@ from naivete.wording import quote
 
 
 @dataclass(frozen=True)
-class Plan:
+class FilePlan:
     """Where one file has each column, and how it spells it."""
 
     source: Source
@@ -41,7 +41,7 @@ class Plan:
 
 def make_plans(
     sources: Sequence[Source], columns: Sequence[Column], options: ReadOptions
-) -> tuple[list[Plan], list[str]]:
+) -> tuple[list[FilePlan], list[str]]:
     """Return a plan for each file, all with the same types, and notes for the user."""
     notes: list[str] = []
     places = [_locate(source, columns, notes) for source in sources]
@@ -71,7 +71,7 @@ def make_plans(
                 raise InputError(f"{source.name}: {verdict.doubt}")
             notes += [verdict.guess] if verdict.guess else []
             spellings.append(verdict.spelling)
-        plans.append(Plan(source, where, spellings, set(compress(where, digits))))
+        plans.append(FilePlan(source, where, spellings, set(compress(where, digits))))
     return plans, notes
 
 
@@ -110,7 +110,7 @@ def _examine(
         for index in open_:
             name = columns[index].name
             try:
-                verdict = infer(name, cells[places[index]], types[index], source.typed, options)
+                verdict = infer(name, cells[places[index]], types[index], options)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 raise unusable(source, name, cells[places[index]]) from None
             if verdict and (verdicts[index] is None or _is_shown(verdict)):

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.io.readers import words
+from naivete.io.readers.account import Account
 from naivete.io.readers.ahead import in_order
 from naivete.io.readers.blanks import blank_rows
 from naivete.io.readers.codes import LateCodesError, are_too_long, codes_note, look_like_codes
@@ -25,15 +26,14 @@ from naivete.io.readers.columns import (
     stored_type,
 )
 from naivete.io.readers.files import Files
-from naivete.io.readers.plan import Plan, make_plans, unusable
+from naivete.io.readers.plan import FilePlan, make_plans, unusable
 from naivete.io.readers.source import Draw, Piece
-from naivete.io.readers.tally import Tally
 
 
 class _Part(NamedTuple):
     batch: pa.RecordBatch
     positions: Array
-    tally: Tally
+    account: Account
     progress: float
 
 
@@ -57,14 +57,14 @@ class Reader:
             for column in self._columns
         ]
         # Of the pass under way, or else of the last one.
-        self.tally = Tally()
+        self.account = Account()
         self.progress = 0.0
 
     @property
     def notes(self) -> list[str]:
         """What the user should know about the files and the last pass over them."""
         of_files = [note for source in self.files.sources for note in source.notes]
-        return list(dict.fromkeys([*of_files, *self._notes, *self.tally.notes()]))
+        return list(dict.fromkeys([*of_files, *self._notes, *self.account.notes()]))
 
     def only(self, place: int) -> "Reader":
         """Return a reader of just one of the files, with the types that all of them settled."""
@@ -90,10 +90,10 @@ class Reader:
 
         With each batch come its rows' positions from 0, in which skipped rows count too.
         """
-        self.tally, self.progress = Tally(), 0.0
+        self.account, self.progress = Account(), 0.0
         for part in in_order(self._tasks(share)):
-            start = self.tally.rows + self.tally.left_out.total()
-            self.tally.add(part.tally)
+            start = self.account.rows + self.account.left_out.total()
+            self.account.add(part.account)
             self.progress = part.progress
             if part.batch.num_rows:
                 yield part.batch, start + part.positions
@@ -108,19 +108,19 @@ class Reader:
             done += size
 
     def _read(
-        self, plan: Plan, piece: Piece, draw: Draw | None, span: tuple[float, float]
+        self, plan: FilePlan, piece: Piece, draw: Draw | None, span: tuple[float, float]
     ) -> _Part:
         cells = piece().only(draw)
-        tally, positions = Tally(file_notes=list(cells.notes)), np.arange(len(cells.lines))
+        account, positions = Account(file_notes=list(cells.notes)), np.arange(len(cells.lines))
         arrays = [cells.columns[place] for place in plan.places]
         # Required columns come first, so that nothing else in a skipped row can be at fault.
         for index in sorted(range(len(arrays)), key=lambda i: not self._columns[i].required):
             column, spelling = self._columns[index], plan.spellings[index]
             is_open = column.type is None and plan.places[index] in plan.maybe_codes
-            if is_open and not plan.source.typed and self._are_codes(arrays[index]):
+            if is_open and self._are_codes(arrays[index]):
                 raise LateCodesError(column.name)
             try:
-                arrays[index] = self._convert(index, arrays[index], spelling, tally)
+                arrays[index] = self._convert(index, arrays[index], spelling, account)
             except StrayCellError as stray:
                 source, line = plan.source, cells.lines[positions[stray.row]]
                 skippable = None if source.typed else line
@@ -129,31 +129,36 @@ class Reader:
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 raise unusable(plan.source, column.name, arrays[index]) from None
             if column.required and arrays[index].null_count:
-                tally.left_out[column.name] = arrays[index].null_count
+                account.left_out[column.name] = arrays[index].null_count
                 present = arrays[index].is_valid()
                 positions = positions[present.to_numpy(zero_copy_only=False)]
                 arrays = [array.filter(present) for array in arrays]
-        tally.rows = len(positions)
+        account.rows = len(positions)
         if self._keep_empty_rows and len(blank := blank_rows(self._columns, arrays)):
-            tally.blank = len(blank)
+            account.blank = len(blank)
             line = cells.lines[positions[blank[0]]]
-            tally.first_blank = f"{plan.source.name}, {plan.source.unit} {line}"
+            account.first_blank = f"{plan.source.name}, {plan.source.unit} {line}"
         batch = pa.RecordBatch.from_arrays(arrays, schema=self.schema)
-        return _Part(batch, positions, tally, span[0] + span[1] * cells.progress)
+        return _Part(batch, positions, account, span[0] + span[1] * cells.progress)
 
     def _are_codes(self, cells: pa.Array) -> bool:
         if cells.type != pa.string():
             return stored_type(cells.type) == "number" and are_too_long(cells)
         return look_like_codes(words.trimmed(cells, self.files.options.missing_values).drop_null())
 
-    def _convert(self, index: int, cells: pa.Array, spelling: Spelling, tally: Tally) -> pa.Array:
+    def _convert(
+        self, index: int, cells: pa.Array, spelling: Spelling, account: Account
+    ) -> pa.Array:
         name, known = self._columns[index].name, self._columns[index].known
         if spelling.type != "words":
             values = convert(cells, spelling, self.files.options)
             if known and spelling.type == "number":
                 new = values.filter(pc.invert(pc.is_in(values, pa.array(known).cast(values.type))))
                 if len(new := new.drop_null()):
-                    tally.new[name], tally.new_example[name] = len(new), f"{new[0].as_py():.15g}"
+                    account.new[name], account.new_example[name] = (
+                        len(new),
+                        f"{new[0].as_py():.15g}",
+                    )
             return values
         encoded = words.encode(cells)
         written = encoded.dictionary
@@ -162,9 +167,9 @@ class Reader:
             meant, respelled, new = vocabulary.match(written, meant)
             count, entry = words.count_rows(encoded, respelled)
             if count:
-                tally.respelled[name] = count
-                tally.respelled_example[name] = written[entry].as_py(), meant[entry].as_py()
+                account.respelled[name] = count
+                account.respelled_example[name] = written[entry].as_py(), meant[entry].as_py()
             count, entry = words.count_rows(encoded, new)
             if count:
-                tally.new[name], tally.new_example[name] = count, meant[entry].as_py()
+                account.new[name], account.new_example[name] = count, meant[entry].as_py()
         return words.respell(encoded, meant)

@@ -1,16 +1,21 @@
 """What every file format offers the reader: named columns, in pieces that parse independently."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
-from typing import Protocol
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
+from naivete.errors import InputError
 from naivete.io.readers.options import Decimal
+from naivete.parallel import tiles
 
 WORDS = pa.dictionary(pa.int32(), pa.string())
+PIECE_CELLS = 1 << 20
+MAX_ROW_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -67,23 +72,68 @@ class Cells:
 Piece = Callable[[], Cells]
 
 
-class Source(Protocol):
+class Source(ABC):
     """One file, or one folder of texts."""
 
     name: str
     names: list[str]
     # What `Cells.lines` counts: "line", "row" or "file".
-    unit: str
-    # Whether the format stores numbers as such, so that a string of digits is meant as a string.
-    typed: bool
+    unit = "row"
+    # The column of labels, if the format has a place for them.
+    target: str | None = None
+    # Whether the format has a type for each column, so that rows have no lines to skip.
+    typed = False
     # The positions of columns that it stores as numbers or dates, which have no spelling to learn.
-    stored: Collection[int]
+    stored: Collection[int] = ()
     # The decimal mark that the format implies if the cells leave it open.
-    decimal: Decimal | None
+    decimal: Decimal | None = "."
+    # What the user should know about how the file is read.
+    notes: Sequence[str] = ()
 
-    @property
-    def notes(self) -> Sequence[str]:
-        """What the user should know about how the file is read."""
-
+    @abstractmethod
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the file's rows in order, as calls that any thread may make."""
+
+
+class Tables(Source):
+    """Arrow tables that `read` yields, each with the share of the file that has been read."""
+
+    typed = True
+
+    def __init__(
+        self, name: str, read: Callable[[], Iterator[tuple[pa.Table, float]]], labelled: bool
+    ) -> None:
+        self.name, self._read = name, read
+        self.names = column_names(next(read())[0].schema, name)
+        self.target = self.names[-1] if labelled else None
+
+    @classmethod
+    def holding(cls, name: str, table: pa.Table) -> "Tables":
+        return cls(name, partial(_slices, table), labelled=False)
+
+    def pieces(self, request: Request) -> Iterator[Piece]:
+        done = 0
+        for table, progress in self._read():
+            columns = {place: table[self.names[place]].combine_chunks() for place in request.types}
+            if len(table):
+                yield partial(Cells, columns, range(done + 1, done + 1 + len(table)), progress)
+            done += len(table)
+
+
+def _slices(table: pa.Table) -> Iterator[tuple[pa.Table, float]]:
+    n_rows = max(1, len(table))
+    for start, stop in tiles(0, n_rows, max(1000, PIECE_CELLS // max(1, table.num_columns))):
+        yield table[start:stop], stop / n_rows
+
+
+def column_names(schema: pa.Schema, name: str) -> list[str]:
+    """Return the names in a file's schema, but for that of a pandas index without one."""
+    names = [column for column in schema.names if not column.startswith("__index_level_")]
+    if len(set(names)) < len(names):
+        raise InputError(f"{name} has several columns of one name. Rename them.")
+    return names
+
+
+def check_width(where: str, n_cells: int) -> None:
+    if n_cells > MAX_ROW_CELLS:
+        raise InputError(f"{where} has more than the limit of {MAX_ROW_CELLS:,} cells in a row.")

@@ -1,31 +1,26 @@
 """A folder of text files, with one sub-folder for each class."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
 from naivete.errors import InputError
-from naivete.io.readers.options import Decimal
-from naivete.io.readers.source import Cells, Piece, Request
+from naivete.io.readers.source import WORDS, Cells, Piece, Request, Source
 from naivete.io.readers.streams import BLOCK_BYTES, MAX_ROW_BYTES, decode, detect_encoding
 
 TEXT, CLASS, FILE = "text", "class", "file"
 
 
-class TextFolder:
+class TextFolder(Source):
     """A table with a row for each file: its text, its sub-folder and its path."""
 
-    unit = "file"
-    typed = True
-    stored: Collection[int] = ()
-    decimal: Decimal | None = "."
+    unit, target, typed = "file", CLASS, True
 
     def __init__(self, folder: Path, files: Sequence[Path], encoding: str | None) -> None:
         self.name, self._folder, self._files, self._encoding = str(folder), folder, files, encoding
         self.names = [TEXT, CLASS, FILE]
-        self.notes: list[str] = []
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the files in order of their paths, as calls that any thread may make."""
@@ -38,8 +33,9 @@ class TextFolder:
 
     def _read(self, start: int, stop: int, request: Request) -> Cells:
         readers = (self._text, self._class, _printable)
+        types = (pa.string(), WORDS, pa.string())
         columns = {
-            column: pa.array(map(readers[column], self._files[start:stop]), pa.string())
+            column: pa.array(map(readers[column], self._files[start:stop]), types[column])
             for column in request.types
         }
         return Cells(columns, range(start + 1, stop + 1), stop / len(self._files))
@@ -48,7 +44,7 @@ class TextFolder:
         if file.stat().st_size > MAX_ROW_BYTES:
             raise InputError(f"{file} is over the limit of 64 MB for one text.")
         data = file.read_bytes()
-        encoding = self._encoding or detect_encoding(data, str(file))
+        encoding = self._encoding or ("ascii" if data.isascii() else detect_encoding(data))
         return decode(data, encoding, str(file)).replace("\r\n", "\n")
 
     def _class(self, file: Path) -> str | None:

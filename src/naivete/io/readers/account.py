@@ -11,7 +11,7 @@ _MAX_NOTES = 20
 
 
 @dataclass
-class Tally:
+class Account:
     """Counts by column name, with one example of each."""
 
     rows: int = 0
@@ -26,7 +26,7 @@ class Tally:
     blank: int = 0
     first_blank: str = ""
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "Account") -> None:
         """Count in a later piece."""
         self.rows += other.rows
         self.blank += other.blank
@@ -42,7 +42,9 @@ class Tally:
 
     def notes(self) -> list[str]:
         """Return a sentence for each thing counted."""
-        notes = self.file_notes + [f"{self.untold:,} more like these."] * bool(self.untold)
+        notes = list(self.file_notes)
+        if self.untold:
+            notes.append(f"{self.untold:,} more like these.")
         for name, count in self.left_out.items():
             notes.append(f"Skipped {counted(count, 'row')} with no value for {quote(name)}.")
         if self.blank:
