@@ -12,7 +12,7 @@ from naivete.kernels.jit import exact_kernel, inner_kernel, steps
 from naivete.kernels.lanes import prefetch
 
 _u = np.uint64
-_HOME = _u(32)  # The high bits of a key are the better mixed, so they choose its slot.
+HOME = _u(32)  # The high bits of a key are the better mixed, so they choose its slot.
 AHEAD = 24
 
 
@@ -27,8 +27,8 @@ def find_keys(slots: Array, known: Array, keys: Array, ids: Array) -> None:
     mask, last = _u(len(slots) - 1), len(keys) - 1
     waiting, n_waiting = np.empty(len(keys), np.int32), 0
     for place in range(len(keys)):
-        prefetch(slots, np.int64(keys[_u(min(place + AHEAD, last))] >> _HOME & mask))
-        ids[place] = slots[keys[place] >> _HOME & mask]
+        prefetch(slots, np.int64(keys[_u(min(place + AHEAD, last))] >> HOME & mask))
+        ids[place] = slots[keys[place] >> HOME & mask]
     for place in range(len(keys)):
         prefetch(known, np.int64(ids[_u(min(place + AHEAD, last))]))
         waiting[_u(n_waiting)] = place
@@ -38,7 +38,7 @@ def find_keys(slots: Array, known: Array, keys: Array, ids: Array) -> None:
         step, n_tried, n_waiting = step + _u(1), n_waiting, 0
         for turn in range(n_tried):
             at = _u(waiting[turn])
-            ids[at] = found = slots[(keys[at] >> _HOME) + step & mask]
+            ids[at] = found = slots[(keys[at] >> HOME) + step & mask]
             waiting[_u(n_waiting)] = at
             n_waiting += (found >= 0) & (known[_u(max(found, 0))] != keys[at])
 
@@ -50,7 +50,7 @@ def add_keys(slots: Array, known: Array, size: int, keys: Array, ids: Array, fir
     mask, added = _u(len(slots) - 1), 0
     for place in range(len(keys)):
         if ids[place] < 0:
-            slot = keys[place] >> _HOME & mask
+            slot = keys[place] >> HOME & mask
             while slots[slot] >= 0 and known[_u(slots[slot])] != keys[place]:
                 slot = slot + _u(1) & mask
             if slots[slot] < 0:

@@ -6,11 +6,13 @@ import numpy as np
 
 from naivete.arrays import Array, Codes
 from naivete.errors import InputError, ModelFileError
-from naivete.kernels.vocabulary import add_keys, copy_spans, find_keys
+from naivete.kernels.vocabulary import HOME, add_keys, copy_spans, find_keys
 from naivete.records import record, require, require_array
 from naivete.terms.text.tokenizer import TOKENIZER_VERSION, spell
 
 MAX_NAME_BYTES = 1_000_000_000
+# NumPy indexes this many keys sooner than the kernels can be loaded.
+MAX_FILLED = 2_000_000
 
 
 @record("vocabulary")
@@ -43,7 +45,10 @@ class Vocabulary:
     @cached_property
     def _index(self) -> "KeyIndex":
         index = KeyIndex()
-        index.add(self.keys)
+        if len(self) <= MAX_FILLED:
+            index.fill(self.keys)
+        else:
+            index.add(self.keys)
         require(index.size == len(self), "a word is listed twice")
         return index
 
@@ -75,6 +80,21 @@ class KeyIndex:
         self.size = 0
         self.keys = np.zeros(1, np.uint64)
         self._slots = np.full(2, -1, np.int32)
+
+    def fill(self, keys: Array) -> None:
+        """Index distinct keys without a kernel, so that a model's first answer compiles none."""
+        self._reserve(len(keys))
+        self.size, self.keys[: len(keys)] = len(keys), keys
+        slots, ids = self._slots, np.arange(len(keys), dtype=np.int32)
+        places = (keys >> HOME).view(np.int64) & len(slots) - 1
+        # All keys try a slot at once. One gets each free slot, and the others try the next.
+        while len(ids):
+            is_free = slots[places] < 0
+            slots[places[is_free]] = ids[is_free]
+            lost = np.flatnonzero(slots[places] != ids)
+            ids, places = ids[lost], places[lost]
+            require((keys[slots[places]] != keys[ids]).all(), "a word is listed twice")
+            places = places + 1 & len(slots) - 1
 
     def find(self, keys: Array) -> Codes:
         ids = np.empty(len(keys), np.int32)
