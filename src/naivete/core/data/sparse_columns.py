@@ -45,6 +45,11 @@ class SparseColumns:
     def tile_rows(self) -> int:
         return self.n_rows
 
+    @property
+    def max_threads(self) -> int:
+        """Each thread has a cursor for each column, which together must stay small."""
+        return max(2, len(self.matrix[0]) // (MIN_PER_COLUMN * self.n_columns))
+
     def tile(self, start: int, stop: int) -> Any:
         return replace(self, start=self.start + start, n_rows=stop - start)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Block
+from naivete.core.data.sparse_columns import SparseColumns
 from naivete.core.forms.form import Form
 from naivete.errors import InputError
 from naivete.kernels.outputs import write_best, write_softmax
@@ -68,7 +69,9 @@ class Scorer:
 
         row_cost = sum(block.row_cost for block in blocks) * (1 + self.n_classes / 4)
         # BLAS has threads of its own, which ours would only hinder.
-        map_ranges(run, n_rows, 0 if has_blas else n_rows * (row_cost + 2 * self.n_classes))
+        work = 0 if has_blas else n_rows * (row_cost + 2 * self.n_classes)
+        limits = [block.max_threads for block in blocks if isinstance(block, SparseColumns)]
+        map_ranges(run, n_rows, work, min(limits, default=None))
         return out
 
     def _score_tile(
