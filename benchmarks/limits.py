@@ -128,7 +128,7 @@ def held_out(n):
     return partial(naivete.evaluate, naivete.GaussianNB(), *table(n >> 10, 2, 1 << 10))
 
 
-@trial("bytes in a row", 64 << 20)
+@trial("bytes in a row", (64 << 20) - 1, step=2)
 def row_bytes(n):
     Path("a.csv").write_text("label,text\na,b\n" + "a," + "x" * (n - 3) + "\n")
     return partial(naivete.read_table, "a.csv")

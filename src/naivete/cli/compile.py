@@ -64,6 +64,12 @@ def _jobs(random: np.random.Generator) -> Iterator[Callable[[], None]]:
             layouts.append(scipy.sparse.csr_array(cells))
         for X in layouts:
             yield partial(_use, getattr(naivete, name)(), X, labels)
+    # SciPy chooses between two types of index.
+    long_indices = scipy.sparse.csr_array(counts.astype(float))
+    long_indices.indices = long_indices.indices.astype(np.int64)
+    long_indices.indptr = long_indices.indptr.astype(np.int64)
+    for name in _DROP_INS[:-1]:
+        yield partial(_use, getattr(naivete, name)(), long_indices, labels)
     many_classes = np.arange(_N_ROWS) % 100
     yield partial(_use, naivete.MultinomialNB(), scipy.sparse.csr_array(counts), many_classes)
     # Only a large matrix is read by the column.
@@ -106,7 +112,7 @@ def _use(model: Any, X: Any, y: Any) -> None:
     for rows in (X, X[:1]):
         model.predict(rows)
         model.predict_proba(rows)
-        model.explain(rows)
+        model.explain(rows).top(3)
 
 
 def _use_from_file(plain: bool, frame: pd.DataFrame, y: Any) -> None:

@@ -39,7 +39,7 @@ class Categories:
     def of(cls, values: Iterable[Category | None], name: Name) -> "Categories":
         """Return the distinct values, sorted. If some are strings, all become strings."""
         distinct: set[Any] = set(values) - {None}
-        if len({type(value) is str for value in distinct}) > 1:
+        if {str} < set(map(type, distinct)):
             distinct = {as_text(value) for value in distinct}
         if len(distinct) > MAX_CATEGORIES:
             raise InputError(
