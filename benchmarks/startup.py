@@ -24,7 +24,13 @@ PEER = "fit and predict Iris with scikit-learn's `GaussianNB`"
 JOBS = {
     PEER: ["-c", IRIS.format("sklearn.naive_bayes")],
     "the same script with naivete's": ["-c", IRIS.format("naivete")],
-    "`naivete predict`: a default model, three rows": "-m naivete predict table.nb new.csv".split(),
+    "`naivete predict`: a default model, three rows": [
+        "-m",
+        "naivete",
+        "predict",
+        "table.nb",
+        "new.csv",
+    ],
     "`read_model`, and one short text": ["-c", TEXT],
 }
 
