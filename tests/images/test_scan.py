@@ -1,10 +1,12 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from images.drawings import patches, scene, shapes
 from PIL import Image
 
 from naivete import ImageNB, InputError
-from naivete.terms.pixels import scan
+from naivete.terms.pixels import pyramid, scan
 
 RINGS = [(10, 20, 20), (150, 70, 64), (60, 100, 37)]
 
@@ -92,3 +94,26 @@ def test_bad_scans_name_the_cause(model):
     ]:
         with pytest.raises(InputError, match=message):
             model.scan(scene([]), **settings)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_pieces_give_the_boxes_of_the_whole(plain, monkeypatch):
+    model = ImageNB(plain=plain).fit(*patches())
+    whole = model.scan(scene(RINGS))[:3]
+    monkeypatch.setattr(scan, "PIECE_SIDE", 32)
+    monkeypatch.setattr(pyramid, "PIECE_SIDE", 50)
+    np.testing.assert_allclose(model.scan(scene(RINGS))[:3], whole, rtol=1e-3)
+
+
+def test_a_large_picture_is_never_copied_whole(model):
+    picture = np.full((6000, 6000), 120, np.uint8)
+    picture[1000:1160, 1000:1240] = scene(RINGS)  # One ring lies across the edge of a piece.
+    model.scan(scene(RINGS))
+    tracemalloc.start()
+    try:
+        boxes = model.scan(picture)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert_found(boxes, [(x + 1000, y + 1000, side) for x, y, side in RINGS])
+    assert peak < 4 * picture.size  # That would be one copy in float32.
