@@ -4,7 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from naivete.errors import InputError, ModelFileError
+    from naivete.errors import InputError, ModelFileError, NewValuesWarning
     from naivete.estimators.base import load
     from naivete.estimators.drop_ins import (
         BernoulliNB,
@@ -34,6 +34,7 @@ _HOMES = {
     "ModelFileError": "errors",
     "MultinomialNB": "estimators.drop_ins",
     "NaiveBayes": "estimators.naive_bayes",
+    "NewValuesWarning": "errors",
     "PValueClassifier": "estimators.pvalue",
     "evaluate": "evaluation",
     "load": "estimators.base",
@@ -55,6 +56,7 @@ __all__ = [
     "ModelFileError",
     "MultinomialNB",
     "NaiveBayes",
+    "NewValuesWarning",
     "PValueClassifier",
     "evaluate",
     "load",

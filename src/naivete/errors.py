@@ -11,3 +11,7 @@ class ModelFileError(InputError):
 
 class NegativeValueError(InputError):
     """A negative number where a count or a category code belongs."""
+
+
+class NewValuesWarning(UserWarning):
+    """Many of a column's values are new to the model, and so give no evidence."""

@@ -136,7 +136,7 @@ def test_kinds_can_be_chosen():
         ({"columns": {"agee": "ignore"}}, "no column named 'agee'"),
         ({"columns": {"age": "binned"}}, "plain model lacks"),
         ({"columns": {"age": "bernoulli"}}, "'age'.*other than 0 and 1"),
-        ({"columns": {"city": "gaussian"}}, "'city' must hold numbers.*Failed to parse"),
+        ({"columns": {"city": "gaussian"}}, "'city' must hold numbers, but got"),
         ({"alpha": -1}, "'alpha' parameter"),
         ({"priors": {"no": 0.5, "yes": 0.6}}, "sum to 1"),
         ({"priors": {"no": 1.0}}, r"no share for the classes \['yes'\]"),

@@ -2,14 +2,16 @@
 
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from export.agreement import answers, assert_same
 from export.databases import SQLite
 
-from naivete import NaiveBayes
+from naivete import NaiveBayes, read_table
 from naivete.export import DIALECTS
 from naivete.export.syntax import cast
 
@@ -137,3 +139,112 @@ def test_an_absent_column_is_an_error(database):
     database.load(pa.table({"y": ["a"]}))
     with pytest.raises(Exception, match=r"source\.x|column named \"x\""):
         answers(database, categorical(["a", "x"]))
+
+
+FORMS = ["Month-to-month", "us", "US", "Zürich", "Straße", "Москва", "İzmir", "01234", "7.5", "NA"]
+ASKED = [
+    *(
+        "month-to-month",
+        " MONTH-TO-MONTH\xa0",
+        "Ｍonth-to-month",
+        "US ",
+        "Us",
+        "zürich",
+        "ZU\u0308RICH",
+    ),
+    *(
+        "STRASSE",
+        "straße",
+        "МОСКВА",
+        "мОСКВА",
+        "izmir",
+        "IZMIR",
+        "1234",
+        "1234.0",
+        "07.50",
+        "7.5.0",
+    ),
+    *("NA ", "na", "?", "", " null", "Genève", "Тверь", "0", ".", "-", None),
+]
+
+
+@pytest.mark.parametrize("fillers", [0, 100])
+def test_another_form_of_a_category(database, fillers):
+    model = categorical([*FORMS, *(f"k{n}" for n in range(fillers))])
+    assert_same(database, model, {"x": [*FORMS, *ASKED]})
+
+
+def test_spellings_of_missing_have_the_level_of_missing(database):
+    words = ["a", "b", None] * 100
+    model = NaiveBayes().fit(pa.table({"x": words}), [word is None for word in words])
+    assert model.predict({"x": ["?", "new", "A"]}).tolist() == [True, False, False]
+    assert_same(database, model, {"x": ["?", " NA", "new", "A", None]})
+
+
+@pytest.mark.parametrize("cells", [[True, False], [1, 0], ["TRUE", "n", "maybe"]])
+def test_truth_values_match_their_words(database, cells):
+    assert_same(database, categorical(["No", "Yes"]), {"x": cells})
+
+
+def test_a_category_at_another_width(database):
+    for known, asked in [(np.float64, np.float32), (np.float32, np.float64)]:
+        model, cells = categorical(np.array([0.1, 0.7], known)), np.array([0.1, 0.7], asked)
+        assert (model.predict_proba({"x": cells}) != model.predict_proba({"x": [None]})).all()
+        assert_same(database, model, {"x": cells})
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/New_York", "+05:30"])
+def test_times_count_in_the_training_zone(database, zone):
+    times = pd.date_range("2024-01-01", periods=3000, freq="173min", tz=zone)
+    model = NaiveBayes().fit(pd.DataFrame({"x": times}), times.hour < 12)
+    changes = pd.to_datetime(["2024-03-10 07:00:00", "2024-11-03 06:00:00"], utc=True)
+    asked = times[::29].tz_convert("UTC").append([changes, changes - pd.Timedelta("1s")])
+    assert_same(database, model, {"x": asked.to_pydatetime().tolist()})
+    assert_same(database, model, {"x": times[::29].tz_localize(None).to_pydatetime().tolist()})
+
+
+def test_how_the_file_was_written(database, tmp_path):
+    lines = [f"{n},5;{'ab'[n % 2]};{int(n > 9)}" for n in range(20)] + ["-999;none;1"] * 9
+    (tmp_path / "a.csv").write_text("\n".join(["x;w;y", *lines]))
+    frame = read_table(tmp_path / "a.csv", missing=["-999", "none"])
+    model = NaiveBayes().fit(frame[["x", "w"]], frame["y"])
+    assert_same(database, model, {"x": [-999.0, 1.234, None], "w": ["none", "a", "none "]})
+    database.load(pa.table({"x": ["1.234"], "w": ["a"]}))
+    assert answers(database, model)[1] == [(None, None, None)]
+
+
+@pytest.mark.parametrize(
+    ("database", "type_", "cells"),
+    [
+        ("postgres", "char(8)", ["a", "bc"]),
+        ("postgres", "real", ["0.1", "0.7"]),
+        ("postgres", "inet", ["10.0.0.1", "10.0.0.0/8"]),
+        ("postgres", "numeric(5, 2)", ["1.5", "2"]),
+        ("postgres", "uuid", [str(UUID(int=1)), str(UUID(int=2))]),
+        ("postgres", "timetz", ["08:00:00+09", "19:30:00-03"]),
+        ("duckdb", "timetz", ["08:00:00+09", "19:30:00-03"]),
+        ("duckdb", "real", ["0.1", "0.7"]),
+        ("duckdb", "interval", ["400 days", "3 hours"]),
+        ("sqlite", "text", ["08:00:00+09:00", "19:30:00-03:00"]),
+    ],
+    indirect=["database"],
+)
+def test_a_model_of_what_the_database_hands_out(database, type_, cells):
+    database.connection.execute(f"CREATE TABLE t (x {type_})")
+    database.connection.execute("INSERT INTO t VALUES " + ", ".join(f"('{c}')" for c in cells))
+    rows = pd.DataFrame({"x": [cell for (cell,) in database.run("SELECT x FROM t")[1]]})
+    kind = None if ":" in cells[0] or type_ == "interval" else "categorical"
+    model = NaiveBayes(plain=True, columns=kind).fit(rows, [0, 1])
+    assert model.predict(rows).tolist() == [0, 1]
+    assert_same(database, model, rows, loaded=True)
+
+
+def test_a_time_with_no_one_reading_is_refused(database):
+    model = NaiveBayes(plain=True).fit({"x": [timedelta(1), timedelta(365)]}, [0, 1])
+    cells = ["CAST('1 year' AS INTERVAL)", "CAST('2024-01-01' AS DATE)"]
+    if database.dialect == "sqlite":
+        model = NaiveBayes(plain=True).fit({"x": [date(2023, 1, 1), date(2024, 1, 1)]}, [0, 1])
+        cells = ["1706745600000", "'2023-02-30'", "'now'", "'10:00:00'"]
+    for number, cell in enumerate(cells):
+        database.connection.execute(f"CREATE TABLE t{number} AS SELECT {cell} AS x")
+        assert answers(database, model, f"t{number}")[1] == [(None, None, None)]

@@ -1,11 +1,13 @@
 """What a column is taken to hold."""
 
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 
+import pandas as pd
 import pytest
 from readers.reading import cells, read
 
 from naivete.errors import InputError
+from naivete.io.readers.table import read_table
 
 
 def column(tmp_path, values, **options):
@@ -41,6 +43,15 @@ JANUARY = [datetime(2024, 1, 31), datetime(2024, 1, 2)]
         (["2024-01-31T01:00:00+01:00", "2024-01-02T00:00:00Z"], JANUARY),
         (["1/31/2024 3:04 PM", "1/2/2024"], [datetime(2024, 1, 31, 15, 4), JANUARY[1]]),
         (["18:30", "7:05:09"], [time(18, 30), time(7, 5, 9)]),
+        (["2024-01-31 00:00:00 UTC", "Tue, 02 Jan 2024 00:00:00 GMT"], JANUARY),
+        (["1/31/55", "1/2/24"], [datetime(1955, 1, 31), JANUARY[1]]),
+        (
+            ["1/31/55", "1/2/45", "1/2/38"],
+            [datetime(1955, 1, 31), datetime(1945, 1, 2), datetime(1938, 1, 2)],
+        ),
+        (["26:00:00", "0:30:00"], [timedelta(hours=26), timedelta(minutes=30)]),
+        (["1 day", "1 week"], ["1 day", "1 week"]),
+        (["12-34-56", "20-00-00"], ["12-34-56", "20-00-00"]),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
     ],
 )
@@ -83,3 +94,20 @@ def test_na_can_be_a_category(tmp_path):
 
 def test_a_number_can_mean_missing(tmp_path):
     assert column(tmp_path, ["-200", "-200,0", "1,5"], missing=["-200"])[0] == [None, None, 1.5]
+
+
+@pytest.mark.parametrize("day", ["2023-02-30", "31/04/2023", "2023-13-01", "29 Feb 2023"])
+def test_an_impossible_date(tmp_path, day):
+    with pytest.raises(InputError, match=f"line 3: '{day}' in column 'x' is not a"):
+        column(tmp_path, ["2023-02-27", day])
+
+
+def test_a_century_that_is_in_doubt_is_told(tmp_path):
+    assert "1950 to 2049" in column(tmp_path, ["1/31/55"])[1]
+
+
+def test_stored_times_keep_their_type_and_zone(tmp_path):
+    times = pd.date_range("2024-10-27", periods=5, freq="h", tz="Europe/Berlin", unit="us")
+    frame = pd.DataFrame({"at": times, "took": times - times[0], "clock": times.time})
+    frame.to_parquet(tmp_path / "a.parquet")
+    pd.testing.assert_frame_equal(read_table(tmp_path / "a.parquet"), frame)

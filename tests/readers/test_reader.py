@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from naivete.core.data.categories import Categories
 from naivete.errors import InputError
 from naivete.io.readers.columns import Column
 from naivete.io.readers.files import Files
@@ -54,7 +55,7 @@ def test_known_words_match_exactly_first(tmp_path):
     known = ["Oslo", "us", "US", "NA", " pad", "7"]
     written = ["OSLO ", "US", "Us", "NA", " pad", "7.0", "Rome", "?"]
     content = "n,CITY\n" + "".join(f"1,{word}\n" for word in written)
-    reader = reader_of(tmp_path, content, [Column("city", "words", known)])
+    reader = reader_of(tmp_path, content, [Column("city", "words", Categories(tuple(known)))])
     assert table_of(reader)["city"] == ["Oslo", "US", "Us", "NA", " pad", "7", "Rome", None]
     renamed, respelled, new = reader.notes
     assert "'CITY'" in renamed

@@ -120,8 +120,8 @@ def test_save_and_load(model, tmp_path):
 
 def test_another_tokenizer_is_refused(model, tmp_path, monkeypatch):
     model.save(tmp_path / "text.nb")
-    monkeypatch.setattr("naivete.terms.text.vocabulary.TOKENIZER_VERSION", 2)
-    with pytest.raises(ModelFileError, match="tokenizer 1"):
+    monkeypatch.setattr("naivete.terms.text.vocabulary.TOKENIZER_VERSION", 1)
+    with pytest.raises(ModelFileError, match="tokenizer 2"):
         naivete.load(tmp_path / "text.nb")
 
 

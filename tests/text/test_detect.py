@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pytest
 
-from naivete.core.data.free_text import looks_like_text
+from naivete.core.values.free_text import looks_like_text
 
 FIRST = ["Ada", "Jean-Luc", "Mary Ann", "Søren", "Ludwig van", "Ines", "Tom", "Yusuf"]
 LAST = ["Berg", "O'Neil", "Okafor", "Silva", "Novak", "Haddad", "Ito", "Meyer"]
@@ -16,6 +16,10 @@ TEXT = {
     "Thai": ["อาหารร้านนี้อร่อยมากแต่รอนานไปหน่อย", "วันนี้ฝนตกหนักรถติดทั้งเมืองเลย"],
     "Hindi": ["आज मौसम बहुत अच्छा है", "मुझे यह फ़िल्म पसंद नहीं आई"],
     "capitals": [f"PARCEL {n} WAS LEFT AT THE WRONG DOOR" for n in range(99)],
+    "bank lines": [f"CARD PAYMENT {LAST[n % 8].upper()} REF {n}" for n in range(99)],
+    "short bank lines": [f"POS {LAST[n % 8].upper()} {n}" for n in range(99)],
+    "title case": [f"Payment To {LAST[n % 8]} #{n}" for n in range(99)],
+    "capitals without numbers": [f"{a} PAYS {b}".upper() for a in LAST for b in LAST],
     "mostly missing": [None] * 9000 + [f"called about bill {n}" for n in range(30)],
     "mostly blank": ["", " "] * 200 + [f"called about bill {n}" for n in range(30)],
     "mostly a placeholder": ["none"] * 4000 + [f"called about bill {n}" for n in range(1000)],
@@ -27,6 +31,7 @@ NOT_TEXT = {
     "long categories": ["neither agree nor disagree", "agree to some extent"] * 20,
     "names": [f"{first} {last}" for first in FIRST for last in LAST],
     "names with titles": [f"{last}, Dr. {first}" for first in FIRST for last in LAST],
+    "names in capitals": [f"{first} {last}".upper() for first in FIRST for last in LAST],
     "Chinese names": ["王小明", "李华", "欧阳娜娜"],
     "Arabic names": ["محمد علي", "فاطمة حسن أحمد"],
     "keys": [str(uuid.UUID(int=n * 7**40)) for n in range(900)],

@@ -1,6 +1,7 @@
 import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import MultinomialNB
 from text.messages import messages
 
-from naivete import NaiveBayes
+from naivete import NaiveBayes, load
 from naivete.errors import InputError
 from naivete.terms.text import counts, tally, tokenizer, vocabulary
 
@@ -157,3 +158,14 @@ def test_tables_give_counts_and_likelihoods():
     assert table.values[0] == "red"
     assert_array_equal(table.counts[0], [2, 0])
     assert_allclose(table.likelihoods[0], [3 / 7, 1 / 6])
+
+
+def test_a_model_of_the_first_tokenizer_answers_as_it_did_and_still_learns():
+    texts, labels = ["ışık İndirim 免费领取 free", "ışık isik خـصم ـ later"], ["a", "b"]
+    old = load(Path(__file__).with_name("tokenizer-1.nb"))  # Saved by 0.1.0, from those texts.
+    assert old.predict_proba_one("indirim") == {"a": 0.5, "b": 0.5}
+    assert old.predict_proba_one("İndirim")["a"] > 0.5
+    old.partial_fit(["IŞIK indirim"], ["b"]).forget(texts[1:], labels[1:])
+    new = NaiveBayes(plain=True).fit([texts[0], "IŞIK indirim"], labels)
+    asked = ["indirim", "ışık", "免费", "خصم later"]
+    np.testing.assert_allclose(old.predict_proba(asked), new.predict_proba(asked))

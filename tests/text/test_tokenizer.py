@@ -80,14 +80,12 @@ def test_equivalent_spellings_agree(text):
     assert keyed_ngrams(forms) == keyed_ngrams([text, text])
 
 
-def test_version_1_never_changes():
+@pytest.mark.parametrize(("version", "digest"), [(1, "8d1637ed5548e01e"), (2, "05d4872ddf1ad9ec")])
+def test_a_version_never_changes(version, digest):
     table = hashlib.sha256(tokenizer._characters().astype("<u4").tobytes()).hexdigest()
-    keys = hashlib.sha256(repr(keyed_ngrams(TRICKY + " Words 42", rich=True)).encode()).hexdigest()
-    assert (tokenizer.TOKENIZER_VERSION, table[:16], keys[:16]) == (
-        1,
-        "9b9900a3d16e2919",
-        "8d1637ed5548e01e",
-    )
+    found = keyed_ngrams(TRICKY + " Words 42", rich=True, version=version)
+    keys = hashlib.sha256(repr(found).encode()).hexdigest()
+    assert (table[:16], keys[:16]) == ("9b9900a3d16e2919", digest)
 
 
 def test_no_character_outgrows_its_buffer():
@@ -139,3 +137,21 @@ def test_refusals(monkeypatch):
     for long in ("too long", pa.array(["too long"])):
         with pytest.raises(InputError, match="limit is 5"):
             cut_tiles(long)
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ("indirim", "İndirim", "İNDİRİM", "İndirim".lower(), "INDIRIM"),
+        ("ışık", "IŞIK"),
+        ("خصم", "خـــصم", "خَصْم"),
+        ("καλημέρα", "ΚΑΛΗΜΕΡΑ"),
+        ("שלום", "שָׁלוֹם"),
+    ],
+)
+def test_forms_of_one_word(forms):
+    assert len({tuple(row) for row in keyed_ngrams(list(forms))}) == 1
+
+
+def test_other_dots_and_accents_stay():
+    assert ngrams(["żal café í"]) == [["żal", "café", "í"]]

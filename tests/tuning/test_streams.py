@@ -97,5 +97,5 @@ def test_row_numbers_are_known_from_a_sample():
 
 def test_a_column_that_changes_type_is_named():
     parts = [make_batch({"x": [1.5, 2.5]}, [0, 1]), make_batch({"x": ["a", "b"]}, [0, 1])]
-    with pytest.raises(InputError, match="'x' changes its type"):
+    with pytest.raises(InputError, match="'x' must hold numbers, but got 'a'"):
         train(in_memory(*parts), METHOD)

@@ -10,15 +10,12 @@ import pyarrow as pa
 from naivete.cli.terminal import note, print_table, say
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
+from naivete.core.data.categories import UNSEEN
 from naivete.core.data.table import Table
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
-from naivete.io.datasets.selection import column_type
-from naivete.io.readers import words
-from naivete.io.readers.columns import Spelling, StrayCellError, convert
 from naivete.io.readers.names import Names
-from naivete.io.readers.options import ReadOptions
 from naivete.wording import quote, shortened
 
 _NEVER_SEEN = -200
@@ -30,7 +27,7 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
         raise InputError("--row is for models of tables or text. Use predict --explain for images.")
     given = _parse(assignments, model)
     cells = [_cell(model, name, given.get(name)) for name in model.schema.names]
-    row = Table(model.schema.names, 1, cells)
+    row = model.schema.align(Table(model.schema.names, 1, cells))
     is_tuned = model.method.is_tuned
     scores = model.explain(row).evidence[0] if is_tuned else model.term_scores(row)[0]
     if model.parameters().get("alpha") == 0:  # It scores as a tiny alpha, but means none.
@@ -93,25 +90,10 @@ def _parse(assignments: Sequence[str], model: TableModel) -> dict[Name, str]:
 
 
 def _cell(model: TableModel, name: Name, text: str | None) -> Any:
-    """Read a value as `predict` would read it from a file."""
-    place, options = model.schema.names.index(name), ReadOptions()
-    kind, cell = model.schema.kinds[place], pa.array([text], pa.string())
-    if text is None or kind == "ignore":
-        return pa.nulls(1)
-    type_ = column_type(kind, model.schema.types[place])
-    if type_ == "words":
-        vocabulary = words.Vocabulary(model.known_values(name))
-        cell, _, new = vocabulary.match(cell, words.clean(cell, options.missing_words))
-        if new.true_count:
-            note(f"{quote(text)} is new to the model in column {quote(name)}.")
-        return cell
-    try:
-        return convert(cell, Spelling(type_), options)
-    except StrayCellError:
-        example = {"date": "2024-01-31", "boolean": "true"}.get(type_, "1234.5")
-        raise InputError(
-            f"Column {quote(name)} takes values like {example}, not {quote(text)}."
-        ) from None
+    known = model.known_categories(name)
+    if known and known.code(model.schema.align_one({name: text})[name]) == UNSEEN:
+        note(f"{quote(text)} is new to the model in column {quote(name)}.")
+    return pa.array([text], pa.string())
 
 
 def _power(log: float) -> str:

@@ -48,7 +48,7 @@ class Batch:
         else:
             places = [table.positions[name] for name in names]
             chosen = Table(tuple(names), len(self), matrix=table.matrix[:, places])
-        return replace(self, data=chosen)
+        return replace(self, data=replace(chosen, profiles=table.profiles))
 
     def cells(self, place: int) -> dict[Name, Any]:
         """Return one row of a table as Python values."""

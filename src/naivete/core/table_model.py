@@ -1,20 +1,28 @@
 """A model whose input is a table, matched to its schema by column name."""
 
-from collections.abc import Mapping, Sequence
+import sys
+import warnings
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
+from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
+from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
-from naivete.core.data.categories import Categories
+from naivete.core.data.categories import MANY_NEW, UNSEEN, Categories, new_values_note
 from naivete.core.data.frames import as_table
 from naivete.core.data.schema import Schema
 from naivete.core.data.table import Table
+from naivete.core.explanation import Explanation
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
-from naivete.errors import InputError
+from naivete.errors import InputError, NewValuesWarning
 from naivete.records import require
+from naivete.wording import quote
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +47,13 @@ class TableModel(Model):
 
     @property
     def notes(self) -> Sequence[str]:
+        read = [profile.note for profile in self.schema.profiles.values() if profile.note]
         if self.method.is_tuned:
-            return self.remarks
+            return [*read, *self.remarks]
         columns = zip(self.schema.names, self.schema.types, strict=True)
-        return [f"Column {name!r} has no values." for name, held in columns if held == "empty"]
+        return read + [
+            f"Column {name!r} has no values." for name, held in columns if held == "empty"
+        ]
 
     def known_categories(self, name: Name) -> Categories | None:
         return next(filter(None, (part.known_categories(name) for part in self.parts)), None)
@@ -53,7 +64,18 @@ class TableModel(Model):
         return () if known is None else known.values
 
     def summarize(self, batch: Batch) -> Self:
+        """Words are learned as they are written, but True as the "yes" that is known already."""
+        table, changed = self.schema.align(batch.data), {}
+        for name, known in self._known_words():
+            if table.value_type(name) not in ("string", "empty"):
+                changed[name] = known.respell(table.arrow(name))
+        batch = replace(batch, data=table.with_columns(changed) if changed else table)
         return cast(Self, self.method.summarize(batch, self.schema))
+
+    def _known_words(self) -> list[tuple[Name, Categories]]:
+        """They come from the state, since a model that is learning has not made its parts."""
+        found = (terms.known_categories() for terms in self.state)
+        return [pair for known in found for pair in known.items() if pair[1].are_strings]
 
     def merge(self, other: Self) -> Self:
         schema = self.schema.unite(other.schema)
@@ -70,7 +92,47 @@ class TableModel(Model):
     def prepare(self, data: Any) -> Table:
         return self.schema.align(as_table(data))
 
+    def probabilities(self, data: Any) -> Floats:
+        return self._minding_new_values(super().probabilities, data)
+
+    def log_probabilities(self, data: Any) -> Floats:
+        return self._minding_new_values(super().log_probabilities, data)
+
+    def decide(self, data: Any) -> Array:
+        return self._minding_new_values(super().decide, data)
+
+    def explain(self, data: Any) -> Explanation:
+        return self._minding_new_values(super().explain, data)
+
+    @cached_property
+    def _categories(self) -> list[tuple[Name, Categories]]:
+        found = ((name, self.known_categories(name)) for name in self.schema.of_kind("categorical"))
+        return [(name, known) for name, known in found if known]
+
+    def _minding_new_values(self, score: Callable[[Any], Result], data: Any) -> Result:
+        """Warn of a column that is often new. Whoever passes a `Table` keeps their own account."""
+        if isinstance(data, Table) or not self._categories:
+            return score(data)
+        unseen: dict[Name, dict[int, int]] = {}
+        table = replace(self.prepare(data), unseen=unseen)
+        result = score(table)
+        for name, known in self._categories:
+            counts = unseen.get(name)
+            if counts and (count := sum(counts.values())) >= MANY_NEW * len(table):
+                cells = table.arrow(name)[min(counts) :][: 1 << 16]
+                example = as_text(cells[int(known.encode(cells).argmin())].as_py())
+                _warn(new_values_note(name, count, len(table), example))
+        return result
+
     def prepare_one(self, row: Any) -> Mapping[Name, Any]:
+        cells = self.schema.align_one(self._as_mapping(row))
+        for name, known in self._categories:
+            if known.code(cells.get(name)) == UNSEEN:
+                # Without the value, so that a service logs this once and not for each row.
+                _warn(f"Column {quote(name)} had a value that is new to the model.")
+        return cells
+
+    def _as_mapping(self, row: Any) -> Mapping[Name, Any]:
         """Accept a mapping, a sequence in column order, or the text of a model of one column."""
         if type(row) is dict:
             return row
@@ -85,3 +147,11 @@ class TableModel(Model):
         elif hasattr(row, "__len__") and len(row) == len(names):
             return dict(zip(names, row, strict=True))
         raise InputError(f"Expected one row, as a mapping with the keys {list(names[:8])}.")
+
+
+def _warn(message: str) -> None:
+    """Name the line that called naivete."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("naivete."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(f"{message} New values give no evidence.", NewValuesWarning, stacklevel=level)

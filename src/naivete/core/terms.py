@@ -1,7 +1,7 @@
 """The interface of every type of term."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
+from naivete.core.data.categories import Categories
 from naivete.core.forms.scorer import Scorer
 from naivete.core.part import Part
 from naivete.core.statistics.fold import never_learned
@@ -48,6 +49,10 @@ class Terms(ABC):
     @abstractmethod
     def parts(self, alpha: Any, class_weights: Floats) -> Sequence[Part]:
         """Smooth the statistics into forms."""
+
+    def known_categories(self) -> Mapping[Name, Categories]:
+        """Return the categories that have been seen so far in each column that has any."""
+        return {}
 
     def kinds(self) -> dict[Name, str]:
         """Return the kind of each column whose values, and not the schema, settle it."""

@@ -1,7 +1,7 @@
 """Labelled rows in a Dask dataframe, series or array."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,8 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.frames import TEXT_COLUMN, as_table, column_names
 from naivete.core.data.labels import read_labels
 from naivete.core.data.schema import ChosenKinds, absent_columns
-from naivete.distributed.agreement import string_kinds
+from naivete.core.values.profile import Profile
+from naivete.distributed.agreement import agree
 from naivete.distributed.blocks import beside, by_rows, has_columns, map_blocks, select
 from naivete.distributed.partitions import Partitions, Task
 from naivete.errors import InputError
@@ -41,19 +42,27 @@ class Collection(Partitions):
         data = self._data
         if only is not None and has_columns(data):
             data = select(data, [*only, *column_names(list(set(self._named.values())))])
-        run = _Run(task, self._named, list(self._apart))
+        run = _Run(task, self._named, list(self._apart), self._agreed[0])
         return map_blocks(run, [data, *self._apart.values()])
 
-    @cached_property
+    @property
     def kinds(self) -> dict[Name, str]:
+        return {**self._agreed[1], **self._chosen}
+
+    @cached_property
+    def _agreed(self) -> tuple[dict[Name, Profile], dict[Name, str]]:
         if self._data.ndim == 1:
-            return {TEXT_COLUMN: "text", **self._chosen}
-        dtypes = self._dtypes
-        wordy = [n for n in self.names if n not in self._chosen and dtypes[n].kind not in "biufmM"]
+            return {}, {TEXT_COLUMN: "text"}
+        wordy = [
+            name
+            for name, dtype in self._dtypes.items()
+            if dtype.kind not in "biufmM"
+            and self._chosen.get(name) not in ("categorical", "text", "ignore")
+        ]
         if not wordy:
-            return dict(self._chosen)
+            return {}, {}
         data = select(self._data, wordy) if has_columns(self._data) else self._data
-        return {**string_kinds(data, wordy), **self._chosen}
+        return agree(data, wordy, self._chosen)
 
 
 def _is_name(value: Any) -> bool:
@@ -79,6 +88,7 @@ class _Run:
     task: Task
     named: Mapping[str, Any]
     apart: Sequence[str]
+    profiles: Mapping[Name, Profile]
 
     def __call__(self, number: int, block: Any, *others: Any) -> Any:
         n_rows, columns = block.shape[0], dict(zip(self.apart, others, strict=True))
@@ -94,4 +104,6 @@ class _Run:
             columns |= {role: block[name] for role, name in self.named.items()}
             block = block.drop(columns=list(self.named.values()))
         labels = read_labels(columns["target"], columns.get("sample_weight"), n_rows)
-        return self.task([Batch(as_table(block), labels)], number)
+        table = as_table(block)
+        table = replace(table, profiles={**table.profiles, **self.profiles})
+        return self.task([Batch(table, labels)], number)

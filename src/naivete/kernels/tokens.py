@@ -28,6 +28,10 @@ MAX_TOKENS_PER_BYTE = 2
 # Unicode's stream-safe limit. It keeps the sorting of marks linear.
 MAX_SORTED_MARKS = 30
 
+# From version 2, the two Turkish letters i are one, and Greek accents, Arabic vowel marks and
+# tatweel, and Hebrew points are dropped.
+LETTER_I, DOTLESS_I, ACUTE, DOT_ABOVE, TATWEEL = 0x69, 0x131, 0x301, 0x307, 0x640
+
 _at = np.uint64  # Unsigned indices skip the test for negative ones.
 
 
@@ -62,10 +66,36 @@ def _place_mark(table: Array, stream: Array, end: int, order: Any, size: Any) ->
     return place
 
 
+@inner_kernel
+def _is_optional(table: Array, stream: Array, end: int, code: Any) -> bool:
+    """Tell whether writers leave this character out as they please, or when they use capitals."""
+    if 0x591 <= code <= 0x670:
+        is_hebrew_point = code <= 0x5C7 and table[_at(code)] >> KIND_SHIFT & 7 == MARK
+        return bool(is_hebrew_point or code in (TATWEEL, 0x670) or 0x64B <= code <= 0x652)
+    if code != DOT_ABOVE and code != ACUTE:
+        return False
+    for _ in range(MAX_SORTED_MARKS):
+        if end == 0:
+            break
+        stop, end = end, end - 1
+        while stream[_at(end)] & 0xC0 == 0x80:
+            end -= 1
+        letter = _decode(stream, end, stop)[0]
+        if table[_at(letter)] >> KIND_SHIFT & 7 != MARK:
+            return bool(letter == LETTER_I if code == DOT_ABOVE else 0x3B1 <= letter <= 0x3C9)
+    return False
+
+
 @steps(lambda offsets: 4 * int(offsets[-1] - offsets[0]) + len(offsets))
 @exact_kernel
 def tokenize(
-    table: Array, data: Array, offsets: Array, stream: Array, edges: Array, bounds: Array
+    table: Array,
+    version: int,
+    data: Array,
+    offsets: Array,
+    stream: Array,
+    edges: Array,
+    bounds: Array,
 ) -> int:
     """Write the tokens to `stream` and count them. Text i has those from `bounds[i]` on.
 
@@ -102,6 +132,10 @@ def tokenize(
             for index in range(first, first + number):
                 entry = np.int64(table[_at(index)])
                 code, kind, order = entry & CODE_MASK, entry >> KIND_SHIFT & 7, entry >> EXTRA_SHIFT
+                if version > 1 and DOTLESS_I <= code <= 0x670:
+                    if _is_optional(table, stream, end if last != SPACE else 0, code):
+                        continue
+                    code = LETTER_I if code == DOTLESS_I else code
                 if kind == MARK:
                     kind = LETTER if last == SPACE else last
                 elif last != SPACE and (last != LETTER or kind != LETTER):

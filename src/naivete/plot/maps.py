@@ -54,7 +54,7 @@ def decision_regions(
         cells.ravel().clip(0 if held.column_kinds[name] in ("poisson", "counts") else -np.inf)
         for name, cells in zip(names, (across, up), strict=True)
     ]
-    decided = held.decide(Table(names, across.size, grid))
+    decided = held.decide(Table(names, across.size, grid, aligned_to=held.schema))
     colours = to_rgba_array([palette.colour(code) for code in range(len(held.labels))], alpha=0.2)
     ax = axes(ax, grid=None)
     regions = colours[decided.reshape(across.shape)]

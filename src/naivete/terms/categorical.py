@@ -91,6 +91,9 @@ class CategoryTerms(Terms):
     def name(self) -> str:
         return "categorical"
 
+    def known_categories(self) -> dict[Name, Categories]:
+        return {name: column.categories for name, column in self.columns.items()}
+
     def summarize(self, batch: Batch) -> "CategoryTerms":
         return self.of(batch, self.name, list(self.columns))
 

@@ -73,9 +73,9 @@ def draw_table(
     def aligned() -> Iterator[Batch]:
         nonlocal schema
         for batch in batches:
-            table = batch.data if schema is None else schema.align(batch.data)
+            table = batch.data if schema is None else schema.match(batch.data)
             schema = infer_schema(table, chosen, schema)
-            yield replace(batch, data=_in_order(table, schema))
+            yield replace(batch, data=_in_order(schema.align(table), schema))
 
     def capacity(held: Sequence[Batch]) -> int:
         texts = schema.of_kind("text")

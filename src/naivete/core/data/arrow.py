@@ -2,6 +2,8 @@
 
 import math
 from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -14,6 +16,9 @@ from naivete.errors import InputError
 
 ValueType: TypeAlias = Literal["number", "bool", "string", "time", "empty"]
 
+VALUE_TYPES = ("number", "bool", "string", "time", "empty")
+# Types of polars that do not pass to Arrow.
+POLARS_ONLY = ("Object", "Int128", "UInt128")
 _CONVERSION_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError)
 _SECONDS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
@@ -36,33 +41,73 @@ def as_text(value: Any) -> str:
 
 
 def to_arrow(values: Any) -> Any:
-    """Return a chunked array. Python objects of mixed types become their spellings."""
-    if isinstance(values, pa.ChunkedArray):
-        return values
+    """Return a chunked array of a common type. Objects of mixed types become their spellings."""
     try:
-        array = _convert(values)
-        # Such as pandas' intervals and periods, which are categories to anyone who reads them.
-        if isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
-            array = _spellings(values)
-    except (*_CONVERSION_ERRORS, OverflowError):
-        array = _spellings(values)
+        array = values if isinstance(values, pa.ChunkedArray) else _convert(values)
+    except (*_CONVERSION_ERRORS, OverflowError, TypeError):
+        array = _one_by_one(values)
     except UnicodeEncodeError as error:
         raise InputError(f"A string is not valid Unicode: {error}") from None
-    return array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    column = array if isinstance(array, pa.ChunkedArray) else pa.chunked_array([array])
+    kind = getattr(column.type, "value_type", column.type)
+    if pa.types.is_run_end_encoded(column.type):
+        return to_arrow(pc.run_end_decode(column))
+    if kind == pa.float16() or kind == pa.bool8():
+        return column.cast(pa.float32() if kind == pa.float16() else pa.bool_())
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        return column.cast(pa.decimal128(kind.precision, kind.scale))
+    if pa.types.is_interval(column.type):
+        return to_arrow(list(map(_duration, column.to_pylist())))
+    # Such as pandas' intervals and periods, which are categories to anyone who reads them.
+    if isinstance(kind, pa.BaseExtensionType):
+        is_arrow = isinstance(values, pa.Array | pa.ChunkedArray)
+        return to_arrow(_one_by_one(column.to_pylist() if is_arrow else values))
+    return column
 
 
-def _spellings(values: Any) -> Any:
+def _duration(interval: Any) -> timedelta | None:
+    if interval is not None and interval.months:
+        raise InputError("An interval of months or years has no fixed length. Give it in days.")
+    return interval and timedelta(interval.days, microseconds=interval.nanoseconds // 1000)
+
+
+def _one_by_one(values: Any) -> Any:
+    """Convert what Arrow does not take: numbers to floats, if none loses digits, or else words."""
     if hasattr(values, "cat") and hasattr(values, "iloc"):
         return pa.array(values.cat.rename_categories(as_text))
-    return pa.array([None if is_missing(v) else as_text(v) for v in values], pa.large_string())
+    cells = [None if is_missing(value) else value for value in values]
+    types = set(map(type, cells)) - {type(None)}
+    if np.timedelta64 not in types and all(issubclass(t, Real | Decimal) for t in types):
+        numbers = np.array([math.nan if cell is None else float(cell) for cell in cells])
+        if not (np.abs(numbers) > 2**53).any():
+            return pa.array(numbers, from_pandas=True)
+    return pa.array([None if cell is None else as_text(cell) for cell in cells], pa.large_string())
 
 
 def _convert(values: Any) -> Any:
     if hasattr(values, "__arrow_c_stream__") and not hasattr(values, "iloc"):
+        if str(getattr(values, "dtype", "")) in POLARS_ONLY:
+            return _convert(values.to_list())
         return pa.chunked_array(values)
-    if isinstance(values, np.ndarray) and values.dtype.kind == "T":
-        values = values.astype(object)
-    return pa.array(values, from_pandas=True)
+    dtype = getattr(values, "dtype", None)
+    if hasattr(dtype, "fill_value"):  # pandas' sparse columns.
+        return _convert(np.asarray(values))
+    kind = values.dtype.kind if isinstance(values, np.ndarray) else None
+    if kind in ("T", "S"):
+        values = np.char.decode(values, errors="replace") if kind == "S" else values.astype(object)
+    elif kind in ("m", "M"):
+        values = values.astype(f"{kind}8[us]", copy=False)
+    array = pa.array(values, from_pandas=True)
+    if pa.types.is_temporal(array.type) and (dtype is None or dtype == np.dtype(object)):
+        # Arrow would cut times down to dates, and take those without a zone for UTC.
+        sorts = {
+            (type(v) is date, getattr(v, "tzinfo", None) is None)
+            for v in values
+            if not is_missing(v)
+        }
+        if len(sorts) > 1:
+            raise pa.ArrowInvalid("The times are of several sorts.")
+    return array
 
 
 def value_type(arrow_type: Any, name: Name) -> ValueType:
@@ -86,7 +131,9 @@ def value_type(arrow_type: Any, name: Name) -> ValueType:
 def decoded(column: Any) -> Any:
     """Return the column with neither a dictionary nor string views, which few functions take."""
     if pa.types.is_dictionary(column.type):
-        chunks = [decoded(chunk.dictionary).take(chunk.indices) for chunk in column.chunks]
+        if isinstance(column, pa.Array):
+            return decoded(column.dictionary).take(column.indices)
+        chunks = [decoded(chunk) for chunk in column.chunks]
         return pa.chunked_array(chunks) if chunks else pa.chunked_array([], pa.null())
     return column.cast(pa.large_string()) if column.type == pa.string_view() else column
 
@@ -101,6 +148,8 @@ def to_numbers(column: Any, name: Name) -> Array:
         ticks = column.cast(pa.int32() if kind.bit_width == 32 else pa.int64())
         return np.asarray(ticks.to_numpy() / _SECONDS[kind.unit])
     has_numpy_type = pa.types.is_integer(kind) or pa.types.is_floating(kind)
+    if pa.types.is_decimal(kind):  # Arrow's own cast may miss the nearest float.
+        column = column.cast(pa.string())
     if not (has_numpy_type or (pa.types.is_boolean(kind) and not column.null_count)):
         try:
             column = column.cast(pa.float64())

@@ -2,18 +2,22 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
-from naivete.core.data.arrow import to_arrow, value_type
+from naivete.core.data.arrow import POLARS_ONLY, to_arrow, value_type
 from naivete.core.data.blocks import TILE_CELLS, Name
 from naivete.core.data.sparse import checked_rows, is_sparse
 from naivete.core.data.table import Table, unmasked
+from naivete.core.values.profile import Profile
 from naivete.errors import InputError
 
+# Where in its `attrs` a frame from `read_table` says how its file was written.
+READING = "naivete"
 # The name of the only column of a bare list of texts.
 TEXT_COLUMN = "text"
 # From this many columns, and up to this many rows, a pandas frame is copied a type at a time.
@@ -34,9 +38,16 @@ def as_table(data: Any) -> Table:
     if is_sparse(data) and data.ndim == 2:
         return _from_matrix(checked_rows(data))
     if hasattr(type(data), "iloc") and data.ndim == 2:
-        return _from_pandas(data)
+        table, reading = _from_pandas(data), data.attrs.get(READING)
+        if reading is None:
+            return table
+        spellings: Any = {key: tuple(reading[key]) for key in ("missing", "not_missing")}
+        profile = Profile(**reading | spellings)
+        return replace(table, profiles=dict.fromkeys(table.names, profile))
     if isinstance(data, pa.Table | pa.RecordBatch):
         return _from_columns(data.schema.names, data.columns, data.num_rows)
+    if hasattr(data, "get_columns") and any(str(kind) in POLARS_ONLY for kind in data.dtypes):
+        return _from_columns(data.columns, data.get_columns(), len(data))
     if hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns"):
         return as_table(pa.table(data))
     if isinstance(data, Mapping):

@@ -2,22 +2,30 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
+from dataclasses import field, replace
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias, get_args
 
+import numpy as np
 import pyarrow as pa
 
-from naivete.core.data.arrow import ValueType
+from naivete.core.data.arrow import VALUE_TYPES, ValueType
 from naivete.core.data.blocks import Name
-from naivete.core.data.free_text import looks_like_text
+from naivete.core.data.sparse import is_sparse
 from naivete.core.data.table import Table
+from naivete.core.values.free_text import looks_like_text
+from naivete.core.values.inference import Inference, Verdict, merge_as_floats, stored_profile
+from naivete.core.values.profile import Profile
 from naivete.errors import InputError
-from naivete.records import record, require
+from naivete.records import field_values, record, require
 
 KINDS = ("gaussian", "binned", "bernoulli", "poisson", "counts", "categorical", "text", "ignore")
 # A column of numbers whose family is left to the model.
 NUMBER = "number"
-VALUE_TYPES = ("number", "bool", "string", "time", "empty")
+
+_BARE = {held: Profile(held) for held in get_args(ValueType)}
+_PLAIN_VERDICTS = {held: Verdict(profile) for held, profile in _BARE.items()}
+_PLAIN_NUMBERS = frozenset({int, float, bool, np.int64, np.float64})
 
 ChosenKinds: TypeAlias = Mapping[Name, str] | str | None
 
@@ -26,18 +34,24 @@ ChosenKinds: TypeAlias = Mapping[Name, str] | str | None
 class Schema:
     """Each column's name, kind and type of value. A column with no value yet is "empty".
 
-    `positional` says that training gave the columns no names.
+    `positional` says that training gave the columns no names. `profiles` say how cells are read,
+    for the columns whose type does not say it all.
     """
 
     names: tuple[Name, ...]
     kinds: tuple[str, ...]
     types: tuple[ValueType, ...]
     positional: bool
+    profiles: dict[Name, Profile] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         require(len(set(self.names)) == len(self.kinds) == len(self.types), "columns differ")
         require(set(self.kinds) <= {*KINDS, NUMBER}, "a column's kind is unknown")
         require(set(self.types) <= set(VALUE_TYPES), "a column's type is unknown")
+        held = dict(zip(self.names, self.types, strict=True)) if self.profiles else {}
+        require(
+            all(held.get(n) == p.holds for n, p in self.profiles.items()), "a profile has no column"
+        )
 
     def of_kind(self, *kinds: str) -> tuple[Name, ...]:
         return tuple(n for n, kind in zip(self.names, self.kinds, strict=True) if kind in kinds)
@@ -46,7 +60,56 @@ class Schema:
     def used(self) -> tuple[Name, ...]:
         return self.of_kind(*(set(self.kinds) - {"ignore"}))
 
+    @cached_property
+    def all_profiles(self) -> dict[Name, Profile]:
+        pairs = zip(self.names, self.types, strict=True)
+        return {name: self.profiles.get(name, _BARE[held]) for name, held in pairs}
+
+    @cached_property
+    def _readers(self) -> list[tuple[Name, Profile, bool, bool]]:
+        """Each column whose cells may need reading: whether as categories, and even if numbers."""
+        return [
+            (name, profile, kind == "categorical", profile.holds == "time" or bool(profile.missing))
+            for (name, profile), kind in zip(self.all_profiles.items(), self.kinds, strict=True)
+            if kind != "ignore" and (profile.holds not in ("string", "empty") or profile.missing)
+        ]
+
+    @cached_property
+    def _takes_any_matrix(self) -> bool:
+        return "time" not in self.types and not any(p.missing for p in self.profiles.values())
+
     def align(self, table: Table) -> Table:
+        """Return the table as the model takes it: under these names, and read by the profiles."""
+        if table.aligned_to is self:
+            return table
+        table = self.match(table)
+        if table.matrix is not None and self._takes_any_matrix:
+            return table
+        changed = {}
+        for name, profile, is_category, _ in self._readers:
+            column = table.column(name)
+            if (read := profile.read(column, name, is_category)) is not column:
+                changed[name] = read
+        return table.with_columns(changed, profiles=self._decided(table), aligned_to=self)
+
+    def _decided(self, table: Table) -> Mapping[Name, Profile]:
+        """A column that has no values yet keeps what the table knows of it."""
+        if "empty" not in self.types:
+            return self.all_profiles
+        return {
+            **table.profiles,
+            **{n: p for n, p in self.all_profiles.items() if p.holds != "empty"},
+        }
+
+    def align_one(self, row: Mapping[Name, Any]) -> Mapping[Name, Any]:
+        """Do the same for one row."""
+        changed = {}
+        for name, profile, is_category, reads_numbers in self._readers:
+            if name in row and (reads_numbers or type(row[name]) not in _PLAIN_NUMBERS):
+                changed[name] = profile.read_one(row[name], name, is_category)
+        return {**row, **changed} if changed else row
+
+    def match(self, table: Table) -> Table:
         """Return the table under this schema's names, or say which column it lacks."""
         if table.names == self.names:
             return table
@@ -69,7 +132,8 @@ class Schema:
 
     def unite(self, other: "Schema") -> "Schema":
         """Return the schema for the rows of both, or say why they cannot be one model."""
-        if (self.names, self.kinds, self.types) == (other.names, other.kinds, other.types):
+        is_alike = (self.names, self.kinds, self.types) == (other.names, other.kinds, other.types)
+        if self is other or (is_alike and not other.profiles and not self.profiles):
             return self
         theirs = dict(zip(other.names, zip(other.kinds, other.types, strict=True), strict=True))
         one_sided = {*self.used, *other.used} - (set(self.names) & set(theirs))
@@ -91,7 +155,40 @@ class Schema:
                 )
             elif kind == "categorical" and value_type == "string":
                 types[place] = value_type
-        return Schema(self.names, tuple(kinds), tuple(types), self.positional)
+        profiles = {
+            name: _united(name, held, self.all_profiles[name], other.all_profiles.get(name))
+            for name, held in zip(self.names, types, strict=True)
+        }
+        return Schema(self.names, tuple(kinds), tuple(types), self.positional, _telling(profiles))
+
+
+def _united(name: Name, held: ValueType, mine: Profile, theirs: Profile | None) -> Profile:
+    """Return the profile of the column's type, with what only the other has settled."""
+    if theirs is None or theirs.holds != held or theirs is mine:
+        return mine
+    if mine.holds != held:
+        return theirs
+    if mine.zone != theirs.zone:
+        raise InputError(
+            f"Column {name!r} has times in {mine.zone or 'UTC'} in one model and in "
+            f"{theirs.zone or 'UTC'} in the other. Convert both to one time zone."
+        )
+    return replace(
+        mine,
+        missing=tuple(dict.fromkeys(mine.missing + theirs.missing)),
+        decimal=mine.decimal or theirs.decimal,
+        dates=mine.dates or theirs.dates,
+    )
+
+
+def _telling(profiles: Mapping[Name, Profile]) -> dict[Name, Profile]:
+    """Return the profiles that say more than their type."""
+    return {
+        name: profile
+        for name, profile in profiles.items()
+        if profile is not (bare := _BARE[profile.holds])
+        and field_values(profile) != field_values(bare)
+    }
 
 
 def _listed(names: Sequence[Name]) -> str:
@@ -122,30 +219,67 @@ def infer_schema(table: Table, chosen: ChosenKinds, earlier: Schema | None = Non
     if earlier is None and (absent := [name for name in forced if name not in table.positions]):
         raise absent_columns(absent, names)
     kinds: list[str] = []
-    types: list[ValueType] = []
+    profiles: dict[Name, Profile] = {}
     for place, name in enumerate(names):
         if earlier is not None and (earlier.types[place] != "empty" or name not in table.positions):
-            kind, value_type = earlier.kinds[place], earlier.types[place]
+            kind, profile = earlier.kinds[place], earlier.all_profiles[name]
         elif forced.get(name) == "ignore":
-            kind, value_type = "ignore", "string"
+            kind, profile = "ignore", _BARE["string"]
         else:
-            value_type = table.value_type(name)
-            kind = forced.get(name) or _natural_kind(table, name, value_type)
+            profile = settled(examine(table, name, forced.get(name)))
+            kind = forced.get(name) or _natural_kind(table, name, profile.holds)
         kinds.append(kind)
-        types.append(value_type)
+        profiles[name] = profile
+    types = tuple(profile.holds for profile in profiles.values())
     positional = table.positional if earlier is None else earlier.positional
-    return Schema(names, tuple(kinds), tuple(types), positional)
+    return Schema(names, tuple(kinds), types, positional, _telling(profiles))
 
 
-def _natural_kind(table: Table, name: Name, value_type: ValueType) -> str:
+def examine(table: Table, name: Name, kind: str | None) -> Verdict | None:
+    """Return what a column holds, or None if its strings all spell missing.
+
+    What the table knows comes first. Strings that were declared categories or text stay strings.
+    """
+    held, known = table.value_type(name), table.profiles.get(name, _BARE["empty"])
+    if held == "empty":
+        return _PLAIN_VERDICTS[held]
+    if known.holds != "empty":
+        return Verdict(known)
+    if held in ("number", "bool") and name not in table.profiles:
+        return _PLAIN_VERDICTS[held]
+    column = table.arrow(name)
+    is_declared = kind in ("categorical", "text") or (
+        kind is None and (table.bare_texts or pa.types.is_dictionary(column.type))
+    )
+    if held != "string" or is_declared:
+        return Verdict(stored_profile(column.type, name, known))
+    verdict = Inference(name, _BARE["empty"], in_file=False).verdict(column, kind is not None)
+    if kind and verdict is None:
+        return _PLAIN_VERDICTS["number"]
+    if verdict and verdict.profile.holds == "string":
+        return replace(verdict, profile=replace(known, holds="string"))
+    return verdict
+
+
+def settled(verdict: Verdict | None) -> Profile:
+    """Return the profile of a column of which nothing more will be seen."""
+    if verdict is None:
+        return _BARE["string"]
+    if verdict.doubt:
+        raise InputError(verdict.doubt)
+    return replace(verdict.profile, note=verdict.note) if verdict.note else verdict.profile
+
+
+def _natural_kind(table: Table, name: Name, held: ValueType) -> str:
     if table.bare_texts:
         return "text"
-    if value_type == "empty":
+    if held == "empty":
         return "ignore"
-    if table.matrix is not None:
+    if is_sparse(table.matrix):
         return NUMBER
     column = table.column(name)
+    if held == "string":
+        is_text = table.value_type(name) == "string" and looks_like_text(column)
+        return "text" if is_text else "categorical"
     is_coded = pa.types.is_dictionary(getattr(column, "type", pa.null()))
-    if value_type != "string":
-        return "categorical" if is_coded else NUMBER
-    return "text" if looks_like_text(column) else "categorical"
+    return "categorical" if is_coded or merge_as_floats(column) else NUMBER

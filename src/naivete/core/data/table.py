@@ -1,6 +1,6 @@
 """A table of named columns, which are converted only when they are read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -19,6 +19,7 @@ from naivete.core.data.blocks import (
     tile_rows_for,
 )
 from naivete.core.data.sparse import is_sparse, sparse_block
+from naivete.core.values.profile import Profile
 from naivete.errors import InputError
 
 # Columns are read one by one, so their tiles must be long to outlast the Python code.
@@ -30,7 +31,9 @@ class Table:
     """Either one `matrix` of numbers, dense or CSR, or separate `columns` of any library.
 
     `positional` says that the names were made up, and `bare_texts` that a list of texts was given.
-    `from_file` says that whole numbers may have been read as floats.
+    `from_file` says that whole numbers may have been read as floats. `profiles` are what is known
+    of how columns are written, and `aligned_to` is the schema that has read them already.
+    Scoring counts in `unseen`, if it is given, each column's new values in the tile from each row.
     """
 
     names: tuple[Name, ...]
@@ -40,6 +43,9 @@ class Table:
     positional: bool = False
     bare_texts: bool = False
     from_file: bool = False
+    profiles: Mapping[Name, Profile] = field(default_factory=dict)
+    aligned_to: object = None
+    unseen: dict[Name, dict[int, int]] | None = None
     _converted: dict[int, Any] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -117,7 +123,30 @@ class Table:
         return replace(self, n_rows=n_rows, columns=columns)
 
     def renamed(self, names: tuple[Name, ...]) -> "Table":
-        return replace(self, names=names, positional=False)
+        profiles = (
+            {
+                new: self.profiles[old]
+                for old, new in zip(self.names, names, strict=True)
+                if old in self.profiles
+            }
+            if self.profiles
+            else {}
+        )
+        return replace(self, names=names, positional=False, profiles=profiles)
+
+    def with_columns(self, changed: Mapping[Name, Any], **fields: Any) -> "Table":
+        """Return the table with other cells in some columns, and none converted twice."""
+        if changed and self.matrix is not None:
+            fields |= {
+                "matrix": None,
+                "columns": [changed[n] if n in changed else self.column(n) for n in self.names],
+            }
+        elif self.matrix is None:
+            known = self._converted | {self.positions[name]: changed[name] for name in changed}
+            fields["columns"] = [
+                known.get(place, cells) for place, cells in enumerate(self.columns)
+            ]
+        return replace(self, **fields)
 
 
 def _starts_finite(column: Any) -> bool:
@@ -137,9 +166,14 @@ def _as_column(values: Any, name: Name) -> Any:
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind == "c":
         raise InputError(f"Complex data not supported, in column {name!r}.")
+    if isinstance(dtype, np.dtype) and dtype.char == "g":  # Arrow has no long double.
+        return unmasked(values).astype(np.float64)
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return values.to_numpy() if hasattr(values, "iloc") else unmasked(values)
-    return to_arrow(values)
+    try:
+        return to_arrow(values)
+    except InputError as error:
+        raise InputError(f"Column {name!r}: {error}") from None
 
 
 def _is_float32(column: Any) -> bool:

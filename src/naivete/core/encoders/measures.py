@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from naivete.arrays import Floats
 from naivete.core.data.blocks import Name
@@ -97,11 +96,3 @@ CYCLES = (
     ("weekday", "weekday", 3 * DAY, DAY, 7),
     ("week of year", "whole", 0.0, 365.2425 * DAY / 52, 52),
 )
-
-
-def time_style(arrow_type: Any) -> str:
-    if pa.types.is_dictionary(arrow_type):
-        return time_style(arrow_type.value_type)
-    if pa.types.is_duration(arrow_type):
-        return "duration"
-    return "clock" if pa.types.is_time(arrow_type) else "moment"

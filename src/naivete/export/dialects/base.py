@@ -40,12 +40,16 @@ class Dialect(ABC):
     exact_collation: ClassVar[str]
     greatest: ClassVar[str] = "GREATEST"
     character: ClassVar[str] = "CHR"
+    trim: ClassVar[str] = "TRIM"
 
     read_number: ClassVar[str]
     read_number_or_boolean: ClassVar[str]
     read_seconds: ClassVar[str]
     read_text: ClassVar[str]
-    is_boolean: ClassVar[str]
+    has_thousands_point: ClassVar[str]
+    # "local" or "zoned" for a date, "span" for a time of day or a duration, "number" for seconds
+    # since 1970, and "unclear" for what has no one reading, such as an interval of months.
+    time_sort: ClassVar[str]
 
     @abstractmethod
     def element(self, table: Array, position: Sql) -> Sql:
@@ -55,8 +59,8 @@ class Dialect(ABC):
     def find_among_many(self, text: Sql, codes: Mapping[str, int]) -> Sql:
         """Do what `find` does, without trying every key."""
 
-    def fill(self, template: str, column: Sql) -> Sql:
-        return exp.replace_placeholders(_parsed(template, self.name), x=column)
+    def fill(self, template: str, column: Sql, **others: Sql) -> Sql:
+        return exp.replace_placeholders(_parsed(template, self.name), x=column, **others)
 
     def name_key(self, name: str) -> bytes:
         """Names with the same key are one name to the database."""
@@ -75,6 +79,11 @@ class Dialect(ABC):
             for place, piece in enumerate(UNWRITABLE.split(text))
         ]
         return syntax.joined(pieces)
+
+    def translate(self, text: Sql, letters: Mapping[str, str]) -> Sql:
+        """The text with each of these characters replaced. LOWER would depend on the locale."""
+        old, new = self.text("".join(letters)), self.text("".join(letters.values()))
+        return call("TRANSLATE", text, old, new)
 
     def square(self, value: Sql) -> Sql:
         return call("POWER", value, integer(2))

@@ -25,11 +25,16 @@ class DuckDB(Dialect):
 
     read_number = read_number_or_boolean = "NULLIF(CAST(:x AS DOUBLE), 'NaN')"
     read_seconds = "EPOCH(:x)"
+    time_sort = """
+        CASE WHEN TYPEOF(:x) = 'TIMESTAMP WITH TIME ZONE' THEN 'zoned'
+        WHEN TYPEOF(:x) = 'DATE' OR TYPEOF(:x) LIKE 'TIMESTAMP%' THEN 'local'
+        WHEN REGEXP_MATCHES(CAST(:x AS TEXT), 'year|month') THEN 'unclear'
+        WHEN :x IS NOT NULL THEN 'span' END"""
     read_text = """
         CASE WHEN TYPEOF(:x) IN ('DOUBLE', 'FLOAT')
         THEN NULLIF(REGEXP_REPLACE(CAST(:x AS TEXT), '[.]0$', ''), 'nan')
         ELSE CAST(:x AS TEXT) END"""
-    is_boolean = "TYPEOF(:x) = 'BOOLEAN'"
+    has_thousands_point = "TYPEOF(:x) = 'VARCHAR' AND TRIM(CAST(:x AS TEXT)) LIKE '%.___'"
 
     def digits(self, value: float) -> str:
         """Without an exponent, a literal is a DECIMAL, which may not round to the same double."""

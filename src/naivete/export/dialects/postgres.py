@@ -27,6 +27,7 @@ class PostgreSQL(Dialect):
     fence = " OFFSET 0"
     double_type = "DOUBLE PRECISION"
     exact_collation = '"C"'
+    trim = "BTRIM"
 
     read_number = "NULLIF(CAST(:x AS DOUBLE PRECISION), 'NaN')"
     # A boolean has no cast to a double, so the way that suits every type leads through text.
@@ -35,11 +36,23 @@ class PostgreSQL(Dialect):
         WHEN CAST('boolean' AS REGTYPE) THEN CAST(CAST(:x AS TEXT) = 'true' AS INT)
         WHEN CAST('real' AS REGTYPE) THEN CAST(CAST(:x AS TEXT) AS REAL)
         ELSE CAST(CAST(:x AS TEXT) AS DOUBLE PRECISION) END, 'NaN')"""
-    read_seconds = "CAST(EXTRACT(EPOCH FROM :x) AS DOUBLE PRECISION)"
+    # A time of day counts as its clock shows it, whatever its zone.
+    read_seconds = """
+        CAST(EXTRACT(EPOCH FROM :x) + CASE WHEN PG_TYPEOF(:x) = CAST('timetz' AS REGTYPE)
+        THEN EXTRACT(TIMEZONE FROM :x) ELSE 0 END AS DOUBLE PRECISION)"""
+    time_sort = """
+        CASE WHEN PG_TYPEOF(:x) = CAST('timestamptz' AS REGTYPE) THEN 'zoned'
+        WHEN PG_TYPEOF(:x) IN ('timestamp', 'date') THEN 'local'
+        WHEN PG_TYPEOF(:x) IN ('time', 'timetz') THEN 'span'
+        WHEN EXTRACT(YEAR FROM :x) = 0 AND EXTRACT(MONTH FROM :x) = 0 THEN 'span'
+        WHEN :x IS NOT NULL THEN 'unclear' END"""
+    # FORMAT spells a value as a client gets it. A cast drops the padding of char(8), and adds /32
+    # to an address.
     read_text = """
-        CASE WHEN PG_TYPEOF(:x) IN ('double precision', 'real')
-        THEN NULLIF(CAST(:x AS TEXT), 'NaN') ELSE CAST(:x AS TEXT) END"""
-    is_boolean = "PG_TYPEOF(:x) = CAST('boolean' AS REGTYPE)"
+        CASE WHEN PG_TYPEOF(:x) IN ('double precision', 'real', 'numeric', 'boolean')
+        THEN NULLIF(CAST(:x AS TEXT), 'NaN') WHEN :x IS NOT NULL THEN FORMAT('%s', :x) END"""
+    has_thousands_point = """
+        PG_TYPEOF(:x) IN ('text', 'varchar', 'bpchar') AND BTRIM(CAST(:x AS TEXT)) LIKE '%.___'"""
 
     def name_key(self, name: str) -> bytes:
         return name.encode()[: self.longest_name].decode(errors="ignore").encode()

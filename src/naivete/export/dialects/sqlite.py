@@ -34,14 +34,40 @@ class SQLite(Dialect):
         WHEN LOWER(:x) = 'true' THEN 1.0 WHEN LOWER(:x) = 'false' THEN 0.0 {_other} END"""
     # JULIANDAY keeps only milliseconds, and puts a time of day on the first day of 2000.
     _fraction = "CAST(SUBSTR(:x, INSTR(:x || '.', '.')) AS REAL)"
+    _is_clock = ":x LIKE '__:%'"
+    _has_offset = ":x GLOB '*:*[-+][0-9][0-9]:[0-9][0-9]'"
+    _day = f"""
+        CASE WHEN NOT {_is_clock} THEN JULIANDAY(:x) - 2440587.5
+        WHEN {_has_offset} THEN JULIANDAY(SUBSTR(:x, 1, LENGTH(:x) - 6)) - 2451544.5
+        ELSE JULIANDAY(:x) - 2451544.5 END"""
     read_seconds = f"""
         CASE {_number} WHEN JULIANDAY(:x) > 0
-        THEN ROUND((JULIANDAY(:x) - CASE WHEN :x LIKE '__:%' THEN 2451544.5 ELSE 2440587.5 END)
-        * 86400 - {_fraction}) + {_fraction} {_other} END"""
+        THEN ROUND({_day} * 86400 - {_fraction}) + {_fraction} {_other} END"""
+    # A larger number is likely milliseconds. JULIANDAY would take 30 February for 2 March.
+    time_sort = f"""
+        CASE WHEN :x IS NULL OR LOWER(:x) IN ('', 'nan') THEN NULL
+        WHEN TYPEOF(:x) <> 'text' OR :x = CAST(:x AS REAL)
+        THEN CASE WHEN ABS(CAST(:x AS REAL)) < 1e11 THEN 'number' ELSE 'unclear' END
+        WHEN {_is_clock} THEN 'span'
+        WHEN DATE(SUBSTR(:x, 1, 10), '+0 days') <> SUBSTR(:x, 1, 10) THEN 'unclear'
+        WHEN :x LIKE '%Z' OR {_has_offset} THEN 'zoned' ELSE 'local' END"""
     read_text = """
         CAST(CASE WHEN TYPEOF(:x) = 'real' AND :x = CAST(:x AS INTEGER)
         THEN CAST(:x AS INTEGER) ELSE :x END AS TEXT)"""
-    is_boolean = "TYPEOF(:x) = 'integer'"
+    has_thousands_point = "TYPEOF(:x) = 'text' AND TRIM(:x) LIKE '%.___'"
+    # There is no TRANSLATE, and LOWER knows only ASCII. A letter that is not in `old` stays.
+    _translate = """
+        CASE WHEN :x GLOB '*[^ -~]*' THEN (
+        WITH RECURSIVE walk(done, rest) AS (
+        SELECT '', :x UNION ALL
+        SELECT walk.done
+        || SUBSTR(:new || walk.rest, INSTR(:old || walk.rest, SUBSTR(walk.rest, 1, 1)), 1),
+        SUBSTR(walk.rest, 2) FROM walk WHERE walk.rest <> '')
+        SELECT walk.done FROM walk WHERE walk.rest = '') ELSE LOWER(:x) END"""
+
+    def translate(self, text: Sql, letters: Mapping[str, str]) -> Sql:
+        old, new = self.text("".join(letters)), self.text("".join(letters.values()))
+        return self.fill(self._translate, text, old=old, new=new)
 
     def digits(self, value: float) -> str:
         """SQLite may misread digits that lie nearly half-way between two doubles."""

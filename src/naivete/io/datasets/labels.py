@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.core.data.arrow import as_text
+from naivete.core.values.words import respelled
 from naivete.errors import InputError
-from naivete.io.readers.words import respell
 from naivete.wording import quote
 
 # 007 and +1 are not among these, so they keep their spelling.
@@ -32,7 +32,7 @@ def as_integers(labels: pa.DictionaryArray) -> pa.DictionaryArray:
     if not are_whole(labels):
         word = words.filter(pc.invert(pc.match_substring_regex(words, _WHOLE)))[0]
         raise NotWholeError(f"The classes are whole numbers, but one label is {quote(word)}.")
-    return respell(labels, pc.replace_substring_regex(words, r"\..*", "").cast(pa.int64()))
+    return respelled(labels, pc.replace_substring_regex(words, r"\..*", "").cast(pa.int64()))
 
 
 def like_classes(labels: pa.DictionaryArray, classes: list[Any]) -> pa.DictionaryArray:
@@ -44,7 +44,7 @@ def like_classes(labels: pa.DictionaryArray, classes: list[Any]) -> pa.Dictionar
     known = {as_text(label): label for label in classes}
     for word in set(labels.dictionary.to_pylist()) - set(known):
         raise InputError(f"The label {quote(word)} is not of the same type as the model's classes.")
-    return respell(labels, pa.array([known[word] for word in labels.dictionary.to_pylist()]))
+    return respelled(labels, pa.array([known[word] for word in labels.dictionary.to_pylist()]))
 
 
 def check_are_classes(labels: pa.DictionaryArray, target: str) -> None:

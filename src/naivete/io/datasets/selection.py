@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, cast
 
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
+from naivete.core.data.categories import Categories
 from naivete.core.data.schema import Schema
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.tables import Selection, TableData
-from naivete.io.readers.columns import Column, ColumnType
+from naivete.io.readers.columns import COLUMN_TYPES, Column, ColumnType
 from naivete.io.readers.files import Files
 from naivete.io.readers.layout import NAMELESS
 from naivete.io.readers.options import ReadOptions
@@ -19,7 +21,6 @@ from naivete.io.readers.text_folder import FILE, TEXT, TextFolder
 from naivete.wording import listing, quote
 
 _KIND_TYPES: dict[str, ColumnType] = {"categorical": "words", "text": "text"}
-_VALUE_TYPES: dict[str, ColumnType] = {"bool": "boolean", "time": "date", "string": "words"}
 
 
 def for_training(
@@ -69,7 +70,9 @@ def for_model(
     if choices is not None:
         remembered = None if model.target is None else str(model.target)
         target = _find_target(files, choices.target or remembered)
-        label = Column(target, "words", list(map(as_text, model.labels)), required=True)
+        label = Column(
+            target, "words", Categories(tuple(map(as_text, model.labels))), required=True
+        )
         selection = replace(
             selection, label=label, weight=choices.weight and files.find(choices.weight)
         )
@@ -77,7 +80,7 @@ def for_model(
     inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
     for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
         if name in sources and kind != "ignore":
-            inputs[name] = Column(sources[name], column_type(kind, held), model.known_values(name))
+            inputs[name] = _model_column(model, name, kind, sources[name])
         elif held == "empty" and choices is not None and files.has(str(name)):
             inputs[name] = Column(str(name))  # It may get its first values now.
     if not any(inputs.values()):  # The model ignores this column, but it counts the rows.
@@ -85,9 +88,12 @@ def for_model(
     return TableData(files, replace(selection, inputs=inputs, notes=notes), model.labels)
 
 
-def column_type(kind: str, held: str) -> ColumnType:
-    """Return how to read a model's column of this kind and type of value."""
-    return "text" if kind == "text" else _VALUE_TYPES.get(held, "number")
+def _model_column(model: TableModel, name: Name, kind: str, source: str) -> Column:
+    profile, known = model.schema.all_profiles[name], model.known_categories(name)
+    type_ = "text" if kind == "text" else COLUMN_TYPES.get(profile.holds, "number")
+    if known and type_ == "number" and max(map(abs, cast(Any, known.values))) >= 2**53:
+        type_ = "words"  # As floats, they would lose their last digits.
+    return Column(source, type_, known, profile)
 
 
 def _needed(schema: Schema) -> Sequence[Name]:
@@ -174,4 +180,4 @@ def _find_all(files: Files, texts: Sequence[str]) -> set[str]:
 def _column_of_kind(name: str, kind: str | None) -> Column | None:
     if kind == "ignore":
         return None
-    return Column(name, _KIND_TYPES.get(kind, "number") if kind else None)
+    return Column(name, _KIND_TYPES.get(kind or ""), is_numeric=kind not in (None, *_KIND_TYPES))

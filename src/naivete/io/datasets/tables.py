@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from naivete.core.data.blocks import Name
 from naivete.core.data.table import Table
+from naivete.core.values.profile import Profile
 from naivete.errors import InputError
 from naivete.io.datasets import labels
 from naivete.io.datasets.base import Chunk, Data
-from naivete.io.readers.codes import LateCodesError
-from naivete.io.readers.columns import Column
+from naivete.io.readers.columns import Column, LateCodesError
 from naivete.io.readers.files import Files
 from naivete.io.readers.reader import Reader
 from naivete.wording import quote
@@ -70,7 +70,7 @@ class TableData(Data):
         columns = zip(*(part.inputs.columns for part in parts), strict=True)
         n_rows = sum(len(part.inputs) for part in parts)
         return Chunk(
-            Table(first.inputs.names, n_rows, list(map(pa.chunked_array, columns)), from_file=True),
+            replace(first.inputs, n_rows=n_rows, columns=list(map(pa.chunked_array, columns))),
             first.labels and pa.chunked_array([part.labels for part in parts]),
             first.weights and pa.chunked_array([part.weights for part in parts]),
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
@@ -114,11 +114,29 @@ class TableData(Data):
         if weights is not None and weights.null_count:
             raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
         return Chunk(
-            Table(tuple(chosen.inputs), batch.num_rows, inputs, from_file=True),
+            Table(
+                tuple(chosen.inputs),
+                batch.num_rows,
+                inputs,
+                from_file=True,
+                profiles=self._profiles(),
+            ),
             found,
             weights,
             list(arrays),
         )
+
+    def _profiles(self) -> dict[Name, Profile]:
+        """Return how the inputs were read. In a file, NA is missing in a text too."""
+        names = [name for name, column in self._selection.inputs.items() if column]
+        return {
+            name: replace(profile, missing=tuple(profile.missing_words))
+            if type_ == "text"
+            else profile
+            for name, type_, profile in zip(
+                names, self.reader.types, self.reader.profiles, strict=False
+            )
+        }
 
     def _typed(self, words: pa.DictionaryArray) -> pa.Array:
         if self._classes is not None:

@@ -3,10 +3,14 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
+import pyarrow as pa
+
+from naivete.arrays import Array
+from naivete.core.data.arrow import as_text
+from naivete.core.data.categories import MANY_NEW, UNSEEN, new_values_note
 from naivete.wording import counted, listing, quote
 
-# Some new values are normal. From this share of the rows on, the data is probably not the model's.
-MANY_NEW = 0.05
 _MAX_NOTES = 20
 
 
@@ -25,6 +29,17 @@ class Account:
     # Rows with nothing to predict from, and where the first is.
     blank: int = 0
     first_blank: str = ""
+
+    def count_new(self, name: str, cells: pa.DictionaryArray, codes: Array) -> None:
+        """Count the cells whose entry of the dictionary has no code in the model."""
+        if found := _count(cells, codes == UNSEEN):
+            self.new[name], entry = found
+            self.new_example[name] = as_text(cells.dictionary[entry].as_py())
+
+    def count_respelled(self, name: str, cells: pa.Array, chosen: Array, meant: pa.Array) -> None:
+        if found := _count(cells, chosen):
+            self.respelled[name], entry = found
+            self.respelled_example[name] = cells.dictionary[entry].as_py(), meant[entry].as_py()
 
     def add(self, other: "Account") -> None:
         """Count in a later piece."""
@@ -61,8 +76,13 @@ class Account:
             )
         for name, count in self.new.items():
             if count >= MANY_NEW * self.rows:
-                notes.append(
-                    f"Column {quote(name)}: {count:,} of {counted(self.rows, 'row')} had a value "
-                    f"that is new to the model, such as {quote(self.new_example[name])}."
-                )
+                notes.append(new_values_note(name, count, self.rows, self.new_example[name]))
         return notes
+
+
+def _count(cells: pa.DictionaryArray, chosen: Array) -> tuple[int, int] | None:
+    """Return how many cells hold a `chosen` entry of the dictionary, and the commonest such."""
+    if not chosen.any():
+        return None
+    counts = np.bincount(cells.indices.drop_null().to_numpy(), minlength=len(chosen)) * chosen
+    return (int(counts.sum()), int(counts.argmax())) if counts.any() else None

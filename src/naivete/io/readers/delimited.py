@@ -16,16 +16,17 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from naivete.errors import InputError
-from naivete.io.readers.codes import may_have_leading_zeros
 from naivete.io.readers.dialect import ONE_COLUMN, sniff
 from naivete.io.readers.layout import Row, find_layout
 from naivete.io.readers.names import fold
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.source import Cells, Draw, Piece, Request, Source, check_width
 from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
+from naivete.parallel import tiles
 
 # Each column of each block costs some Python, so wide tables get larger blocks.
 _BYTES_PER_COLUMN = 4096
+_CACHED_BYTES = 1 << 17
 
 
 class _LateLines(Sequence[int]):
@@ -144,7 +145,7 @@ class DelimitedFile(Source):
 
     def _read_either(self, data: bytes, request: Request) -> dict[int, pa.Array] | None:
         """Return the columns as the requested types or, failing that, as strings."""
-        if request.maybe_codes and may_have_leading_zeros(data, self._dialect.separator):
+        if request.maybe_codes and _may_have_leading_zeros(data, self._dialect.separator):
             written = dict.fromkeys(request.maybe_codes & request.types.keys(), pa.string())
             request = replace(request, types={**request.types, **written})
         strings = replace(request, types=dict.fromkeys(request.types, pa.string()))
@@ -159,7 +160,7 @@ class DelimitedFile(Source):
 
     def _read(self, data: bytes, request: Request) -> pa.Table:
         types = {str(self._places[column]): type_ for column, type_ in request.types.items()}
-        missing = self._options.missing_values
+        missing = self._options.profile.missing_values
         return arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(
@@ -218,3 +219,15 @@ class DelimitedFile(Source):
                         "or pass --no-quotes if quotes are ordinary characters in this file."
                     )
             yield line, cells
+
+
+def _may_have_leading_zeros(data: bytes, separator: str) -> bool:
+    """Return whether a cell of these lines may start as 007 does, far faster than a parse would."""
+    whole = np.frombuffer(data, np.uint8)
+    for start, stop in tiles(0, len(whole), _CACHED_BYTES):
+        part = whole[start : stop + 2]
+        # Line ends, tabs, spaces and quotes all come before "#".
+        opens = (part[:-2] < ord("#")) | (part[:-2] == ord(separator))
+        if (opens & (part[1:-1] == ord("0")) & (part[2:] - np.uint8(ord("0")) < 10)).any():
+            return True
+    return data[:1] == b"0" and data[1:2].isdigit()

@@ -79,5 +79,5 @@ def _spell(value: object) -> str:
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     if isinstance(value, datetime.timedelta):
-        return repr(value.total_seconds())
+        return f"PT{value.total_seconds():f}S".replace("PT-", "-PT")
     return str(value)

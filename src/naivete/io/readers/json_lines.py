@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -45,7 +46,7 @@ class JsonLinesFile(Source):
             rows = self._objects(block)
             keys, lines = {key for row in rows.values() for key in row}, list(rows)
             columns = {
-                column: pa.array([_spell(row.get(name)) for row in rows.values()], pa.string())
+                column: _column([row.get(name) for row in rows.values()])
                 for column, name in names.items()
             }
         notes = [
@@ -95,10 +96,17 @@ def read_array(file: TextFile) -> Source:
             raise InputError(f"{file.name}, row {number} is not a JSON object: {quote(row)}.")
     names = list({key: None for row in rows for key in row})
     check_width(file.name, len(names))
-    columns = {
-        name: pa.array([_spell(row.get(name)) for row in rows], pa.string()) for name in names
-    }
+    columns = {name: _column([row.get(name) for row in rows]) for name in names}
     return Tables.holding(file.name, pa.table(columns))
+
+
+def _column(values: list[Any]) -> pa.Array:
+    """Fractions stay numbers, so that no decimal mark has a say in them."""
+    types = set(map(type, values)) - {type(None)}
+    if float in types and types <= {int, float}:
+        with suppress(pa.ArrowInvalid, OverflowError):
+            return pa.array(values, pa.float64())
+    return pa.array(map(_spell, values), pa.string())
 
 
 def _spell(value: object) -> str | None:

@@ -179,7 +179,7 @@ def _header_votes(first: list[str], body: Sequence[list[str]], options: ReadOpti
     is_counted = len(first) > 3 and first[:-1] in (counting[:-2], counting[1:-1])
     if is_counted and all(cells[-1] != first[-1] for cells in body):
         return 1  # pandas names columns 0, 1, 2 and so on.
-    votes, missing = 0, set(options.missing_values)
+    votes, missing = 0, set(options.profile.missing_values)
     body = [cells for cells in body if cells != first and len(cells) >= len(first)]
     for place, cell in list(enumerate(first))[-100:]:
         below = [cells[place] for cells in body if cells[place] not in missing]

@@ -9,8 +9,9 @@ from typing import Any
 import pyarrow as pa
 
 from naivete.core.data.arrow import to_arrow
+from naivete.core.values.words import WORDS
 from naivete.errors import InputError
-from naivete.io.readers.source import PIECE_CELLS, WORDS
+from naivete.io.readers.source import PIECE_CELLS
 from naivete.io.readers.streams import BLOCK_BYTES, TextFile
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)( ,(?= ))?")

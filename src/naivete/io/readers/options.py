@@ -1,20 +1,13 @@
 """What a user may say about a file when the reader cannot tell."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from naivete.core.values.numbers import DecimalMark
+from naivete.core.values.profile import Profile
+from naivete.core.values.times import DateOrder
 from naivete.errors import InputError
-
-Decimal = Literal[".", ","]
-DateOrder = Literal["day-first", "month-first"]
-
-_MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N")
-# Among words these may be categories; among numbers, dates or truth values they cannot be.
-_MISSING_VALUE = (
-    *("None", "none", "na", "N.A.", "n.a.", "NaT", "-", "--", "–", "—", ".", ".."),
-    *("#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"),
-)
 
 
 @dataclass(frozen=True)
@@ -25,7 +18,7 @@ class ReadOptions:
     separator: str | None = None
     quotes: bool | None = None
     header: bool | None = None
-    decimal: Decimal | None = None
+    decimal: DecimalMark | None = None
     dates: DateOrder | None = None
     sheet: str | None = None
     skip: Collection[int] = ()
@@ -50,12 +43,14 @@ class ReadOptions:
                 f"{self.encoding!r} is not a known encoding. Examples: utf-8, cp1251, gbk."
             ) from None
 
-    @property
-    def missing_words(self) -> list[str]:
-        """The spellings of a missing cell in a column of words."""
-        return [word for word in (*_MISSING, *self.missing) if word not in self.not_missing]
+    @cached_property
+    def profile(self) -> Profile:
+        """What the options say of every column."""
+        missing, kept = tuple(map(str, self.missing)), tuple(self.not_missing)
+        return Profile("empty", missing, kept, self.decimal, self.dates)
 
-    @property
-    def missing_values(self) -> list[str]:
-        """The spellings of a missing cell among numbers, dates or truth values."""
-        return [*_MISSING, *_MISSING_VALUE, *self.missing]
+    def added_to(self, trained: Profile) -> Profile:
+        """Return a model's profile with these spellings of missing too."""
+        kept = [word for word in trained.not_missing if word not in self.missing]
+        missing = tuple(dict.fromkeys((*trained.missing, *self.profile.missing)))
+        return replace(trained, missing=missing, not_missing=(*kept, *self.not_missing))

@@ -6,35 +6,40 @@ from itertools import compress
 
 import pyarrow as pa
 
+from naivete.core.values.free_text import looks_like_text
+from naivete.core.values.inference import Inference, Verdict, stored_profile
+from naivete.core.values.numbers import DecimalMark
+from naivete.core.values.profile import Profile
+from naivete.core.values.words import WORDS, trimmed
 from naivete.errors import InputError
-from naivete.io.readers.columns import Column, Spelling
-from naivete.io.readers.inference import Verdict, infer
+from naivete.io.readers.columns import COLUMN_TYPES, Column, are_too_long, is_stored, unusable
 from naivete.io.readers.names import Names
-from naivete.io.readers.options import Decimal, ReadOptions
-from naivete.io.readers.source import WORDS, Request, Source
+from naivete.io.readers.options import ReadOptions
+from naivete.io.readers.source import Request, Source
 from naivete.wording import quote
+
+_VALUE_TYPES = {type_: held for held, type_ in COLUMN_TYPES.items()}
 
 
 @dataclass(frozen=True)
 class FilePlan:
-    """Where one file has each column, and how it spells it."""
+    """Where one file has each column, and how it spells it. Each column has its type."""
 
     source: Source
+    columns: Sequence[Column]
     places: Sequence[int]
-    spellings: Sequence[Spelling]
+    profiles: Sequence[Profile]
     # The positions of columns that passed for numbers, but have shown only bare digits.
     maybe_codes: Set[int]
 
     def request(self) -> Request:
         """Return the parse that leaves least to do afterwards."""
-        marks = [spelling.decimal for spelling in self.spellings]
-        decimal: Decimal = "," if marks.count(",") > marks.count(".") else "."
+        marks = [profile.decimal for profile in self.profiles]
+        decimal: DecimalMark = "," if marks.count(",") > marks.count(".") else "."
         types: dict[int, pa.DataType] = {}
-        for place, spelling in zip(self.places, self.spellings, strict=True):
-            is_number = spelling.type == "number" and (spelling.decimal or ".") == decimal
-            wanted = (
-                pa.float64() if is_number else WORDS if spelling.type == "words" else pa.string()
-            )
+        for place, column, mark in zip(self.places, self.columns, marks, strict=True):
+            is_number = column.type == "number" and (mark or ".") == decimal
+            wanted = pa.float64() if is_number else WORDS if column.type == "words" else pa.string()
             types[place] = wanted if types.get(place, wanted) == wanted else pa.string()
         return Request(types, decimal, maybe_codes=self.maybe_codes)
 
@@ -45,38 +50,58 @@ def make_plans(
     """Return a plan for each file, all with the same types, and notes for the user."""
     notes: list[str] = []
     places = [_locate(source, columns, notes) for source in sources]
-    verdicts = []
-    for source, where in zip(sources, places, strict=True):
-        found = _examine(source, where, columns, options)
-        verdicts.append(found)
-        columns = [
-            replace(column, type=verdict.spelling.type) if verdict else column
-            for column, verdict in zip(columns, found, strict=True)
-        ]
-        notes += [verdict.note for verdict in found if verdict and verdict.note]
-    # A file that leaves a spelling open follows one that shows it.
-    shown = [next(filter(_is_shown, found), None) for found in zip(*verdicts, strict=True)]
-    digits = [any(v and v.digits for v in found) for found in zip(*verdicts, strict=True)]
+    typed = list(columns)
+    verdicts = [_examine(*file, typed, options) for file in zip(sources, places, strict=True)]
+    typed = [column if column.type else replace(column, type="number") for column in typed]
+    by_column = [list(filter(None, found)) for found in zip(*verdicts, strict=True)]
+    notes += [verdict.note for found in by_column for verdict in found if verdict.note]
+    digits = [
+        not (column.type or column.is_numeric) and any(verdict.digits for verdict in found)
+        for column, found in zip(columns, by_column, strict=True)
+    ]
     plans = []
     for source, where, found in zip(sources, places, verdicts, strict=True):
-        marks = {verdict.spelling.decimal for verdict in found if verdict} - {None}
-        decimal = options.decimal or (marks.pop() if len(marks) == 1 else source.decimal)
-        spellings = []
-        for column, own, other in zip(columns, found, shown, strict=True):
-            verdict = own or Verdict(Spelling(column.type or "number", dates=options.dates))
-            if decimal and verdict.spelling == Spelling("number"):
-                verdict = Verdict(Spelling("number", decimal))
-            verdict = other if other and not _is_shown(verdict) else verdict
-            if verdict.doubt:
-                raise InputError(f"{source.name}: {verdict.doubt}")
-            notes += [verdict.guess] if verdict.guess else []
-            spellings.append(verdict.spelling)
-        plans.append(FilePlan(source, where, spellings, set(compress(where, digits))))
+        marks = {verdict.profile.decimal for verdict in found if verdict} - {None}
+        shown = options.decimal or (marks.pop() if len(marks) == 1 else None)
+        profiles = [
+            _settle(source, shown, *each, options, notes)
+            for each in zip(typed, found, by_column, strict=True)
+        ]
+        plans.append(FilePlan(source, typed, where, profiles, set(compress(where, digits))))
     return plans, notes
 
 
-def _is_shown(verdict: Verdict | None) -> bool:
-    return bool(verdict and (verdict.spelling.decimal or verdict.spelling.dates))
+def _settle(
+    source: Source,
+    decimal: DecimalMark | None,
+    column: Column,
+    own: Verdict | None,
+    all_files: Sequence[Verdict],
+    options: ReadOptions,
+    notes: list[str],
+) -> Profile:
+    """What a column leaves open follows the file's other columns, other files, and the model."""
+    held = _VALUE_TYPES.get(column.type or "number", "string")
+    if column.trained:
+        common = options.added_to(column.trained)
+    else:
+        common = all_files[0].profile if all_files else options.profile
+    own = own or Verdict(options.profile)
+    shown = next((v.profile for v in (own, *all_files) if v.shows_spelling), common)
+    if held != "number":
+        decimal = None
+    elif own.doubt:  # Separators and formats tell what a point means, but less surely a comma.
+        decimal = decimal or shown.decimal or source.decimal
+    else:
+        decimal = own.profile.decimal or decimal or source.decimal or shown.decimal
+    dates = options.dates or shown.dates if held == "time" else None
+    if not (decimal or dates):
+        if own.doubt:
+            raise InputError(f"{source.name}: {own.doubt}")
+        notes += [own.guess] if own.guess else []
+    if (common.holds, common.decimal, common.dates) == (held, decimal, dates):
+        return common
+    return replace(common, holds=held, decimal=decimal, dates=dates)
 
 
 def _locate(source: Source, columns: Sequence[Column], notes: list[str]) -> list[int]:
@@ -94,28 +119,38 @@ def _locate(source: Source, columns: Sequence[Column], notes: list[str]) -> list
 
 
 def _examine(
-    source: Source, places: Sequence[int], columns: Sequence[Column], options: ReadOptions
+    source: Source, places: Sequence[int], columns: list[Column], options: ReadOptions
 ) -> list[Verdict | None]:
-    """Read on until each column has shown its type and spelling. Most do in the first piece."""
+    """Read on until each column has shown its type and spelling, and put the type in `columns`."""
     verdicts: list[Verdict | None] = [None] * len(columns)
-    types = [column.type for column in columns]
     open_ = [
         index
-        for index, type_ in enumerate(types)
-        if type_ is None or (type_ in ("number", "date") and places[index] not in source.stored)
+        for index, column in enumerate(columns)
+        if column.type in (None, "number", "date")
+        and not (column.trained and places[index] in source.stored)
     ]
+
+    def stays_open(column: Column, verdict: Verdict | None) -> bool:
+        if verdict is None:
+            return column.type != "number"
+        return bool(verdict.doubt) and not (column.type == "number" and source.decimal)
+
     wanted = {places[index]: pa.string() for index in open_}
     for piece in source.pieces(Request(wanted)) if open_ else ():
-        cells = piece().columns
+        found = piece().columns
         for index in open_:
-            name = columns[index].name
+            column, cells = columns[index], found[places[index]]
             try:
-                verdict = infer(name, cells[places[index]], types[index], options)
+                verdict = _infer(column, cells, options)
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                raise unusable(source, name, cells[places[index]]) from None
-            if verdict and (verdicts[index] is None or _is_shown(verdict)):
-                verdicts[index], types[index] = verdict, verdict.spelling.type
-        open_ = [index for index in open_ if _stays_open(verdicts[index], types[index], source)]
+                raise unusable(source.name, column.name, cells) from None
+            if verdict and (verdicts[index] is None or verdict.shows_spelling):
+                verdicts[index], type_ = verdict, column.type or COLUMN_TYPES[verdict.profile.holds]
+                is_text = type_ == "words" and looks_like_text(
+                    trimmed(cells, options.profile.missing_values)
+                )
+                columns[index] = replace(column, type="text" if is_text else type_)
+        open_ = [index for index in open_ if stays_open(columns[index], verdicts[index])]
         if not open_:
             break
         for place in wanted.keys() - {places[index] for index in open_}:
@@ -123,15 +158,15 @@ def _examine(
     return verdicts
 
 
-def _stays_open(verdict: Verdict | None, type_: str | None, source: Source) -> bool:
-    if verdict is None:
-        return type_ != "number"
-    return bool(verdict.doubt) and not (type_ == "number" and source.decimal)
-
-
-def unusable(source: Source, name: str, cells: pa.Array) -> InputError:
-    """Return the error for a column of lists, bytes or the like."""
-    return InputError(
-        f"Column {quote(name)} of {source.name} holds values of type {cells.type}, which are not "
-        "numbers, words or dates. Leave it out with --ignore."
-    )
+def _infer(column: Column, cells: pa.Array, options: ReadOptions) -> Verdict | None:
+    given, is_open = options.profile, not (column.type or column.is_numeric)
+    are_codes = pa.types.is_integer(cells.type) and are_too_long(cells)
+    if is_open and (are_codes or pa.types.is_dictionary(cells.type)):
+        return Verdict(replace(given, holds="string", decimal=None))
+    if is_stored(cells.type):
+        return Verdict(stored_profile(cells.type, column.name, given))
+    if column.trained:
+        given = replace(options.added_to(column.trained), decimal=given.decimal, dates=given.dates)
+    if column.type:
+        given = replace(given, holds=_VALUE_TYPES[column.type])
+    return Inference(column.name, given, in_file=True).verdict(cells, column.is_numeric)

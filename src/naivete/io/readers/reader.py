@@ -11,23 +11,27 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.arrays import Array
+from naivete.core.data.categories import MISSING, UNSEEN, Categories
+from naivete.core.values import words
+from naivete.core.values.inference import CODES_NOTE, look_like_codes
+from naivete.core.values.profile import Profile, StrayCellError
 from naivete.errors import InputError
-from naivete.io.readers import words
 from naivete.io.readers.account import Account
 from naivete.io.readers.ahead import in_order
-from naivete.io.readers.blanks import blank_rows
-from naivete.io.readers.codes import LateCodesError, are_too_long, codes_note, look_like_codes
 from naivete.io.readers.columns import (
-    ARROW_TYPES,
     Column,
-    Spelling,
-    StrayCellError,
-    convert,
-    stored_type,
+    LateCodesError,
+    are_too_long,
+    explain,
+    is_stored,
+    unusable,
 )
 from naivete.io.readers.files import Files
-from naivete.io.readers.plan import FilePlan, make_plans, unusable
+from naivete.io.readers.plan import FilePlan, make_plans
 from naivete.io.readers.source import Draw, Piece
+from naivete.wording import quote
+
+_STRING_TYPES = {"words": words.WORDS, "text": pa.string(), "raw": pa.string()}
 
 
 class _Part(NamedTuple):
@@ -49,13 +53,12 @@ class Reader:
         self.files, self._keep_empty_rows = files, keep_empty_rows
         self._columns = [Column(name) for name in files.names] if columns is None else columns
         self._plans, self._notes = make_plans(files.sources, self._columns, files.options)
-        self.types = [spelling.type for spelling in self._plans[0].spellings]
-        pairs = zip(self._columns, self.types, strict=True)
-        self.schema = pa.schema([(column.name, ARROW_TYPES[type_]) for column, type_ in pairs])
-        self._vocabularies = [
-            words.Vocabulary(column.known) if column.known and column.type == "words" else None
-            for column in self._columns
-        ]
+        self.types = [column.type for column in self._plans[0].columns]
+        self.profiles = self._plans[0].profiles
+        self.schema = pa.schema(
+            (column.name, _STRING_TYPES.get(str(column.type)) or profile.arrow_type)
+            for column, profile in zip(self._plans[0].columns, self.profiles, strict=True)
+        )
         # Of the pass under way, or else of the last one.
         self.account = Account()
         self.progress = 0.0
@@ -79,8 +82,14 @@ class Reader:
             for column in self._columns
         ]
         again = Reader(self.files, columns, self._keep_empty_rows)
-        again._notes += [*self._notes, codes_note(name)]
+        again._notes += [*self._notes, f"Column {quote(name)} {CODES_NOTE}"]
         return again
+
+    def in_utc(self) -> None:
+        """Hand on times by UTC, since a zone's own clocks show one hour a year twice."""
+        for place, plan in enumerate(self._plans):
+            profiles = [replace(each, zone=None) if each.zone else each for each in plan.profiles]
+            self._plans[place] = replace(plan, profiles=profiles)
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         return (batch for batch, _ in self.batches())
@@ -115,61 +124,93 @@ class Reader:
         arrays = [cells.columns[place] for place in plan.places]
         # Required columns come first, so that nothing else in a skipped row can be at fault.
         for index in sorted(range(len(arrays)), key=lambda i: not self._columns[i].required):
-            column, spelling = self._columns[index], plan.spellings[index]
-            is_open = column.type is None and plan.places[index] in plan.maybe_codes
-            if is_open and self._are_codes(arrays[index]):
+            column, profile = self._columns[index], plan.profiles[index]
+            if (
+                not column.type
+                and plan.places[index] in plan.maybe_codes
+                and _are_codes(arrays[index], profile)
+            ):
                 raise LateCodesError(column.name)
             try:
-                arrays[index] = self._convert(index, arrays[index], spelling, account)
+                arrays[index] = _convert(plan.columns[index], arrays[index], profile, account)
             except StrayCellError as stray:
                 source, line = plan.source, cells.lines[positions[stray.row]]
-                skippable = None if source.typed else line
-                cause = stray.explain(column.name, spelling, column.type is not None, skippable)
+                cause = explain(stray, column, profile, None if source.typed else line)
                 raise InputError(f"{source.name}, {source.unit} {line}: {cause}") from None
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-                raise unusable(plan.source, column.name, arrays[index]) from None
+                raise unusable(plan.source.name, column.name, arrays[index]) from None
             if column.required and arrays[index].null_count:
                 account.left_out[column.name] = arrays[index].null_count
                 present = arrays[index].is_valid()
                 positions = positions[present.to_numpy(zero_copy_only=False)]
                 arrays = [array.filter(present) for array in arrays]
         account.rows = len(positions)
-        if self._keep_empty_rows and len(blank := blank_rows(self._columns, arrays)):
+        if self._keep_empty_rows and len(blank := _blank_rows(self._columns, arrays)):
             account.blank = len(blank)
             line = cells.lines[positions[blank[0]]]
             account.first_blank = f"{plan.source.name}, {plan.source.unit} {line}"
         batch = pa.RecordBatch.from_arrays(arrays, schema=self.schema)
         return _Part(batch, positions, account, span[0] + span[1] * cells.progress)
 
-    def _are_codes(self, cells: pa.Array) -> bool:
-        if cells.type != pa.string():
-            return stored_type(cells.type) == "number" and are_too_long(cells)
-        return look_like_codes(words.trimmed(cells, self.files.options.missing_values).drop_null())
 
-    def _convert(
-        self, index: int, cells: pa.Array, spelling: Spelling, account: Account
-    ) -> pa.Array:
-        name, known = self._columns[index].name, self._columns[index].known
-        if spelling.type != "words":
-            values = convert(cells, spelling, self.files.options)
-            if known and spelling.type == "number":
-                new = values.filter(pc.invert(pc.is_in(values, pa.array(known).cast(values.type))))
-                if len(new := new.drop_null()):
-                    account.new[name], account.new_example[name] = (
-                        len(new),
-                        f"{new[0].as_py():.15g}",
-                    )
-            return values
-        encoded = words.encode(cells)
-        written = encoded.dictionary
-        meant = words.clean(written, self.files.options.missing_words)
-        if vocabulary := self._vocabularies[index]:
-            meant, respelled, new = vocabulary.match(written, meant)
-            count, entry = words.count_rows(encoded, respelled)
-            if count:
-                account.respelled[name] = count
-                account.respelled_example[name] = written[entry].as_py(), meant[entry].as_py()
-            count, entry = words.count_rows(encoded, new)
-            if count:
-                account.new[name], account.new_example[name] = count, meant[entry].as_py()
-        return words.respell(encoded, meant)
+def _are_codes(cells: pa.Array, profile: Profile) -> bool:
+    if cells.type != pa.string():
+        return are_too_long(cells)
+    return look_like_codes(words.trimmed(cells, profile.missing_values).drop_null())
+
+
+def _convert(column: Column, cells: pa.Array, profile: Profile, account: Account) -> pa.Array:
+    if column.type == "raw":
+        return cells.cast(pa.string())
+    if column.type == "text":
+        return words.trimmed(cells, profile.missing if column.trained else profile.missing_words)
+    if column.type != "words":
+        values = profile.convert(cells if is_stored(cells.type) else cells.cast(pa.string()))
+        if column.known:
+            coded = values.dictionary_encode()
+            account.count_new(column.name, coded, column.known.encode_distinct(coded.dictionary))
+        return values
+    coded = words.coded(cells)
+    meant = words.cleaned(coded.dictionary, profile.missing_words)
+    if column.known:
+        meant = _as_known(column.name, column.known, coded, meant, account)
+    return words.respelled(coded, meant)
+
+
+def _as_known(
+    name: str, known: Categories, cells: pa.Array, cleaned: pa.Array, account: Account
+) -> pa.Array:
+    """Return each distinct word as the model spells it. One that it knows as written stays."""
+    written = cells.dictionary
+    codes = known.encode_distinct(written)
+    codes[(codes == UNSEEN) & cleaned.is_null().to_numpy(zero_copy_only=False)] = MISSING
+    account.count_new(name, cells, codes)
+    if not known.are_strings:
+        return cleaned
+    spelled = known.strings.take(pa.array(codes, mask=codes < 0)).cast(pa.string())
+    meant = pc.if_else(
+        pc.equal(spelled, written).fill_null(False),
+        written,
+        pc.if_else(cleaned.is_null(), None, pc.coalesce(spelled, cleaned)),
+    )
+    differs = pc.and_(pc.not_equal(meant, written), spelled.is_valid()).fill_null(False)
+    account.count_respelled(name, cells, differs.to_numpy(zero_copy_only=False), meant)
+    return meant
+
+
+def _blank_rows(columns: Sequence[Column], arrays: Sequence[pa.Array]) -> Array:
+    """Return the rows with nothing but missing cells, and dashes that are no known category."""
+    read = [pair for pair in zip(columns, arrays, strict=True) if pair[0].type != "raw"]
+    blank = np.full(len(arrays[0]), bool(read))
+    # The fullest column seldom leaves a row in question.
+    for column, cells in sorted(read, key=lambda pair: pair[1].null_count):
+        if column.type == "words" and column.known:
+            dashes = pc.match_substring_regex(cells.dictionary, "^[-–—]+$")
+            is_new = (
+                column.known.encode_distinct(cells.dictionary) < 0 if dashes.true_count else False
+            )
+            cells = pc.if_else(pc.and_(dashes, is_new), None, dashes).take(cells.indices)
+        blank &= cells.is_null().to_numpy(zero_copy_only=False)
+        if not blank.any():
+            break
+    return np.flatnonzero(blank)

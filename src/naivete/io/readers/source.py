@@ -9,11 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
+from naivete.core.values.numbers import DecimalMark
 from naivete.errors import InputError
-from naivete.io.readers.options import Decimal
 from naivete.parallel import tiles
 
-WORDS = pa.dictionary(pa.int32(), pa.string())
 PIECE_CELLS = 1 << 20
 MAX_ROW_CELLS = 100_000
 
@@ -43,7 +42,7 @@ class Request:
     """
 
     types: Mapping[int, pa.DataType]
-    decimal: Decimal = "."
+    decimal: DecimalMark = "."
     keep_empty_rows: bool = False
     draw: Draw | None = None
     # Columns of numbers that must stay as written wherever they could be codes.
@@ -86,7 +85,7 @@ class Source(ABC):
     # The positions of columns that it stores as numbers or dates, which have no spelling to learn.
     stored: Collection[int] = ()
     # The decimal mark that the format implies if the cells leave it open.
-    decimal: Decimal | None = "."
+    decimal: DecimalMark | None = "."
     # What the user should know about how the file is read.
     notes: Sequence[str] = ()
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from naivete.core.values.words import WORDS
 from naivete.errors import InputError
-from naivete.io.readers.source import WORDS, Cells, Piece, Request, Source
+from naivete.io.readers.source import Cells, Piece, Request, Source
 from naivete.io.readers.streams import BLOCK_BYTES, MAX_ROW_BYTES, decode, detect_encoding
 
 TEXT, CLASS, FILE = "text", "class", "file"

@@ -18,8 +18,8 @@ from naivete.errors import InputError
 from naivete.records import record, require, require_array
 from naivete.terms.discrete import TINY_ALPHA
 from naivete.terms.text.scoring import WordWeights
-from naivete.terms.text.tally import Tally, TallyBuilder, check_size, tally_words
-from naivete.terms.text.tokenizer import Texts
+from naivete.terms.text.tally import Tally, TallyBuilder, check_size, retokenized, tally_words
+from naivete.terms.text.tokenizer import TOKENIZER_VERSION, Texts
 from naivete.terms.text.vocabulary import Vocabulary
 
 # A journal holds this many words, or this share of the vocabulary if that is more.
@@ -120,18 +120,31 @@ class WordCounts:
 
     def merge(self, other: "WordCounts") -> "WordCounts":
         """Return the counts of both, in a time that depends on the size of `other` alone."""
-        before = self.of(other.words.keys)
-        return self._changed(other.words, before, before + other.counts)
+        mine, other = self._upgraded(), other._upgraded()
+        before = mine.of(other.words.keys)
+        return mine._changed(other.words, before, before + other.counts)
 
     def subtract(self, other: "WordCounts") -> "WordCounts":
         """Return the counts as if the texts of `other` had never been learned."""
-        before = self.of(other.words.keys)
+        mine = self._upgraded()
+        before = mine.of(other.words.keys)
         try:
             after = difference(before, other.counts)
         except InputError as error:
             (word,) = other.words.words((before - other.counts).min(axis=1).argmin(keepdims=True))
             raise InputError(f"{error} One such word is {word!r}.") from None
-        return self._changed(other.words, before, after)
+        return mine._changed(other.words, before, after)
+
+    @property
+    def tokenizer(self) -> int:
+        """Only counts of the current version have a journal."""
+        return self.words.tokenizer if "words" in vars(self) else TOKENIZER_VERSION
+
+    def _upgraded(self) -> "WordCounts":
+        """Return the counts as the current tokenizer would have made them."""
+        if self.tokenizer == TOKENIZER_VERSION:
+            return self
+        return WordCounts(*retokenized(Tally(self.words, self.counts)))
 
     def with_classes(self, places: Array, n_classes: int) -> "WordCounts":
         """Return the counts with class i at `places[i]` among `n_classes` sorted classes."""
@@ -165,6 +178,10 @@ class Multinomial(WordWeights):
         self._log_totals = np.log(counts.totals + self._alpha * max(counts.n_words, 1))
         self._spent = 0
         self.offset = np.zeros(len(self._log_totals))
+
+    @property
+    def tokenizer(self) -> int:
+        return self._counts.tokenizer
 
     def word_table(self) -> tuple[Vocabulary, Floats]:
         return self._counts.words, self._all_weights

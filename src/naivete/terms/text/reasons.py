@@ -33,7 +33,7 @@ def word_evidence(source: WordWeights, texts: Texts) -> tuple[Vocabulary, WordEv
 
 def _explain(source: WordWeights, tile: Tile, names: VocabularyBuilder) -> WordEvidence:
     """An outline's share goes to the word that it came from, and the offset to all alike."""
-    ngrams = read_ngrams(tile, source.rich)
+    ngrams = read_ngrams(tile, source.rich, source.tokenizer)
     weights, ids = source.look_up(ngrams.keys)
     values, ids, bounds, places = match(ids, ngrams.bounds, source.rich)
     lengths = np.diff(bounds)

@@ -29,6 +29,11 @@ class WordWeights(Form):
     def n_classes(self) -> int:
         return len(self.offset)
 
+    @property
+    def tokenizer(self) -> int:
+        """The version that its n-grams were read with."""
+        return self.word_table()[0].tokenizer
+
     @cached_property
     def _scorer(self) -> "TextForm":
         return TextForm(self, is_relative=False)
@@ -120,7 +125,7 @@ class TextForm(Form):
 
     def _score(self, tile: Tile) -> Floats:
         source = self._source
-        keys, bounds, _, _ = read_ngrams(tile, source.rich)
+        keys, bounds, _, _ = read_ngrams(tile, source.rich, source.tokenizer)
         if source.is_table_worthwhile(len(keys)):
             words, weights = self._table
             ids = words.find(keys)

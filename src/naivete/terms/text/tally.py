@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from naivete.arrays import Codes, Floats
 from naivete.core.data.labels import Labels
@@ -103,3 +104,18 @@ def _count_tiles(tiles: list[Tile], labels: Labels, whole: TallyBuilder) -> None
     _, *others = map_ranges(count, len(tiles), total_bytes(tiles) * BYTE_COST, max_threads)
     while others:
         whole.add(others.pop(0).finish())
+
+
+def retokenized(old: Tally) -> Tally:
+    """Read each word's name again, and add up the counts of words that have become one."""
+    names = pa.array(old.words.words(np.arange(len(old.words))), pa.large_string())
+    builder, counts = VocabularyBuilder(), np.zeros_like(old.counts)
+    for tile in cut_tiles(names):
+        keys, bounds, spans, stream = read_ngrams(tile, rich=False)
+        # A pair of characters comes after the two alone. A name may also have nothing left.
+        is_word = bounds[1:] > bounds[:-1]
+        last = bounds[1:][is_word] - 1
+        np.add.at(
+            counts, builder.add(keys[last], spans[last], stream), old.counts[tile.rows][is_word]
+        )
+    return Tally(builder.finish(), counts[: len(builder)])

@@ -14,7 +14,7 @@ from naivete.kernels.ngrams import SLACK, list_ngrams
 from naivete.kernels.tokens import JOINT, MAX_GROWTH, MAX_TOKENS_PER_BYTE, tokenize
 
 # Covers the character table and the kernels in tokens.py and ngrams.py. Models record it.
-TOKENIZER_VERSION = 1
+TOKENIZER_VERSION = 2
 CHARACTER_TABLE = Path(__file__).with_name("characters.npz")
 
 MAX_TEXT_BYTES = 100_000_000
@@ -108,13 +108,13 @@ def _characters() -> Array:
         return np.cumsum(archive["steps"], dtype=np.uint32)
 
 
-def read_ngrams(tile: Tile, rich: bool) -> Ngrams:
+def read_ngrams(tile: Tile, rich: bool, version: int = TOKENIZER_VERSION) -> Ngrams:
     """Return the plain model's words or, if `rich`, the default model's n-grams."""
     data, offsets, _ = tile
     stream = np.empty(MAX_GROWTH * len(data) + SLACK, np.uint8)
     edges = np.empty(MAX_TOKENS_PER_BYTE * len(data) + 2, np.int32)
     bounds = np.empty(len(offsets), np.int64)
-    n_tokens = tokenize(_characters(), data, offsets, stream, edges, bounds)
+    n_tokens = tokenize(_characters(), version, data, offsets, stream, edges, bounds)
     most = (4 if rich else 2) * n_tokens
     keys, spans = np.empty(most, np.uint64), np.empty((most, 2), np.int32)
     size = list_ngrams(stream, edges, bounds, rich, keys, spans)

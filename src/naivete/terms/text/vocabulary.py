@@ -25,7 +25,7 @@ class Vocabulary:
     tokenizer: int = TOKENIZER_VERSION
 
     def __post_init__(self) -> None:
-        if self.tokenizer != TOKENIZER_VERSION:
+        if not 1 <= self.tokenizer <= TOKENIZER_VERSION:
             raise ModelFileError(
                 f"The model reads text with tokenizer {self.tokenizer}, but this release has "
                 f"tokenizer {TOKENIZER_VERSION}. Use the release that made it, or train it again."
@@ -70,7 +70,7 @@ class Vocabulary:
             spans[unnamed] = 0
         builder = VocabularyBuilder()
         builder.add(self.keys[ids], spans, self.names)
-        return builder.finish()
+        return builder.finish(self.tokenizer)
 
 
 class KeyIndex:
@@ -153,10 +153,12 @@ class VocabularyBuilder:
     def add_all(self, words: Vocabulary) -> Codes:
         return self.add(words.keys, words.spans(), words.names)
 
-    def finish(self) -> Vocabulary:
+    def finish(self, tokenizer: int = TOKENIZER_VERSION) -> Vocabulary:
         """Return the vocabulary. It takes over the index, so the builder must not be used again."""
         edges = np.concatenate(self._lengths).cumsum(dtype=np.int32)
-        words = Vocabulary(self._index.keys[: len(self)], np.concatenate(self._names), edges)
+        words = Vocabulary(
+            self._index.keys[: len(self)], np.concatenate(self._names), edges, tokenizer
+        )
         vars(words)["_index"] = self._index
         return words
 

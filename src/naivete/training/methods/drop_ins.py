@@ -4,7 +4,7 @@ Field names are scikit-learn's parameter names, and error messages match its own
 """
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
@@ -16,9 +16,11 @@ from naivete.arrays import Floats
 from naivete.core.batch import Batch
 from naivete.core.data.arrow import ValueType
 from naivete.core.data.blocks import Block, Name
+from naivete.core.data.frames import as_table
 from naivete.core.data.labels import Labels
 from naivete.core.data.readings import COUNTS, FRACTIONS, Reading, above
 from naivete.core.data.schema import Schema
+from naivete.core.data.table import Table
 from naivete.core.method import Ability, Method, check_amount, check_switch
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
@@ -118,6 +120,13 @@ class DropInModel(TableModel):
         """The names of the columns, if training gave them any."""
         columns = self.state[0].columns
         return None if isinstance(columns, range) else columns
+
+    def prepare(self, data: Any) -> Table:
+        """It has no profiles: as in scikit-learn, any cell is taken for a number."""
+        return self.schema.match(as_table(data))
+
+    def prepare_one(self, row: Any) -> Mapping[Name, Any]:
+        return self._as_mapping(row)
 
     def parameters(self) -> dict[str, Any]:
         return field_values(self.method)

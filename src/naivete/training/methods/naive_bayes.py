@@ -75,6 +75,6 @@ def checked_kinds(columns: ChosenKinds) -> ChosenKinds:
 
 def with_schema(batch: Batch, chosen: ChosenKinds, earlier: Schema | None) -> tuple[Batch, Schema]:
     """Return the batch under the names of any `earlier` schema, and its own schema."""
-    table = batch.data if earlier is None else earlier.align(batch.data)
+    table = batch.data if earlier is None else earlier.match(batch.data)
     schema = infer_schema(table, chosen, earlier)
     return Batch(schema.align(table), batch.labels), schema

@@ -11,7 +11,8 @@ from naivete.core.batch import Batch
 from naivete.core.data.blocks import Dense, Name, bad_cell
 from naivete.core.data.categories import Categories, distinct_values
 from naivete.core.data.schema import NUMBER, ChosenKinds, Schema
-from naivete.core.encoders.measures import CYCLES, Cycle, Measure, time_style
+from naivete.core.encoders.measures import CYCLES, Cycle, Measure
+from naivete.core.values.times import stored_style
 from naivete.errors import InputError
 from naivete.training.config import Config
 from naivete.training.tables import kinds
@@ -132,7 +133,7 @@ class Survey:
 
     def _style(self, name: Name, values: Floats, extent: tuple[float, float]) -> str:
         if self.types[name] == "time":
-            return time_style(self.table.arrow(name).type)
+            return stored_style(self.table.arrow(name).type)
         if not kinds.is_whole(values):
             return "number"
         return "flag" if extent == (0, 1) else "whole"

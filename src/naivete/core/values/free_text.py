@@ -22,10 +22,15 @@ CAPITALISED_WORDS = 6
 IDEOGRAPHS = 6
 UNSPACED_LETTERS = 24
 
+# Fewer lines cannot show that their words recur.
+MIN_LINES = 10
+
 # Scattered by the golden ratio, since an even stride could fall in step with a repeating column.
 _PLACES = (np.arange(SAMPLE_SIZE) + np.arange(SAMPLE_SIZE) * 0.6180339887 % 1) / SAMPLE_SIZE
 _IDEOGRAPH = re.compile("[\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]")
 _UNSPACED_LETTER = re.compile("[\u0e00-\u109f\u1780-\u17ff]")  # Thai to Myanmar, and Khmer.
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_CLOCK = re.compile(r"\d:\d\d")
 _FIRST_LETTER = re.compile(r"(?<!\S)[^\w\s]*([^\W\d_])")
 
 
@@ -35,12 +40,35 @@ def looks_like_text(strings: pa.Array | pa.ChunkedArray) -> bool:
     one_offs = sum(count == 1 for count in values.values())
     if not values or (2 * len(values) < values.total() and one_offs < ENOUGH_ONE_OFFS):
         return False
-    return sum(_phrases(value[:PREFIX_LENGTH]) for value in values) >= len(values)
+    starts = [value[:PREFIX_LENGTH] for value in values]
+    return sum(map(_phrases, starts)) >= len(starts) or _share_words(starts)
+
+
+def _share_words(values: list[str]) -> bool:
+    """Return whether lines such as CARD PAYMENT REF 123 are built from a stock of words.
+
+    Most have a number, or they are in capitals, whose case says nothing of their being names.
+    """
+    lines = list(filter(_is_entry, values))
+    if len(values) < MIN_LINES or 2 * len(lines) < len(values):
+        return False
+    words = Counter(word for line in lines for word in _WORD.findall(line))
+    return len(words) > 1 and sum(n for n in words.values() if n > 1) >= words.total() / 2
+
+
+def _is_entry(value: str) -> bool:
+    n_words = len(_WORD.findall(value))
+    if " " not in value or (n_words <= 3 and _CLOCK.search(value)):
+        return False
+    if any(map(str.isdecimal, value)):
+        return n_words >= 2
+    return n_words >= 3 and value.isupper()
 
 
 def has_a_phrase(strings: pa.Array | pa.ChunkedArray) -> bool:
     """Return whether a column could be part of one that looks like text."""
-    return any(_phrases(value[:PREFIX_LENGTH]) >= 1 for value in set(_sample(strings)))
+    starts = {value[:PREFIX_LENGTH] for value in _sample(strings)}
+    return any(_phrases(start) >= 1 or _is_entry(start) for start in starts)
 
 
 def sampled_rows(n_strings: int) -> Array:

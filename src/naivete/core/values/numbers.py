@@ -1,9 +1,11 @@
 """Numbers as people and spreadsheets write them."""
 
+from typing import Literal, TypeAlias
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from naivete.io.readers.options import Decimal
+DecimalMark: TypeAlias = Literal[".", ","]
 
 _CURRENCY = "[$€£¥₹]"
 
@@ -19,7 +21,7 @@ def _pattern(decimal: str, groups: str) -> str:
 _PATTERNS = {".": _pattern(".", ", '"), ",": _pattern(",", ". '"), None: _pattern(".", " '")}
 
 
-def parse_numbers(cells: pa.Array, decimal: Decimal | None) -> pa.Array:
+def parse_numbers(cells: pa.Array, decimal: DecimalMark | None) -> pa.Array:
     """Return trimmed strings as float64, with null for each that is not a number."""
     if decimal != "," and (plain := try_cast(cells, pa.float64())) is not None:
         return plain

@@ -1,0 +1,1 @@
+"""What a cell means: one reading for files, frames and single rows."""

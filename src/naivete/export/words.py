@@ -1,0 +1,93 @@
+"""Matching a cell to a category as `Categories.code` does, with what every database has."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import cast
+
+import numpy as np
+from sqlglot import exp
+
+from naivete.core.data.blocks import Name
+from naivete.core.data.categories import UNSEEN, Categories
+from naivete.core.values.words import MISSING_WORDS, PADDING, fold, match_key, number_key
+from naivete.export.dialects.base import collated
+from naivete.export.query import Query
+from naivete.export.syntax import NULL, Sql, call, case, integer, is_null
+
+# As `number_key` does.
+_NUMBER_KEY = """
+    CASE WHEN LTRIM(LTRIM(:x, '-'), '0123456789.') <> '' OR LTRIM(:x, '-.') = '' OR :x LIKE '%.%.%'
+    THEN :x WHEN :x LIKE '%.%' THEN '0' || LTRIM(RTRIM(RTRIM(:x, '0'), '.'), '0')
+    ELSE '0' || LTRIM(:x, '0') END"""
+
+
+def word_code(
+    query: Query,
+    name: Name,
+    text: Sql,
+    known: Categories,
+    marks: Sequence[str],
+    missing: int | None,
+) -> Sql:
+    """The position of the text among the known words, or NULL. A missing cell gets `missing`.
+
+    `marks` are the model's own spellings of missing. Only a cell without an exact match is folded.
+    """
+    dialect, values = query.dialect, cast(Sequence[str], known.values)
+
+    def among(cell: Sql, words: Sequence[str]) -> Sql:
+        plain = collated(cell, dialect.exact_collation)
+        return exp.In(this=plain, expressions=list(map(dialect.text, words)))
+
+    exact = query.define(name, "exact", dialect.find(text, values))
+    trimmed = call(dialect.trim, text, dialect.text(PADDING))
+    rest = query.define(name, "rest", case([(is_null(exact), trimmed)]))
+    aliases, letters = _aliases(known)
+    key = query.define(name, "key", dialect.translate(rest, letters))
+    if any(alias.startswith("0") for alias in aliases):
+        key = query.define(name, "number", dialect.fill(_NUMBER_KEY, key))
+    place = query.define(name, "alias", dialect.find(key, list(aliases))) if aliases else None
+    alike = dialect.element(np.array(list(aliases.values())), place) if place else NULL
+    # These have no alias of their own, but padding does not hide them.
+    twins = [v for v in values if v in MISSING_WORDS or known.aliases[match_key(v)] == UNSEEN]
+    absent = NULL if missing is None else integer(missing)
+    branches = [
+        (is_null(text), absent),
+        (is_null(rest), exact),
+    ]
+    alike = case([(among(rest, [*MISSING_WORDS, *marks]), absent)], alike)
+    if twins:
+        twin = query.define(name, "twin", dialect.find(rest, twins))
+        codes = np.array([known.codes[twin] for twin in twins])
+        alike = call("COALESCE", dialect.element(codes, twin), alike)
+    return case(branches, alike)
+
+
+def _aliases(known: Categories) -> tuple[dict[str, int], dict[str, str]]:
+    """Return the code of each key that the query can make, and the letters that it must fold.
+
+    The query folds one letter at a time. So a form in which letters split or join, as é and ß
+    do, is listed as a key of its own.
+    """
+    folds = _letter_folds()
+    table = str.maketrans(folds)
+    aliases = {key: code for key, code in known.aliases.items() if code != UNSEEN}
+    for value in cast(Sequence[str], known.values):
+        for form in () if value.isascii() else _forms(value.strip(PADDING)):
+            if (code := known.aliases.get(match_key(form), UNSEEN)) != UNSEEN:
+                aliases.setdefault(number_key(form.translate(table)), code)
+    alphabet = set("".join(aliases)) | set("." if any(k[:1] == "0" for k in aliases) else "")
+    return aliases, {letter: folded for letter, folded in folds.items() if folded in alphabet}
+
+
+def _forms(word: str) -> Iterator[str]:
+    for cased in (word, word.lower(), word.upper(), word.title()):
+        yield from (cased, unicodedata.normalize("NFC", cased), unicodedata.normalize("NFD", cased))
+
+
+@cache
+def _letter_folds() -> dict[str, str]:
+    """Return each character of the basic plane that folds to one other."""
+    folds = {letter: fold(f"|{letter}|")[1:-1] for letter in map(chr, range(0x10000))}
+    return {letter: new for letter, new in folds.items() if len(new) == 1 and new != letter}
