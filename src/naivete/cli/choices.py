@@ -8,10 +8,10 @@ from naivete.core.data.arrow import as_text
 from naivete.core.decision import Decision
 from naivete.core.method import Method, check_amount
 from naivete.core.model import Model
+from naivete.core.values.names import Names
 from naivete.errors import InputError
 from naivete.io.datasets.base import Data
 from naivete.io.datasets.tables import TableData
-from naivete.io.readers.names import Names
 from naivete.training.methods.naive_bayes import NaiveBayesMethod
 from naivete.training.methods.pvalue import PValueMethod
 

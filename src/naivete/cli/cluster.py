@@ -17,9 +17,9 @@ from naivete.distributed.partitions import Partitions, Task, call
 from naivete.errors import InputError
 from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.tables import TableData
+from naivete.io.paths import expand
 from naivete.io.readers.account import Account
 from naivete.io.readers.excel import ExcelSheet
-from naivete.io.readers.files import expand
 from naivete.io.readers.text_folder import TextFolder
 from naivete.training.driver import train
 

@@ -9,7 +9,7 @@ from naivete.cli.models import check_model_output, save
 from naivete.core.model import Model
 from naivete.errors import InputError
 from naivete.io.modelfile import read_model
-from naivete.io.readers.files import expand
+from naivete.io.paths import expand
 
 
 @click.command("merge")

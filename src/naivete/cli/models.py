@@ -10,9 +10,9 @@ from naivete.cli.terminal import note
 from naivete.core.data.arrow import as_text
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
+from naivete.core.values.names import fold_name
 from naivete.errors import InputError
 from naivete.io.modelfile import write_model
-from naivete.io.readers.names import fold
 from naivete.wording import amount, counted, listing, quote
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _similar(values: Sequence[Any]) -> list[str]:
     seen: dict[str, str] = {}
     for value in values:
         # Single letters often differ by case on purpose.
-        if isinstance(value, str) and len(key := fold(value).rstrip(".")) > 1:
+        if isinstance(value, str) and len(key := fold_name(value).rstrip(".")) > 1:
             if key in seen:
                 return [seen[key], value]
             seen[key] = value

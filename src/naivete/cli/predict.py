@@ -14,8 +14,8 @@ from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
 from naivete.io.modelfile import read_model
-from naivete.io.readers.ahead import in_order
 from naivete.io.readers.options import ReadOptions
+from naivete.parallel.ahead import in_order
 from naivete.wording import counted
 
 

@@ -15,8 +15,9 @@ from naivete.errors import InputError
 from naivete.io.atomic import replacing
 from naivete.io.datasets.images import list_sources
 from naivete.io.modelfile import read_model
-from naivete.io.readers.ahead import in_order
-from naivete.io.readers.pictures import find_files, is_picture, read_colour, read_picture
+from naivete.io.paths import find_files
+from naivete.io.readers.pictures import is_picture, read_colour, read_picture
+from naivete.parallel.ahead import in_order
 from naivete.terms.pixels.scan import Box, Search
 from naivete.training.methods.images import ImageModel
 

@@ -14,8 +14,8 @@ from naivete.cli.terminal import heading, note, print_table, say
 from naivete.cli.worked_row import work_out
 from naivete.core.data.arrow import as_text
 from naivete.core.model import Model
+from naivete.core.values.names import Names
 from naivete.io.modelfile import read_model
-from naivete.io.readers.names import Names
 from naivete.terms.pixels.pixels import to_ascii
 from naivete.training.methods.images import ImageModel
 from naivete.wording import amount

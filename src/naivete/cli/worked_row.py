@@ -14,8 +14,8 @@ from naivete.core.data.categories import UNSEEN
 from naivete.core.data.table import Table
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
+from naivete.core.values.names import Names
 from naivete.errors import InputError
-from naivete.io.readers.names import Names
 from naivete.wording import quote, shortened
 
 _NEVER_SEEN = -200

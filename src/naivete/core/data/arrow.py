@@ -20,6 +20,7 @@ VALUE_TYPES = ("number", "bool", "string", "time", "empty")
 # Types of polars that do not pass to Arrow.
 POLARS_ONLY = ("Object", "Int128", "UInt128")
 _CONVERSION_ERRORS = (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError)
+_COMMON_TYPES = {t.id for t in (pa.float64(), pa.int64(), pa.string(), pa.large_string())}
 _SECONDS = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -42,6 +43,12 @@ def as_text(value: Any) -> str:
 
 def to_arrow(values: Any) -> Any:
     """Return a chunked array of a common type. Objects of mixed types become their spellings."""
+    if isinstance(values, pa.Array | pa.ChunkedArray) and values.type.id in _COMMON_TYPES:
+        return (
+            values
+            if isinstance(values, pa.ChunkedArray)
+            else pa.chunked_array([values], values.type)
+        )
     try:
         array = values if isinstance(values, pa.ChunkedArray) else _convert(values)
     except (*_CONVERSION_ERRORS, OverflowError, TypeError):

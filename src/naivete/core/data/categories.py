@@ -147,6 +147,17 @@ class Categories:
         words = pa.array([v if code < 0 else self.values[code] for v, code in pairs], pa.string())
         return pa.chunked_array([words.take(pa.array(places, mask=places < 0))])
 
+    def as_known(self, written: Any, cleaned: Any) -> tuple[Any, Codes]:
+        """Return a file's distinct words as the model spells them, or else `cleaned`; and codes."""
+        codes = self.encode_distinct(written)
+        # A spelling of missing is a category only if it is known exactly as it is written.
+        for place in np.flatnonzero(cleaned.is_null().to_numpy(zero_copy_only=False)).tolist():
+            codes[place] = self.codes.get((written[place].as_py() or "").strip(PADDING), MISSING)
+        if not self.are_strings:
+            return cleaned, codes
+        spelled = self.strings.take(pa.array(codes, mask=codes < 0)).cast(pa.string())
+        return pc.coalesce(spelled, cleaned), codes
+
     def encode_distinct(self, values: Any) -> Codes:
         """Do the same for an array in which few values repeat."""
         is_text = pa.types.is_string(values.type) or pa.types.is_large_string(values.type)

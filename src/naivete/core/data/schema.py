@@ -1,7 +1,7 @@
 """What each column of a table is taken to be, decided once."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, TypeAlias, get_args
@@ -13,7 +13,7 @@ from naivete.core.data.arrow import VALUE_TYPES, ValueType
 from naivete.core.data.blocks import Name
 from naivete.core.data.sparse import is_sparse
 from naivete.core.data.table import Table
-from naivete.core.values.free_text import looks_like_text
+from naivete.core.values.free_text import looks_like_text, sampled_rows
 from naivete.core.values.inference import Inference, Verdict, merge_as_floats, stored_profile
 from naivete.core.values.profile import Profile
 from naivete.errors import InputError
@@ -183,12 +183,8 @@ def _united(name: Name, held: ValueType, mine: Profile, theirs: Profile | None) 
 
 def _telling(profiles: Mapping[Name, Profile]) -> dict[Name, Profile]:
     """Return the profiles that say more than their type."""
-    return {
-        name: profile
-        for name, profile in profiles.items()
-        if profile is not (bare := _BARE[profile.holds])
-        and field_values(profile) != field_values(bare)
-    }
+    bare = {p for p in set(profiles.values()) if field_values(p) == field_values(_BARE[p.holds])}
+    return {name: profile for name, profile in profiles.items() if profile not in bare}
 
 
 def _listed(names: Sequence[Name]) -> str:
@@ -215,24 +211,44 @@ def infer_schema(table: Table, chosen: ChosenKinds, earlier: Schema | None = Non
     names = table.names if earlier is None else earlier.names
     if earlier is not None and "empty" not in earlier.types:
         return earlier
-    forced = dict.fromkeys(names, chosen) if isinstance(chosen, str) else dict(chosen or {})
+    forced = chosen if isinstance(chosen, Mapping) else {}
     if earlier is None and (absent := [name for name in forced if name not in table.positions]):
         raise absent_columns(absent, names)
-    kinds: list[str] = []
-    profiles: dict[Name, Profile] = {}
-    for place, name in enumerate(names):
-        if earlier is not None and (earlier.types[place] != "empty" or name not in table.positions):
-            kind, profile = earlier.kinds[place], earlier.all_profiles[name]
-        elif forced.get(name) == "ignore":
-            kind, profile = "ignore", _BARE["string"]
-        else:
-            profile = settled(examine(table, name, forced.get(name)))
-            kind = forced.get(name) or _natural_kind(table, name, profile.holds)
-        kinds.append(kind)
-        profiles[name] = profile
-    types = tuple(profile.holds for profile in profiles.values())
+    every_kind = chosen if isinstance(chosen, str) else None
+    places: Iterable[int]
+    if earlier is not None:
+        kinds, types, profiles = list(earlier.kinds), list(earlier.types), dict(earlier.profiles)
+        places = [
+            p for p, held in enumerate(types) if held == "empty" and names[p] in table.positions
+        ]
+    else:
+        # A matrix may have millions of columns, so only those that may be unusual are looked at.
+        is_bool = table.matrix is not None and table.matrix.dtype.kind == "b"
+        kinds, profiles = [every_kind or NUMBER] * len(names), {}
+        types = ["bool" if is_bool else "number"] * len(names)
+        places = range(len(names))
+        if table.matrix is not None and not table.profiles and every_kind != "ignore":
+            places = {*_unusual_columns(table.matrix), *(table.positions[n] for n in forced)}
+    for place in places:
+        name = names[place]
+        kind = forced.get(name, every_kind)
+        profile = _BARE["string"] if kind == "ignore" else settled(examine(table, name, kind))
+        kinds[place] = kind or _natural_kind(table, name, profile.holds)
+        types[place], profiles[name] = profile.holds, profile
     positional = table.positional if earlier is None else earlier.positional
-    return Schema(names, tuple(kinds), types, positional, _telling(profiles))
+    return Schema(names, tuple(kinds), tuple(types), positional, _telling(profiles))
+
+
+def _unusual_columns(matrix: Any) -> list[int]:
+    """Return the columns that may be empty, or hold whole numbers too long for a float."""
+    if is_sparse(matrix) or not len(matrix):
+        return []
+    if matrix.dtype.kind == "f":
+        return list(np.flatnonzero(np.isnan(matrix[0])).tolist())
+    rows = matrix[sampled_rows(len(matrix))]
+    return list(
+        np.flatnonzero((rows.max(axis=0) > 2.0**52) | (rows.min(axis=0) < -(2.0**52))).tolist()
+    )
 
 
 def examine(table: Table, name: Name, kind: str | None) -> Verdict | None:

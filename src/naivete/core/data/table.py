@@ -92,7 +92,9 @@ class Table:
                 return "empty"
             if not pa.types.is_floating(column.type):
                 return value_type(column.type, name)
-            column = to_numbers(column if not _starts_finite(column) else column[:1], name)
+            if _starts_finite(column):
+                return "number"
+            column = to_numbers(column, name)
         if column.dtype.kind == "f" and len(column) and np.isnan(column[0]):
             return "empty" if np.isnan(column).all() else "number"
         return "bool" if column.dtype.kind == "b" else "number"

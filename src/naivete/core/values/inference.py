@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -29,15 +30,19 @@ EXACT_DIGITS = 15
 # Cells of more bytes than this, on average, are neither numbers nor times.
 _LONG = 48
 _FEW_VALUES = 20
-_GLIMPSE = 60
+_GLIMPSE, _SHORT = 60, 1000
 _DIGIT_FIRST = re.compile(r"\W*\d")
 _AMOUNT = r"^(-?\d[\d.,]* ?[\pL°][\pL/²³.]{0,7}|'-?\d[\d.,]*')$"
 # 1.5 shows the decimal mark; 15 and 1.500 do not.
-_SHOWS_POINT = re.compile(r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.")
+_SHOWS_POINT = re.compile(r"\.(\d\d?|\d{4,})$|^-?(0|\d{4,})\.", re.MULTILINE)
+_PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+(?:e-?\d+)?)?\n)*+", re.ASCII)
 _OPEN_ORDER = re.compile(r"\d\d?[-/]\d")
 _SHOWS_ORDER = (r"^(1[3-9]|[23]\d)[-/]\d", r"^\d\d?[-/](1[3-9]|[23]\d)[-/]")
 _SHORT_YEAR = re.compile(r"\d\d?[-/. ]\w+[-/. ](\d\d)\b")
 _FULL_YEAR = re.compile(r"(?<!\d)(19|20)\d\d(?!\d)")
+
+# The columns of a wide table share a few profiles.
+_shared = lru_cache(maxsize=64)(Profile)
 
 
 @dataclass(frozen=True)
@@ -104,6 +109,8 @@ class Inference:
 
     def _verdict(self, cells: Any) -> Verdict | None:
         given = self._given
+        if len(cells) <= _SHORT and given.holds != "time" and (plain := self._as_plain(cells)):
+            return plain
         if len(cells) > 4 * _GLIMPSE and given.holds == "empty" and self._are_surely_words(cells):
             return self._words()
         cells = decoded(cells)
@@ -119,6 +126,20 @@ class Inference:
         if values.nbytes > _LONG * len(values):
             return self._words()
         return self._as_times(values) or self._as_numbers(values) or self._as_truths(values)
+
+    def _as_plain(self, cells: Any) -> Verdict | None:
+        """Spare the many short columns of a wide table a dozen calls to Arrow each."""
+        try:
+            text = "\n".join(filter(None, cells.to_pylist()))
+        except TypeError:
+            return None
+        if not text or self._given.decimal or not _PLAIN_NUMBERS.fullmatch(text + "\n"):
+            return None
+        if self._given.missing and set(text.split()) <= set(self._given.missing):
+            return None
+        if "." in text:
+            return self._with("number", decimal=".") if _SHOWS_POINT.search(text) else None
+        return Verdict(self._with("number").profile, digits="-" not in text)
 
     def _are_surely_words(self, cells: Any) -> bool:
         """Spare a long column of categories or texts a closer look."""
@@ -137,7 +158,7 @@ class Inference:
     def _with(self, type_: Any, **fields: Any) -> Verdict:
         """Only what bears on the type is kept."""
         given = self._given
-        return Verdict(Profile(type_, given.missing, given.not_missing, **fields))
+        return Verdict(_shared(type_, given.missing, given.not_missing, **fields))
 
     def _words(self, note: str | None = None) -> Verdict:
         return replace(self._with("string"), note=note)

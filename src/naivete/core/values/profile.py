@@ -50,6 +50,7 @@ _WORDING = {
     "clock": ("times of day", "a time of day", "18:30"),
     "duration": ("durations", "a duration", "1 day, 2:30:00"),
 }
+_FLOAT = pa.float64()
 _EPOCH = datetime(1970, 1, 1)
 
 
@@ -118,6 +119,8 @@ class Profile:
 
     def convert(self, cells: pa.Array) -> pa.Array:
         """Return cells as numbers, truth values or times, or raise `StrayCellError`."""
+        if cells.type == _FLOAT and self.holds == "number" and not self.missing:
+            return cells
         held = value_type(cells.type, "")
         if held == self.holds == "time" and self._takes(stored_style(cells.type)):
             values = self._stored_times(decoded(cells))
@@ -151,6 +154,12 @@ class Profile:
         if self._takes("moment"):
             for iso in (pa.timestamp("us"), pa.timestamp("ns"), pa.timestamp("ns", "UTC")):
                 if (stamps := try_cast(strings, iso)) is not None:
+                    return local_times(stamps, self.zone)
+            if pc.ends_with(strings[:20], " UTC").true_count:  # As BigQuery writes them.
+                stamps = try_cast(
+                    pc.replace_substring(strings, " UTC", "Z"), pa.timestamp("us", "UTC")
+                )
+                if stamps is not None:
                     return local_times(stamps, self.zone)
         coded = strings.dictionary_encode()
         times = list(map(self._time, coded.dictionary.to_pylist()))

@@ -12,9 +12,8 @@ from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.io.datasets.base import Chunk, ColumnChoices, Data
 from naivete.io.datasets.labels import are_whole, as_integers, like_classes
+from naivete.io.paths import expand, find_files
 from naivete.io.readers.ascii_images import read_ascii_images, read_label_file
-from naivete.io.readers.files import expand
-from naivete.io.readers.folders import find_files
 from naivete.io.readers.image_arrays import is_array_file, read_image_array, split_name
 from naivete.io.readers.pictures import (
     folder_labels,

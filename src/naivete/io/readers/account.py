@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from naivete.arrays import Array
 from naivete.core.data.arrow import as_text
@@ -36,8 +37,10 @@ class Account:
             self.new[name], entry = found
             self.new_example[name] = as_text(cells.dictionary[entry].as_py())
 
-    def count_respelled(self, name: str, cells: pa.Array, chosen: Array, meant: pa.Array) -> None:
-        if found := _count(cells, chosen):
+    def count_respelled(self, name: str, cells: pa.Array, codes: Array, meant: pa.Array) -> None:
+        """Count the cells that match a known value, which is `meant` but spelled otherwise."""
+        differs = pc.not_equal(meant, cells.dictionary).fill_null(False)
+        if found := _count(cells, differs.to_numpy(zero_copy_only=False) & (codes >= 0)):
             self.respelled[name], entry = found
             self.respelled_example[name] = cells.dictionary[entry].as_py(), meant[entry].as_py()
 

@@ -15,10 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from naivete.core.values.names import fold_name
 from naivete.errors import InputError
 from naivete.io.readers.dialect import ONE_COLUMN, sniff
 from naivete.io.readers.layout import Row, find_layout
-from naivete.io.readers.names import fold
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.source import Cells, Draw, Piece, Request, Source, check_width
 from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
@@ -55,7 +55,9 @@ class DelimitedFile(Source):
         self.name, self._file, self._options = file.name, file, options
         head = next(file.blocks(BLOCK_BYTES), Block(b"", 1, 0, 1.0))
         text = head.text(self.name)
-        if len(expected) == 1 and fold(text[:500].partition("\n")[0]) in map(fold, expected):
+        if len(expected) == 1 and fold_name(text[:500].partition("\n")[0]) in map(
+            fold_name, expected
+        ):
             options = replace(options, separator=options.separator or ONE_COLUMN)
         self._dialect = sniff(text, options, cut=len(head.data) >= BLOCK_BYTES)
         rows = ((first + 1, cells) for first, _, cells in self._split(text, 1))
@@ -117,11 +119,8 @@ class DelimitedFile(Source):
         if columns is None or self._may_hold_other_rows(columns):
             return None
         count = len(next(iter(columns.values())))
-        if (
-            dialect.quotes
-            and b'"' in data
-            and not self._quotes_are_plain(data, count == len(lines))
-        ):
+        has_quotes = dialect.quotes and b'"' in data
+        if has_quotes and not self._quotes_are_plain(data, count == len(lines)):
             return None
         if count == len(lines):
             return Cells(columns, lines, block.progress)
@@ -151,16 +150,15 @@ class DelimitedFile(Source):
         strings = replace(request, types=dict.fromkeys(request.types, pa.string()))
         for attempt in (request, strings):
             with suppress(pa.ArrowInvalid):
-                table = self._read(data, attempt)
-                arrays = [
-                    c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns
-                ]
+                arrays = (column.chunk(0) for column in self._read(data, attempt).combine_chunks())
                 return dict(zip(request.types, arrays, strict=True))
         return None
 
     def _read(self, data: bytes, request: Request) -> pa.Table:
         types = {str(self._places[column]): type_ for column, type_ in request.types.items()}
         missing = self._options.profile.missing_values
+        if len(types) > 1000:  # Arrow builds a table of these spellings for each column.
+            missing = [word for word in missing if word.encode() in data]
         return arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(

@@ -8,9 +8,9 @@ from functools import partial
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from naivete.core.values.names import Names, fold_name
 from naivete.io.readers.extents import check_extents
 from naivete.io.readers.layout import TITLE_ROWS, find_layout
-from naivete.io.readers.names import Names, fold
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.source import Piece, Request, Source
 from naivete.wording import listing, quote
@@ -32,7 +32,7 @@ class ExcelSheet(Source):
         if options.sheet is not None:
             names = [book.sheet_names[Names(book.sheet_names, "sheet", name).find(options.sheet)]]
         sheets = [book.get_sheet_by_name(each, load_merged_cells=False) for each in names]
-        sheet = _choose(sheets, set(map(fold, expected)))
+        sheet = _choose(sheets, set(map(fold_name, expected)))
         self._rows = [
             (row, list(map(_spell, cells)))
             for row, cells in enumerate(sheet.to_python(skip_empty_area=False), 1)
@@ -52,7 +52,7 @@ class ExcelSheet(Source):
 def _choose(sheets: list[CalamineSheet], expected: set[str]) -> CalamineSheet:
     """Return the first table that has the expected names, and is not about another's columns."""
     tops = [
-        [[fold(str(cell)) for cell in row] for row in sheet.to_python(nrows=TITLE_ROWS)]
+        [[fold_name(str(cell)) for cell in row] for row in sheet.to_python(nrows=TITLE_ROWS)]
         for sheet in sheets
     ]
     headers = [set(max(top, key=lambda row: len(row) - row.count(""), default=[])) for top in tops]

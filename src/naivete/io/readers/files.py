@@ -1,8 +1,6 @@
 """Turn paths, patterns and `-` into the sources of one table."""
 
 import copy
-import glob
-import os
 import re
 import shutil
 import sys
@@ -12,36 +10,19 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import IO
 
+from naivete.core.values.names import Names
 from naivete.errors import InputError
-from naivete.io.readers.folders import find_files
+from naivete.io.paths import PathLike, expand, find_files
 from naivete.io.readers.formats import open_file
 from naivete.io.readers.libsvm import LibsvmFile
-from naivete.io.readers.names import Names
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.partitions import folder_cells, with_folder_columns
 from naivete.io.readers.source import Source, check_width
 from naivete.io.readers.text_folder import TextFolder
 
-PathLike = str | os.PathLike[str]
-
 TABLE_NAME = re.compile(
     r".*\.(csv|tsv|parquet|feather|arff|jsonl|ndjson|xlsx)(\.(gz|bz2|xz|zst|zip))?", re.IGNORECASE
 )
-
-
-def expand(patterns: Sequence[PathLike]) -> list[Path]:
-    """Return the paths that `patterns` name. A name that exists is never taken for a pattern."""
-    paths = []
-    for pattern in [os.fspath(pattern) for pattern in patterns]:
-        if pattern == "-" or Path(pattern).exists():
-            paths.append(Path(pattern))
-        elif matches := glob.glob(pattern, recursive=True):  # noqa: PTH207 (may be absolute)
-            # A link may lead to the same file again, by a longer path.
-            shortest = {Path(m).resolve(): m for m in sorted(matches, key=len, reverse=True)}
-            paths += map(Path, sorted(shortest.values()))
-        else:
-            raise InputError(f"There is no file {pattern}.")
-    return paths
 
 
 class Files:
@@ -87,11 +68,8 @@ class Files:
     def only(self, place: int) -> "Files":
         """Return just one of the files."""
         one, chosen = copy.copy(self), slice(place, place + 1)
-        one.paths, one.sources, one.sizes = (
-            self.paths[chosen],
-            self.sources[chosen],
-            self.sizes[chosen],
-        )
+        one.paths, one.sources = self.paths[chosen], self.sources[chosen]
+        one.sizes = self.sizes[chosen]
         return one
 
     def _spool(self, pipe: IO[bytes]) -> Path:

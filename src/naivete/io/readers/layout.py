@@ -9,8 +9,8 @@ from statistics import median_low
 
 import pyarrow as pa
 
+from naivete.core.values.names import fold_name
 from naivete.errors import InputError
-from naivete.io.readers.names import fold
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.source import Cells, Request
 from naivete.wording import counted, quote
@@ -143,11 +143,11 @@ def _find_start(
     fits = [index for index, cells in enumerate(rows) if _fits(cells, width)] or [0]
     # pandas leaves the first name empty, so that cell counts as filled.
     full = next((index for index in fits if 2 * (1 + _filled(rows[index][1:])) > usual), fits[0])
-    wanted = {fold(name) for name in expected if not name.isdecimal()}
+    wanted = {fold_name(name) for name in expected if not name.isdecimal()}
     if wanted and options.header is not False:
         # Below the titles if they are there, since a title may be just the target's name.
         for index in (*range(full, min(full + TITLE_ROWS, len(rows))), *range(full)):
-            if 2 * len(wanted & set(map(fold, rows[index]))) > len(wanted):
+            if 2 * len(wanted & set(map(fold_name, rows[index]))) > len(wanted):
                 return index, True
     # Export details or group names may stand above a header, which is fuller than they are.
     while (

@@ -42,10 +42,8 @@ class LibsvmFile(Source):
                     self._lines.append(line)
                     self._starts.append(len(values))
         wanted = [int(name[1:]) for name in expected if re.fullmatch(r"f\d+", name)]
-        first, last = (
-            min(1, min(indices, default=1), *wanted),
-            max(0, max(indices, default=0), *wanted),
-        )
+        first = min(1, min(indices, default=1), *wanted)
+        last = max(0, max(indices, default=0), *wanted)
         check_width(self.name, last - first + 2)
         self._places, self._values = np.asarray(indices) - first, np.asarray(values)
         self.names = [f"f{index}" for index in range(first, last + 1)] + ["label"]

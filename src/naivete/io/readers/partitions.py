@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import pyarrow as pa
 
-from naivete.io.readers.names import fold
+from naivete.core.values.names import fold_name
 from naivete.io.readers.source import Cells, Piece, Request, Source
 from naivete.wording import quote
 
@@ -31,15 +31,19 @@ def with_folder_columns(sources: Sequence[Source], wanted: Collection[str]) -> l
     Any other is just a part of the place where the table is kept.
     """
     rows = [folder_cells(Path(source.name)) for source in sources]
-    folded = set(map(fold, wanted))
+    folded = set(map(fold_name, wanted))
     keys = [
         key
         for key in {key: None for row in rows for key in row}
-        if fold(key) in folded or len({row.get(key) for row in rows}) > 1
+        if fold_name(key) in folded or len({row.get(key) for row in rows}) > 1
     ]
     widened = []
     for source, row in zip(sources, rows, strict=True):
-        cells = {key: row.get(key, "") for key in keys if fold(key) not in map(fold, source.names)}
+        cells = {
+            key: row.get(key, "")
+            for key in keys
+            if fold_name(key) not in map(fold_name, source.names)
+        }
         widened.append(_Partition(source, cells) if cells else source)
     return widened
 

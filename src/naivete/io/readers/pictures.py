@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from naivete.arrays import Array
 from naivete.errors import InputError
-from naivete.io.readers.folders import find_files as find_files
+from naivete.io.paths import find_files
 from naivete.parallel import map_items
 
 _SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|p[bgp]m|png|tiff?|webp)")
@@ -137,8 +137,5 @@ def _upright_shape(path: Path) -> tuple[int, int]:
     with _opened(path) as picture:
         is_turned = picture.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         # A TIFF tells its size as it is shown.
-        return (
-            picture.size
-            if is_turned and picture.format != "TIFF"
-            else (picture.height, picture.width)
-        )
+        is_turned &= picture.format != "TIFF"
+        return picture.size if is_turned else (picture.height, picture.width)

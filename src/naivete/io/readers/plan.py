@@ -1,24 +1,28 @@
 """Settle each column's type, and how each file spells it, before any row is handed on."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import compress
 
 import pyarrow as pa
 
 from naivete.core.values.free_text import looks_like_text
 from naivete.core.values.inference import Inference, Verdict, stored_profile
+from naivete.core.values.names import Names
 from naivete.core.values.numbers import DecimalMark
 from naivete.core.values.profile import Profile
 from naivete.core.values.words import WORDS, trimmed
 from naivete.errors import InputError
 from naivete.io.readers.columns import COLUMN_TYPES, Column, are_too_long, is_stored, unusable
-from naivete.io.readers.names import Names
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.source import Request, Source
 from naivete.wording import quote
 
 _VALUE_TYPES = {type_: held for held, type_ in COLUMN_TYPES.items()}
+
+# The columns of a wide table share a few profiles.
+_changed: Callable[..., Profile] = lru_cache(maxsize=64)(replace)
 
 
 @dataclass(frozen=True)
@@ -99,9 +103,7 @@ def _settle(
         if own.doubt:
             raise InputError(f"{source.name}: {own.doubt}")
         notes += [own.guess] if own.guess else []
-    if (common.holds, common.decimal, common.dates) == (held, decimal, dates):
-        return common
-    return replace(common, holds=held, decimal=decimal, dates=dates)
+    return _changed(common, holds=held, decimal=decimal, dates=dates)
 
 
 def _locate(source: Source, columns: Sequence[Column], notes: list[str]) -> list[int]:

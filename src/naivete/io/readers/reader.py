@@ -11,13 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.arrays import Array
-from naivete.core.data.categories import MISSING, UNSEEN, Categories
 from naivete.core.values import words
 from naivete.core.values.inference import CODES_NOTE, look_like_codes
 from naivete.core.values.profile import Profile, StrayCellError
 from naivete.errors import InputError
 from naivete.io.readers.account import Account
-from naivete.io.readers.ahead import in_order
 from naivete.io.readers.columns import (
     Column,
     LateCodesError,
@@ -29,6 +27,7 @@ from naivete.io.readers.columns import (
 from naivete.io.readers.files import Files
 from naivete.io.readers.plan import FilePlan, make_plans
 from naivete.io.readers.source import Draw, Piece
+from naivete.parallel.ahead import in_order
 from naivete.wording import quote
 
 _STRING_TYPES = {"words": words.WORDS, "text": pa.string(), "raw": pa.string()}
@@ -173,29 +172,10 @@ def _convert(column: Column, cells: pa.Array, profile: Profile, account: Account
     coded = words.coded(cells)
     meant = words.cleaned(coded.dictionary, profile.missing_words)
     if column.known:
-        meant = _as_known(column.name, column.known, coded, meant, account)
+        meant, codes = column.known.as_known(coded.dictionary, meant)
+        account.count_new(column.name, coded, codes)
+        account.count_respelled(column.name, coded, codes, meant)
     return words.respelled(coded, meant)
-
-
-def _as_known(
-    name: str, known: Categories, cells: pa.Array, cleaned: pa.Array, account: Account
-) -> pa.Array:
-    """Return each distinct word as the model spells it. One that it knows as written stays."""
-    written = cells.dictionary
-    codes = known.encode_distinct(written)
-    codes[(codes == UNSEEN) & cleaned.is_null().to_numpy(zero_copy_only=False)] = MISSING
-    account.count_new(name, cells, codes)
-    if not known.are_strings:
-        return cleaned
-    spelled = known.strings.take(pa.array(codes, mask=codes < 0)).cast(pa.string())
-    meant = pc.if_else(
-        pc.equal(spelled, written).fill_null(False),
-        written,
-        pc.if_else(cleaned.is_null(), None, pc.coalesce(spelled, cleaned)),
-    )
-    differs = pc.and_(pc.not_equal(meant, written), spelled.is_valid()).fill_null(False)
-    account.count_respelled(name, cells, differs.to_numpy(zero_copy_only=False), meant)
-    return meant
 
 
 def _blank_rows(columns: Sequence[Column], arrays: Sequence[pa.Array]) -> Array:

@@ -15,7 +15,7 @@ import numpy as np
 from xopen import xopen
 
 from naivete.errors import InputError
-from naivete.io.readers.folders import is_visible
+from naivete.io.paths import is_visible
 from naivete.wording import listing, quote
 
 BLOCK_BYTES = 8 << 20

@@ -2,17 +2,18 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_args
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from naivete.core.data.frames import READING
 from naivete.core.values.profile import Profile
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
+from naivete.io.paths import PathLike
 from naivete.io.readers.columns import Column, ColumnType, LateCodesError
-from naivete.io.readers.files import Files, PathLike
+from naivete.io.readers.files import Files
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.reader import Reader
 from naivete.wording import listing, quote
@@ -70,7 +71,6 @@ def _natural(column: pa.ChunkedArray, profile: Profile) -> pa.ChunkedArray:
     if column.type == WORDS:
         return column.cast(pa.large_string())
     if column.type == pa.float64() and not column.null_count:
-        whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
-        if pc.all(whole).as_py():
+        with suppress(pa.ArrowInvalid):  # Arrow refuses to cut off a fraction.
             return column.cast(pa.int64())
     return column.cast(pa.timestamp("us", profile.zone)) if profile.zone else column

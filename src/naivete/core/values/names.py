@@ -1,16 +1,16 @@
 """Match a name that a user or a model gives to one that a file has."""
 
 import difflib
-import unicodedata
 from collections.abc import Sequence
 
+from naivete.core.values.words import fold
 from naivete.errors import InputError
 from naivete.wording import listing, quote
 
 
-def fold(text: str) -> str:
-    """Return `text` without what differs by case, padding or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+def fold_name(name: str) -> str:
+    """A header may also be wrapped onto two lines."""
+    return " ".join(fold(name).split())
 
 
 class Names:
@@ -21,13 +21,13 @@ class Names:
         self._exact = {name: place for place, name in enumerate(names)}
         self._folded: dict[str, list[int]] = {}
         for place, name in enumerate(names):
-            self._folded.setdefault(fold(name), []).append(place)
+            self._folded.setdefault(fold_name(name), []).append(place)
 
     def get(self, name: str) -> int | None:
         """Return the position of `name`, or of the only name that differs by case or padding."""
         if name in self._exact:
             return self._exact[name]
-        similar = self._folded.get(fold(name), [])
+        similar = self._folded.get(fold_name(name), [])
         if len(similar) > 1:
             raise InputError(
                 f"{quote(name)} could mean {listing([self._names[place] for place in similar])} "

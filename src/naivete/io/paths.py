@@ -1,10 +1,14 @@
-"""The files under a folder."""
+"""The files that paths, patterns and folders name."""
 
+import glob
 import os
 from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 
 from naivete.errors import InputError
+
+PathLike = str | os.PathLike[str]
 
 
 def is_visible(name: str) -> bool:
@@ -32,3 +36,18 @@ def find_files(folder: Path) -> list[Path]:
             elif path.is_dir():
                 waiting.appendleft(path)
     return sorted(files)
+
+
+def expand(patterns: Sequence[PathLike]) -> list[Path]:
+    """Return the paths that `patterns` name. A name that exists is never taken for a pattern."""
+    paths = []
+    for pattern in [os.fspath(pattern) for pattern in patterns]:
+        if pattern == "-" or Path(pattern).exists():
+            paths.append(Path(pattern))
+        elif matches := glob.glob(pattern, recursive=True):  # noqa: PTH207 (may be absolute)
+            # A link may lead to the same file again, by a longer path.
+            shortest = {Path(m).resolve(): m for m in sorted(matches, key=len, reverse=True)}
+            paths += map(Path, sorted(shortest.values()))
+        else:
+            raise InputError(f"There is no file {pattern}.")
+    return paths
