@@ -27,6 +27,13 @@ def _paths(request):
         yield
 
 
+@pytest.fixture
+def one_path(request):
+    """For a test that measures memory."""
+    if request.config.getoption("--both-paths"):
+        pytest.skip("comparing the two paths copies each kernel's arrays")
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of public data sets, which is kept beside the checkout."""

@@ -133,6 +133,7 @@ def test_training_writes_a_report_of_the_saved_model(churn):
     assert "Predicting “churn” in churn.csv" in page
 
 
+@pytest.mark.usefixtures("one_path")
 def test_a_saved_model_is_scored_in_flat_memory(monkeypatch):
     monkeypatch.setattr(sample, "MAX_ROWS", 10_000)
     monkeypatch.setattr(tally, "MAX_LISTED_ERRORS", 1000)

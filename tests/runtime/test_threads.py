@@ -13,14 +13,14 @@ from runtime.processes import output, start
 from threadpoolctl import threadpool_limits
 
 import naivete
-from naivete.parallel import map_ranges, tiles
+from naivete.parallel import map_ranges, shared_property, tiles
 from naivete.parallel.allowance import allowed_threads, cgroup_quota
 
 
 @pytest.fixture
 def free(monkeypatch):
     """The number of threads when nothing is set."""
-    for name in ("NAIVETE_THREADS", "OMP_NUM_THREADS"):
+    for name in ("NAIVETE_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         monkeypatch.delenv(name, raising=False)
     if allowed_threads() == 1:
         pytest.skip("this process may use only one core")
@@ -61,9 +61,10 @@ print(allowed_threads())
     assert output(start("-c", program)).split() == ["1", str(free)]
 
 
-def test_a_limit_from_before_the_start_outlives_importing_dask(free):
+def test_variables_from_before_the_start(free):
     program = "import numpy, distributed, naivete.parallel as p; print(p.allowed_threads())"
     assert output(start("-c", program, OMP_NUM_THREADS=1)) == "1"
+    assert output(start("-c", program, OPENBLAS_NUM_THREADS=1)) == str(free)
 
 
 @pytest.mark.parametrize(
@@ -85,6 +86,19 @@ def test_cgroup_quotas(tmp_path, membership, files, cores):
     assert cgroup_quota(tmp_path / "cgroup", tmp_path) == cores
 
 
+def test_threads_build_a_table_once(monkeypatch):
+    monkeypatch.setenv("NAIVETE_THREADS", "4")
+
+    class Form:
+        @shared_property
+        def table(self):
+            time.sleep(0.05)
+            return object()
+
+    form = Form()
+    assert len(set(map_ranges(lambda *_: form.table, 4, 1e9))) == 1
+
+
 def test_the_other_threads_stop_after_an_error(monkeypatch):
     monkeypatch.setenv("NAIVETE_THREADS", "2")
     done = []
@@ -101,6 +115,7 @@ def test_the_other_threads_stop_after_an_error(monkeypatch):
     assert len(done) < 1000
 
 
+@pytest.mark.usefixtures("one_path")
 @pytest.mark.parametrize("layout", ["csr", "csc"])
 @pytest.mark.parametrize("name", ["MultinomialNB", "BernoulliNB", "GaussianNB"])
 def test_many_threads_cost_little_memory_and_agree(monkeypatch, name, layout):

@@ -9,13 +9,13 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from naivete.kernels import cache
 from naivete.kernels.interrupts import signals_deferred
+from naivete.parallel import shared_property
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -49,7 +49,7 @@ class Kernel:
 
         return resolve_name, (self.name,)
 
-    @cached_property
+    @shared_property
     def compiled(self) -> Callable[..., Any]:
         """numba's dispatcher, which loads or compiles code for each set of types that it meets."""
         with signals_deferred():

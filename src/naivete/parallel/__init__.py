@@ -8,8 +8,9 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property, wraps
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from naivete.parallel.allowance import allowed_threads
 
@@ -80,3 +81,17 @@ def tiles(start: int, stop: int, size: int) -> Iterator[tuple[int, int]]:
         if _worker.abandoned is not None and _worker.abandoned.is_set():
             raise CancelledError
         yield first, min(first + size, stop)
+
+
+def shared_property(compute: Callable[[Any], Result]) -> cached_property[Result]:
+    """A `cached_property` that one thread computes. From Python 3.12 on, each would make a copy."""
+    lock = threading.RLock()
+
+    @wraps(compute)
+    def once(owner: Any) -> Any:
+        with lock:
+            if compute.__name__ not in vars(owner):
+                vars(owner)[compute.__name__] = compute(owner)
+            return vars(owner)[compute.__name__]
+
+    return cached_property(once)

@@ -49,9 +49,13 @@ def _native_pools() -> list[Any]:
     """Finding them takes milliseconds, so it is done once."""
     from threadpoolctl import ThreadpoolController
 
-    pools = ThreadpoolController().lib_controllers
-    # A BLAS that was built without threads always has one.
-    return [pool for pool in pools if getattr(pool, "threading_layer", None) != "disabled"]
+    return [pool for pool in ThreadpoolController().lib_controllers if not _is_special(pool)]
+
+
+def _is_special(pool: Any) -> bool:
+    """Tell whether a BLAS has its size from its build, or from a variable meant for it alone."""
+    is_serial = getattr(pool, "threading_layer", None) == "disabled"
+    return is_serial or _setting(f"{pool.internal_api.upper()}_NUM_THREADS") == pool.num_threads
 
 
 @lru_cache(maxsize=1)

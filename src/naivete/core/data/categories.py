@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, time, timedelta
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,6 +18,7 @@ from naivete.core.values.times import parse_time
 from naivete.core.values.words import MISSING_WORDS, PADDING, TRUTHS, fold, match_key
 from naivete.core.values.zones import local_time
 from naivete.errors import InputError
+from naivete.parallel import shared_property
 from naivete.records import record, require
 from naivete.wording import counted, quote
 
@@ -59,19 +59,19 @@ class Categories:
     def __len__(self) -> int:
         return len(self.values)
 
-    @cached_property
+    @shared_property
     def codes(self) -> dict[Any, int]:
         return {value: code for code, value in enumerate(self.values)}
 
-    @cached_property
+    @shared_property
     def are_strings(self) -> bool:
         return bool(self.values) and isinstance(self.values[0], str)
 
-    @cached_property
+    @shared_property
     def strings(self) -> Any:
         return pa.array(self.values, pa.large_string())
 
-    @cached_property
+    @shared_property
     def aliases(self) -> dict[Any, int]:
         """The codes of other forms of the values, by `match_key` or by number.
 
@@ -174,7 +174,7 @@ class Categories:
             codes[rows] = list(map(self.code, values.take(rows).to_pylist()))
         return codes
 
-    @cached_property
+    @shared_property
     def _arrow_keys(self) -> Any:
         return pa.array([*self.aliases, *map(str.lower, MISSING_WORDS)], pa.large_string())
 

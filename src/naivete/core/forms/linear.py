@@ -1,6 +1,5 @@
 """Evidence that grows in proportion to a cell: counts, words, and yes or no."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from naivete.core.forms.form import Form, check_shapes, padded
 from naivete.kernels.linear import dot_by_column, dot_by_row, read_cells
 from naivete.kernels.sparse import gather_entries, gather_wide
 from naivete.kernels.sparse_columns import dot_columns
-from naivete.parallel import tiles
+from naivete.parallel import shared_property, tiles
 from naivete.records import record, require_array
 
 NO_OFFSETS = np.empty((0, 0))
@@ -43,23 +42,23 @@ class Linear(Form):
     def n_classes(self) -> int:
         return int(self.weights.shape[1])
 
-    @cached_property
+    @shared_property
     def constant(self) -> Floats | float:
         return 0.0 if self.offsets is None else np.asarray(self.offsets.sum(axis=0))
 
-    @cached_property
+    @shared_property
     def _by_column(self) -> Floats:
         return padded(self.weights)
 
-    @cached_property
+    @shared_property
     def _by_class(self) -> Floats:
         return padded(self.weights.T)
 
-    @cached_property
+    @shared_property
     def _offsets(self) -> Floats:
         return NO_OFFSETS if self.offsets is None else np.ascontiguousarray(self.offsets)
 
-    @cached_property
+    @shared_property
     def _padded_offsets(self) -> Floats:
         return padded(self._offsets)
 

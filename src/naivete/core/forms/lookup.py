@@ -1,7 +1,5 @@
 """Evidence that is read from a table: categories, bins, pairs and pixel patterns."""
 
-from functools import cached_property
-
 import numpy as np
 
 from naivete.arrays import Array, Floats
@@ -9,6 +7,7 @@ from naivete.core.data.blocks import Tile, bad_code
 from naivete.core.forms.form import Form, check_shapes, padded
 from naivete.core.statistics.levels import require_starts
 from naivete.kernels.levels import look_up
+from naivete.parallel import shared_property
 from naivete.records import record, require_array
 
 
@@ -31,7 +30,7 @@ class Lookup(Form):
     def n_classes(self) -> int:
         return int(self.table.shape[1])
 
-    @cached_property
+    @shared_property
     def _padded(self) -> Floats:
         """The table with a last place that scores zero."""
         return padded(self.table, spare_rows=1)

@@ -1,13 +1,12 @@
 """Evidence that falls with the squared distance from a mean: the Gaussian."""
 
-from functools import cached_property
-
 import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Sparse, Tile, bad_cell
 from naivete.core.forms.form import Form, check_shapes
 from naivete.kernels.quadratic import add_entry_squares, add_squares
+from naivete.parallel import shared_property
 from naivete.records import record, require_array
 
 # Beyond this many scaled units between a mean and zero, a sparse column is scored in full.
@@ -34,12 +33,12 @@ class Quadratic(Form):
     def n_classes(self) -> int:
         return int(self.mean.shape[1])
 
-    @cached_property
+    @shared_property
     def _table(self) -> Floats:
         table = np.empty((*self.mean.shape, 3))
         return np.stack([self.mean, self.scale, self.offset], axis=2, out=table)
 
-    @cached_property
+    @shared_property
     def _sparse_plan(self) -> tuple[Array, Array, Floats]:
         """The far columns, each column's place among them, and what zeros score in the rest."""
         distance = self.mean * self.scale

@@ -1,13 +1,12 @@
 """Evidence that is the log of a two-sided tail probability under Student's t."""
 
-from functools import cached_property
-
 import numpy as np
 
 from naivete.arrays import Floats
 from naivete.core.data.blocks import Tile, bad_cell
 from naivete.core.forms.form import Form, check_shapes
 from naivete.kernels.tails import N_COEFFICIENTS, add_log_tails
+from naivete.parallel import shared_property
 from naivete.records import record, require_array
 
 LARGEST_KNEE = 3.0
@@ -39,7 +38,7 @@ class Tails(Form):
     def relative(self) -> "Tails":
         return self
 
-    @cached_property
+    @shared_property
     def _table(self) -> Floats:
         distinct, places = np.unique(self.freedom, return_inverse=True)
         freedom = distinct[:, np.newaxis]

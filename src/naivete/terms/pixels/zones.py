@@ -1,13 +1,13 @@
 """Count and score pattern codes by zone. Tables are indexed [class, zone and code]."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.core.forms.form import Form
 from naivete.kernels.patterns import blur_zones, count_codes, score_codes
+from naivete.parallel import shared_property
 from naivete.records import record, require, require_array
 from naivete.terms.discrete import positive
 
@@ -30,7 +30,7 @@ class Zones:
         """The length of all tables together, for one class."""
         return math.prod(self.layout) * self.levels
 
-    @cached_property
+    @shared_property
     def starts(self) -> Array:
         """Where each position's table starts, in reading order."""
         (height, width), (down, across) = self.grid, self.layout

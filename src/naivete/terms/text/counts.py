@@ -6,7 +6,6 @@ its own. A long journal is settled into new arrays, which spreads to a constant 
 """
 
 import threading
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.labels import Labels
 from naivete.core.statistics.fold import difference, placed
 from naivete.errors import InputError
+from naivete.parallel import shared_property
 from naivete.records import record, require, require_array
 from naivete.terms.discrete import TINY_ALPHA
 from naivete.terms.text.scoring import WordWeights
@@ -92,12 +92,12 @@ class WordCounts:
         vars(self).update(journal.settle(n_pages)._asdict())
         return vars(self)[name]
 
-    @cached_property
+    @shared_property
     def totals(self) -> Floats:
         """The number of words read in each class."""
         return np.ones(len(self.counts)) @ self.counts
 
-    @cached_property
+    @shared_property
     def n_words(self) -> int:
         return len(self.words)
 
@@ -186,7 +186,7 @@ class Multinomial(WordWeights):
     def word_table(self) -> tuple[Vocabulary, Floats]:
         return self._counts.words, self._all_weights
 
-    @cached_property
+    @shared_property
     def _all_weights(self) -> Floats:
         return self._weigh(self._counts.counts)
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.core.forms.form import Form, padded
 from naivete.kernels.sparse import gather_entries
 from naivete.kernels.vocabulary import keep_known
+from naivete.parallel import shared_property
 from naivete.records import record, require, require_array
 from naivete.terms.text.tokenizer import Tile, read_ngrams
 from naivete.terms.text.vocabulary import Vocabulary
@@ -34,7 +34,7 @@ class WordWeights(Form):
         """The version that its n-grams were read with."""
         return self.word_table()[0].tokenizer
 
-    @cached_property
+    @shared_property
     def _scorer(self) -> "TextForm":
         return TextForm(self, is_relative=False)
 
@@ -113,7 +113,7 @@ class TextForm(Form):
     def _reduced(self, weights: Floats) -> Floats:
         return weights[..., 1:] - weights[..., :1] if self._is_relative else weights
 
-    @cached_property
+    @shared_property
     def _table(self) -> tuple[Vocabulary, Floats]:
         words, weights = self._source.word_table()
         return words, padded(self._reduced(weights))

@@ -1,12 +1,11 @@
 """Numbered n-grams: found by key, and named for people."""
 
-from functools import cached_property
-
 import numpy as np
 
 from naivete.arrays import Array, Codes
 from naivete.errors import InputError, ModelFileError
 from naivete.kernels.vocabulary import HOME, add_keys, copy_spans, find_keys
+from naivete.parallel import shared_property
 from naivete.records import record, require, require_array
 from naivete.terms.text.tokenizer import TOKENIZER_VERSION, spell
 
@@ -42,7 +41,7 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.keys)
 
-    @cached_property
+    @shared_property
     def _index(self) -> "KeyIndex":
         index = KeyIndex()
         if len(self) <= MAX_FILLED:
