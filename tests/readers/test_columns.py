@@ -62,6 +62,7 @@ def test_spellings(tmp_path, written, meant):
 def test_numbers_become_words_only_with_a_note(tmp_path):
     assert "mixes numbers with words" in column(tmp_path, ["1", "2", "more", "more"])[1]
     assert "read as codes" in column(tmp_path, ["007", "012"])[1]
+    assert column(tmp_path, [*range(99), "V5", "V7", "E8", "E9"])[0][0] == "0"
     assert column(tmp_path, [*range(200), "05"])[0][-1] == 5
     for values in (["1", "2", "x"], [*range(50), *["unknown"] * 30]):
         with pytest.raises(InputError, match="is not a number"):

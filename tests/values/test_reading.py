@@ -112,6 +112,10 @@ def test_what_cannot_be_read_is_named():
             [date(2024, 1, 25), "2024-01-25T00:00:00", "25 Jan 2024", "1/25/24", "25.01.2024"],
         ),
         ([time(n) for n in (1, 2, 17, 19)], [time(15), "15:00", "3:00 PM", timedelta(hours=15)]),
+        (
+            pd.to_timedelta([1, 2, 30, 40], "h"),
+            [np.timedelta64(35, "h"), pd.Timedelta("35h"), "PT35H"],
+        ),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -218,6 +222,10 @@ def test_a_declared_categorical_stays_one():
     assert plain(["1", "2"], columns="categorical").model_.known_values("x") == ("1", "2")
 
 
+def test_yes_and_no_may_be_declared_numbers():
+    assert answer(plain(["no", "no", "Yes", "yes"], columns="bernoulli"), True) == 0.75
+
+
 def test_strings_that_are_nearly_numbers_or_dates():
     assert "mixes numbers with words such as 'more'" in plain(["1", "2", "more"]).notes_[0]
     with pytest.raises(InputError, match=r"'x'.*'oops'"):
@@ -239,3 +247,8 @@ def test_long_whole_numbers_stay_apart(is_named, tmp_path):
     (tmp_path / "a.csv").write_text(f"x\n{2**60}\n{2**60 + 1}\n")
     found = predictions(tmp_path / "m.nb", tmp_path / "a.csv")
     assert [row["prediction"] for row in found] == ["0", "1"]
+
+
+def test_all_folds_read_a_column_alike():
+    cells, labels = ["1", "2"] * 20 + ["more"], [0, 1] * 20 + [1]
+    assert naivete.evaluate(NaiveBayes(plain=True), {"x": cells}, labels).accuracy > 0.95

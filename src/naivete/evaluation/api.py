@@ -10,7 +10,7 @@ import numpy as np
 from naivete.arrays import Array
 from naivete.core.batch import Batch, make_batch
 from naivete.core.data.arrow import factorize, to_arrow
-from naivete.core.data.schema import absent_columns
+from naivete.core.data.schema import absent_columns, profiled
 from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, flat_labels, load
@@ -84,6 +84,8 @@ def evaluate(
             held_out = _split_off(held_out, groups)[1]
         groups, dataset = _split_off(dataset, groups)
         learner = learner.limited_to(dataset.data)
+    if hasattr(model, "columns"):  # A word that only one fold has must not be a surprise there.
+        dataset = replace(dataset, data=profiled(dataset.data, learner.estimator.columns))
     codes = None if groups is None else group_codes(groups, len(dataset))
     result = run_study(Study(learner, dataset, plan, held_out, codes), extras)
     if model.__sklearn_is_fitted__():

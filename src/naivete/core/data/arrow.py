@@ -41,6 +41,13 @@ def as_text(value: Any) -> str:
     return str(value)
 
 
+def python_time(value: Any) -> Any:
+    """Return NumPy's and pandas' times and durations as Python's, and anything else as it is."""
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return value.astype(f"{value.dtype.kind}8[us]").item()
+    return value.to_pytimedelta() if hasattr(value, "to_pytimedelta") else value
+
+
 def to_arrow(values: Any) -> Any:
     """Return a chunked array of a common type. Objects of mixed types become their spellings."""
     if isinstance(values, pa.Array | pa.ChunkedArray) and values.type.id in _COMMON_TYPES:
@@ -82,12 +89,11 @@ def _one_by_one(values: Any) -> Any:
     """Convert what Arrow does not take: numbers to floats, if none loses digits, or else words."""
     if hasattr(values, "cat") and hasattr(values, "iloc"):
         return pa.array(values.cat.rename_categories(as_text))
-    cells = [None if is_missing(value) else value for value in values]
-    types = set(map(type, cells)) - {type(None)}
-    if np.timedelta64 not in types and all(issubclass(t, Real | Decimal) for t in types):
-        numbers = np.array([math.nan if cell is None else float(cell) for cell in cells])
-        if not (np.abs(numbers) > 2**53).any():
-            return pa.array(numbers, from_pandas=True)
+    cells = [None if is_missing(value) else python_time(value) for value in values]
+    present = [cell for cell in cells if cell is not None]
+    are_numbers = all(issubclass(each, Real | Decimal) for each in set(map(type, present)))
+    if are_numbers and all(abs(cell) <= 2**53 for cell in present):
+        return pa.array([None if cell is None else float(cell) for cell in cells], pa.float64())
     return pa.array([None if cell is None else as_text(cell) for cell in cells], pa.large_string())
 
 

@@ -299,3 +299,17 @@ def _natural_kind(table: Table, name: Name, held: ValueType) -> str:
         return "text" if is_text else "categorical"
     is_coded = pa.types.is_dictionary(getattr(column, "type", pa.null()))
     return "categorical" if is_coded or merge_as_floats(column) else NUMBER
+
+
+def profiled(table: Table, chosen: ChosenKinds) -> Table:
+    """Return the table with its strings' profiles settled, so that any of its rows read alike."""
+    if table.matrix is not None:
+        return table
+    kinds = chosen if isinstance(chosen, Mapping) else dict.fromkeys(table.names, chosen)
+    used = (name for name in table.names if kinds.get(name) != "ignore")
+    profiles = {
+        name: settled(examine(table, name, kinds.get(name)))
+        for name in used
+        if table.value_type(name) == "string"
+    }
+    return table.with_columns({}, profiles={**table.profiles, **profiles})

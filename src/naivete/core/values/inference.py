@@ -20,7 +20,7 @@ from naivete.core.values.free_text import sampled_rows
 from naivete.core.values.numbers import parse_numbers, try_cast
 from naivete.core.values.profile import Profile
 from naivete.core.values.times import FIRST_YEAR, MOMENT, parse_time, stored_style, style_of
-from naivete.core.values.words import trimmed
+from naivete.core.values.words import TRUTHS, trimmed
 from naivete.core.values.zones import zone_name
 from naivete.errors import InputError
 from naivete.wording import quote
@@ -104,6 +104,14 @@ class Inference:
         verdict = self._verdict(cells)
         if not (is_numeric and verdict and verdict.profile.holds == "string"):
             return verdict
+        words = trimmed(decoded(cells), self._given.missing_values).drop_null()
+        if (
+            len(words)
+            and not pc.any(
+                pc.invert(pc.is_in(pc.utf8_lower(words), pa.array(list(TRUTHS))))
+            ).as_py()
+        ):
+            return self._with("bool")
         self._given = replace(self._given, holds="number")
         return self._verdict(cells)
 
@@ -206,6 +214,9 @@ class Inference:
         if not self._in_file:
             are_whole = not pc.equal(pc.floor(numbers), numbers).false_count
             return bool(has_many_values and has_few_words and not are_whole)
+        codes = strays.filter(pc.match_substring_regex(strays, r"^\pL+-?\d"))
+        if pc.count_distinct(codes).as_py() > 3:  # Such as V57 and E812 among diagnoses.
+            return False
         if has_many_values:
             return bool(len(strays) <= 0.1 * len(numbers) or has_few_words)
         return len(strays) <= 0.01 * len(numbers) or (len(strays) == 1 and len(numbers) > 1)

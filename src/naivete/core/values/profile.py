@@ -18,6 +18,7 @@ from naivete.core.data.arrow import (
     decoded,
     factorize,
     is_missing,
+    python_time,
     to_arrow,
     to_number,
     to_numbers,
@@ -179,8 +180,8 @@ class Profile:
         """Return one value as a time of the column's style, or None if it is not one."""
         if isinstance(value, str):
             value = parse_time(value, self.dates, self.first_year)
-        elif isinstance(value, np.datetime64 | np.timedelta64):
-            value = value.astype(f"{value.dtype.kind}8[us]").item()
+        else:
+            value = python_time(value)
         if (style := style_of(value)) is None or not self._takes(style):
             return None
         if isinstance(value, datetime):
@@ -246,7 +247,7 @@ class Profile:
                 if is_category:  # It is new, like any other value that training lacked.
                     return value
                 raise
-        elif style_of(value) or isinstance(value, np.datetime64 | np.timedelta64):
+        elif style_of(python_time(value)):
             raise self._refusal(name, value)
         number = to_number(value, name)
         if number in self.missing_numbers:
@@ -267,13 +268,12 @@ class Profile:
         if self.holds == "bool":
             if (truth := TRUTHS.get(text.strip().lower())) is not None:
                 return truth
-        elif text.isdecimal() and len(text) <= 20:
-            return int(text)
-        elif self.decimal != "," and "_" not in text:
-            try:
-                return float(text)
-            except ValueError:
-                pass
+        elif text.isascii() and "_" not in text:
+            if text.removeprefix("-").isdecimal() and len(text) <= 40:
+                return int(text)
+            if self.decimal != ",":
+                with suppress(ValueError):
+                    return float(text)
         cells = pa.array([text])
         return self._in_any_spelling(lambda profile: profile.convert(cells), name)[0].as_py()
 

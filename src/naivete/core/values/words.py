@@ -50,7 +50,7 @@ def trimmed(cells: pa.Array, missing: Sequence[str]) -> pa.Array:
         cells = pc.if_else(pc.is_nan(cells), None, cells)
     cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
     absent = pc.is_in(cells, pa.array(missing, pa.string()))
-    return pc.if_else(absent, None, cells) if absent.true_count else cells
+    return pc.if_else(absent, None, cells) if pc.any(absent).as_py() else cells
 
 
 def cleaned(words: pa.Array, missing: Sequence[str]) -> pa.Array:

@@ -71,7 +71,10 @@ def local_time(moment: datetime, zone: str | None) -> datetime:
         return moment
     changes, shifts = offsets(zone)
     shift = timedelta(seconds=shifts[bisect_right(changes, moment.timestamp())])
-    return moment.replace(tzinfo=None) + (shift - own)
+    try:
+        return moment.replace(tzinfo=None) + (shift - own)
+    except OverflowError:  # The first or last day there is, which stands for "never".
+        return moment.replace(tzinfo=None)
 
 
 def local_times(moments: pa.Array, zone: str | None) -> pa.Array:
