@@ -223,7 +223,9 @@ def test_a_declared_categorical_stays_one():
 
 
 def test_yes_and_no_may_be_declared_numbers():
-    assert answer(plain(["no", "no", "Yes", "yes"], columns="bernoulli"), True) == 0.75
+    assert answer(plain(["no", "no", "Yes", "yes"], columns="bernoulli"), True) == pytest.approx(
+        0.75
+    )
 
 
 def test_strings_that_are_nearly_numbers_or_dates():
