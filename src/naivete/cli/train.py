@@ -41,9 +41,9 @@ def command(
 ) -> None:
     """Learn a model from labelled data, and save it.
 
-    DATA is CSV, TSV, Parquet, JSON Lines or Excel, of any size, or - for standard input. It may
-    also be a folder with one sub-folder of texts or pictures for each class, or a file of images
-    with --labels.
+    DATA is a table in CSV, Parquet, JSON, Excel, ARFF or another format, or - for standard input.
+    It may also be a folder with one sub-folder of texts or pictures for each class, or a file of
+    images with --labels.
 
     \b
       naivete train customers.csv --target churn -o churn.nb

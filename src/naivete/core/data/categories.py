@@ -87,26 +87,16 @@ class Categories:
         """Match true to yes, and so on. Among other values, F or 1 need not be a truth value."""
         words = [fold(as_text(value)) for value in self.values[:FEW_VALUES]]
         is_pair = len(words) <= 2 and all(word in TRUTHS for word in words)
-        found = [
-            (w, code)
-            for code, w in enumerate(words)
-            if w in TRUTHS and (is_pair or w[1:].isalpha())
-        ]
-        codes = {TRUTHS[word]: code for word, code in found}
+        taken = TRUTHS if is_pair else ("true", "false", "yes", "no")
+        found = [(TRUTHS[word], code) for code, word in enumerate(words) if word in taken]
+        codes = dict(found)
         if len(codes) < len(found) or not (is_pair or len(codes) == 2):
             return {}
-        initials = {word[0] for word, _ in found}
-        return {
-            match_key(word): codes[truth]
-            for word, truth in TRUTHS.items()
-            if truth in codes
-            and (
-                word not in "tfyn"
-                or word in initials
-                or initials <= {"0", "1"}
-                or len(found[0][0]) > 1
-            )
-        }
+        # Where the values are single letters, another letter is another value.
+        are_letters = all(len(word) == 1 and word.isalpha() for word in words)
+        skipped = ("t", "f", "y", "n") if are_letters else ()
+        matched = (word for word in TRUTHS if TRUTHS[word] in codes and word not in skipped)
+        return {match_key(word): codes[TRUTHS[word]] for word in matched}
 
     def code(self, value: Any) -> int:
         """Return the code of one value, MISSING or UNSEEN.

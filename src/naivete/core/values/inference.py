@@ -156,12 +156,9 @@ class Inference:
         rows = np.linspace(0, len(cells) - 1, _GLIMPSE, dtype=np.int64).tolist()
         words = [word for row in rows if (word := (cells[row].as_py() or "").strip())]
         words = [word for word in words if word not in self._given.missing_values]
-        return len(words) >= 10 and not any(
-            _DIGIT_FIRST.match(word)
-            or word.lower() in ("true", "false")
-            or parse_time(word, None) is not None
-            for word in set(words)
-        )
+        counts = Counter(words)
+        n_values = sum(count for word, count in counts.items() if _may_be_a_value(word))
+        return len(words) >= 10 and n_values < 0.25 * len(words)
 
     def _with(self, type_: Any, **fields: Any) -> Verdict:
         """Only what bears on the type is kept."""
@@ -327,6 +324,11 @@ def merge_as_floats(column: Any) -> bool:
         return False
     distinct = set(cells.tolist() if is_plain else cells.drop_null().unique().to_pylist())
     return len(set(map(float, distinct))) < 0.99 * len(distinct) and max(map(abs, distinct)) > 2**53
+
+
+def _may_be_a_value(word: str) -> bool:
+    is_truth = word.lower() in ("true", "false")
+    return is_truth or bool(_DIGIT_FIRST.match(word)) or parse_time(word, None) is not None
 
 
 def _glimpse(values: pa.Array) -> list[str]:

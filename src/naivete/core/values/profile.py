@@ -196,35 +196,29 @@ class Profile:
     def read(self, column: Any, name: Name, is_category: bool = False) -> Any:
         """Return a table's column as the model takes it: the same object, if it is so already."""
         if isinstance(column, np.ndarray):
-            if self.holds != "time" and not self.missing_numbers:
+            if self.holds != "time" and not self.missing:
                 return column
             column = to_arrow(column)
         if self.holds == "string":
             return self._without_missing(column) if self.missing else column
         held = value_type(column.type, name)
-        if held in ("number", "bool") and self.holds != "time":
-            if not self.missing_numbers:
+        is_day = column.type == pa.date32() and self.style == "moment"
+        if held == "empty" or is_day or (held in ("number", "bool") and self.holds != "time"):
+            if held == "empty" or not self.missing_numbers:
                 return column
             return _blanked(column, np.isin(to_numbers(column, name), self.missing_numbers))
-        if held == "empty" or (
-            column.type == pa.date32() and self.style == "moment" and not self.missing
-        ):
-            return column
         if is_category and held == "string" and self.holds != "time":
             distinct, places = factorize(column)
             values = to_arrow([self.read_one(cell, name, True) for cell in distinct.to_pylist()])
             return values.take(pa.array(places, mask=places < 0))
         cells = decoded(column).combine_chunks()
         values = self._in_any_spelling(lambda profile: profile.convert(cells), name)
-        if values.type == pa.float64():  # Whole numbers may be an identifier, and floats may not.
-            values = next(v for v in (try_cast(values, pa.int64()), values) if v is not None)
-        return pa.chunked_array(
-            [
-                values.dictionary_encode()
-                if is_category and pa.types.is_dictionary(column.type)
-                else values
-            ]
-        )
+        # Whole numbers may be an identifier, and floats may not.
+        if values.type == _FLOAT and (whole := try_cast(values, pa.int64())) is not None:
+            values = whole
+        if is_category and pa.types.is_dictionary(column.type):
+            values = values.dictionary_encode()
+        return pa.chunked_array([values])
 
     def read_one(self, value: Any, name: Name, is_category: bool = False) -> Any:
         """Do the same for one cell. A time that is no category becomes its seconds."""

@@ -42,6 +42,11 @@ class FileSource(Stream):
         They will not if a class is rare: a full pass keeps extra rows of such a class to tune on.
         """
         data, may_skim, self.has_skimmed = self._data, not self.has_skimmed, False
+        if isinstance(data, TableData):  # Sampling a very wide file would take long.
+            from naivete.training.tables.survey import check_width
+
+            columns = zip(data.reader.schema.names, data.reader.types, strict=True)
+            check_width(sum(t == "number" and name not in data.kinds for name, t in columns))
         if may_skim and isinstance(data, TableData) and (share := _tuning_share(data)) < 1:
             sample = method.sample(batches(data.with_bar(data.rows(share), "Sampling")), config)
             rarest = np.bincount(sample.batch.labels.codes).min()

@@ -69,7 +69,8 @@ class DelimitedFile(Source):
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the file's rows in order, as calls that any thread may make."""
-        size = max(BLOCK_BYTES, _BYTES_PER_COLUMN * min(self._layout.width, 8192))
+        width = 0 if request.is_a_look else min(self._layout.width, 8192)
+        size = max(BLOCK_BYTES, _BYTES_PER_COLUMN * width)
         for block in self._file.blocks(size, self._dialect.inside_quotes):
             yield partial(self._parse, block, request)
 

@@ -22,13 +22,14 @@ _LOADERS: dict[bytes, Callable[[bytes], Any]] = {
     rb"\xff\xff\xff\xff.{3}\0": loaders.arrow_stream,
     _PARQUET: loaders.parquet,
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": loaders.stata,
-    rb"\0{12}\xc2\xea\x81\x60": partial(loaders.sas, form="sas7bdat"),
-    rb"HEADER RECORD\*{7}LIBRARY": partial(loaders.sas, form="xport"),
+    rb"\0{12}\xc2\xea\x81\x60": loaders.sas,
 }
 _EXPORT = "Save the table as CSV or Parquet."
 _REFUSED = {
     IDX: "an MNIST idx file. Give the images, and their file of labels with --labels.",
-    rb"\$FL[23]@": f"an SPSS file. {_EXPORT}",
+    # pandas can lose the last rows of these, which it takes for padding.
+    rb"HEADER RECORD\*{7}LIB": f"a SAS transport file. {_EXPORT}",
+    rb"\$FL[23]@|.{40}ASCII SPSS PORT FILE": f"an SPSS file. {_EXPORT}",
     rb"SQLite format 3\0": f"an SQLite database. {_EXPORT}",
     rb".{8}DUCK.\0": f"a DuckDB database. {_EXPORT}",
     rb"\0\x01\0\0Standard (Jet|ACE)": f"an Access database. {_EXPORT}",

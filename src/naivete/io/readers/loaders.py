@@ -43,11 +43,10 @@ def stata(content: bytes) -> pa.Table:
     return _from_pandas(read_stata(io.BytesIO(content)))
 
 
-def sas(content: bytes, form: str) -> pa.Table:
+def sas(content: bytes) -> pa.Table:
     from pandas import read_sas
 
-    encoding = "infer" if form == "sas7bdat" else "latin-1"
-    return _from_pandas(read_sas(io.BytesIO(content), format=form, encoding=encoding))
+    return _from_pandas(read_sas(io.BytesIO(content), format="sas7bdat", encoding="infer"))
 
 
 def _from_pandas(frame: Any) -> pa.Table:

@@ -138,7 +138,7 @@ def _examine(
         return bool(verdict.doubt) and not (column.type == "number" and source.decimal)
 
     wanted = {places[index]: pa.string() for index in open_}
-    for piece in source.pieces(Request(wanted)) if open_ else ():
+    for piece in source.pieces(Request(wanted, is_a_look=True)) if open_ else ():
         found = piece().columns
         for index in open_:
             column, cells = columns[index], found[places[index]]

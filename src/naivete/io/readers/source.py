@@ -47,6 +47,8 @@ class Request:
     draw: Draw | None = None
     # Columns of numbers that must stay as written wherever they could be codes.
     maybe_codes: Set[int] = frozenset()
+    # Whether the first piece may be all that is wanted.
+    is_a_look: bool = False
 
 
 @dataclass(frozen=True)

@@ -106,12 +106,7 @@ class Survey:
         return self.kinds[name] == "ignore"
 
     def _read_numbers(self, names: list[Name]) -> None:
-        if len(names) > MAX_BINNED:
-            raise InputError(
-                f"The data has {len(names):,} columns of numbers, and the default model takes "
-                f"{MAX_BINNED:,}. If they count things, give them the kind 'counts'. Otherwise "
-                "use the plain model."
-            )
+        check_width(len(names))
         if len(names) * self.rows.n_classes > MAX_BINNED_BY_CLASSES:
             raise InputError(
                 f"The data has {len(names):,} columns of numbers and {self.rows.n_classes:,} "
@@ -181,3 +176,12 @@ class Survey:
                     self.measures.append(Measure(f"{measure.name} ({part})", style, low, high))
                     self._numbers.append(values)
         return tuple(cycles)
+
+
+def check_width(n_numbers: int) -> None:
+    if n_numbers > MAX_BINNED:
+        raise InputError(
+            f"The data has {n_numbers:,} columns of numbers, and the default model takes "
+            f"{MAX_BINNED:,}. If they count things, give them the kind 'counts'. Otherwise "
+            "use the plain model."
+        )
