@@ -174,6 +174,10 @@ def test_another_form_of_a_category(database, fillers):
     assert_same(database, model, {"x": [*FORMS, *ASKED]})
 
 
+def test_another_form_among_a_few_words(database):
+    assert_same(database, categorical([*FORMS[:7], "NA"]), {"x": [*FORMS, *ASKED]})
+
+
 def test_spellings_of_missing_have_the_level_of_missing(database):
     words = ["a", "b", None] * 100
     model = NaiveBayes().fit(pa.table({"x": words}), [word is None for word in words])

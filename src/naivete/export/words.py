@@ -1,7 +1,7 @@
 """Matching a cell to a category as `Categories.code` does, with what every database has."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import cast
 
@@ -11,7 +11,7 @@ from sqlglot import exp
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import UNSEEN, Categories
 from naivete.core.values.words import MISSING_WORDS, PADDING, fold, match_key, number_key
-from naivete.export.dialects.base import collated
+from naivete.export.dialects.base import FEW_KEYS, collated
 from naivete.export.query import Query
 from naivete.export.syntax import NULL, Sql, call, case, integer, is_null
 
@@ -40,28 +40,32 @@ def word_code(
         plain = collated(cell, dialect.exact_collation)
         return exp.In(this=plain, expressions=list(map(dialect.text, words)))
 
-    exact = query.define(name, "exact", dialect.find(text, values))
-    trimmed = call(dialect.trim, text, dialect.text(PADDING))
-    rest = query.define(name, "rest", case([(is_null(exact), trimmed)]))
     aliases, letters = _aliases(known)
-    key = query.define(name, "key", dialect.translate(rest, letters))
-    if any(alias.startswith("0") for alias in aliases):
-        key = query.define(name, "number", dialect.fill(_NUMBER_KEY, key))
-    place = query.define(name, "alias", dialect.find(key, list(aliases))) if aliases else None
-    alike = dialect.element(np.array(list(aliases.values())), place) if place else NULL
-    # These have no alias of their own, but padding does not hide them.
-    twins = [v for v in values if v in MISSING_WORDS or known.aliases[match_key(v)] == UNSEEN]
+    has_numbers = any(alias.startswith("0") for alias in aliases)
+    # A step costs time in every row, so only a value that the query would repeat gets one.
+    is_short = max(len(aliases), len(values)) <= FEW_KEYS and not has_numbers
+
+    def step(role: str, value: Sql) -> Sql:
+        return value if is_short else query.define(name, role, value)
+
+    def look_up(role: str, cell: Sql, codes: Mapping[str, int]) -> Sql:
+        place = step(role, dialect.find(cell, list(codes)))
+        return dialect.element(np.array(list(codes.values())), place)
+
+    exact = step("exact", dialect.find(text, values))
+    rest = call(dialect.trim, text, dialect.text(PADDING))
+    if not is_short:
+        rest = step("rest", case([(is_null(exact), rest)]))
+    key = step("key", dialect.translate(rest, letters))
+    if has_numbers:
+        key = step("number", dialect.fill(_NUMBER_KEY, key))
     absent = NULL if missing is None else integer(missing)
-    branches = [
-        (is_null(text), absent),
-        (is_null(rest), exact),
-    ]
-    alike = case([(among(rest, [*MISSING_WORDS, *marks]), absent)], alike)
-    if twins:
-        twin = query.define(name, "twin", dialect.find(rest, twins))
-        codes = np.array([known.codes[twin] for twin in twins])
-        alike = call("COALESCE", dialect.element(codes, twin), alike)
-    return case(branches, alike)
+    alike = look_up("alias", key, aliases) if aliases else NULL
+    found = [exact, case([(among(rest, [*MISSING_WORDS, *marks]), absent)], alike)]
+    # These have no alias of their own, but padding does not hide them.
+    if twins := [v for v in values if v in MISSING_WORDS or known.aliases[match_key(v)] == UNSEEN]:
+        found.insert(1, look_up("twin", rest, {twin: known.codes[twin] for twin in twins}))
+    return case([(is_null(text), absent)], call("COALESCE", *found))
 
 
 def _aliases(known: Categories) -> tuple[dict[str, int], dict[str, str]]:
