@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from cli.running import run
+from mail.letters import letter, letters, write_box, write_files
 from PIL import Image
 from sklearn.datasets import load_iris
 from test_docs import PAGES, snippets
@@ -48,6 +49,13 @@ def write_tables(rng):
         Path("mail", label, f"{number}.txt").write_text(text)
 
 
+def write_mail():
+    write_box("maildir", "sorted/ham", letters("ham", 30))
+    write_files("sorted/spam", letters("spam", 30))
+    write_box("mbox", "inbox.mbox", letters("ham", 3, seed=1))
+    Path("message.eml").write_bytes(bytes(letter()))
+
+
 def write_images(rng):
     labels = np.arange(40) % 2
     images = rng.random((40, SIDE, SIDE)) < 0.2
@@ -72,6 +80,7 @@ def stock(tmp_path_factory):
         patch.chdir(folder)
         write_tables(rng)
         write_images(rng)
+        write_mail()
         run("train", "customers.csv", "--target", "churn", "-o", "churn.nb")
         run("train", "pictures", "-o", "faces.nb")
         for day in ("monday", "tuesday"):
@@ -84,4 +93,7 @@ def test_commands_run(page, stock, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(stock, tmp_path / "work"))
     for program, *arguments in commands(page):
         assert program == "naivete", "Show other programs in an indented block, which is not run."
-        run(*arguments)
+        if arguments[-2:-1] == ["<"]:
+            run(*arguments[:-2], stdin=Path(arguments[-1]).read_bytes())
+        else:
+            run(*arguments)

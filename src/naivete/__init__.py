@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from naivete.io.modelfile import read_model
     from naivete.io.readers.ascii_images import read_ascii_images
     from naivete.io.readers.pictures import read_image_folder
-    from naivete.io.readers.table import read_table
+    from naivete.io.readers.table import read_mail, read_table
     from naivete.report.page import write_report
 
 # Names are imported on first use, because scikit-learn alone takes a second to load.
@@ -40,6 +40,7 @@ _HOMES = {
     "load": "estimators.base",
     "read_ascii_images": "io.readers.ascii_images",
     "read_image_folder": "io.readers.pictures",
+    "read_mail": "io.readers.table",
     "read_model": "io.modelfile",
     "read_table": "io.readers.table",
     "write_report": "report.page",
@@ -62,6 +63,7 @@ __all__ = [
     "load",
     "read_ascii_images",
     "read_image_folder",
+    "read_mail",
     "read_model",
     "read_table",
     "write_report",

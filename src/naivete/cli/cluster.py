@@ -20,6 +20,7 @@ from naivete.io.datasets.tables import TableData
 from naivete.io.paths import expand
 from naivete.io.readers.account import Account
 from naivete.io.readers.excel import ExcelSheet
+from naivete.io.readers.mail import Mail
 from naivete.io.readers.text_folder import TextFolder
 from naivete.training.driver import train
 
@@ -37,7 +38,7 @@ def shared_paths(patterns: Sequence[str]) -> list[str]:
 def fit(data: Data, method: Method, address: str) -> Model:
     """Return the model of all the rows, and leave the notes on them in `data`."""
     if not isinstance(data, TableData) or any(
-        isinstance(source, ExcelSheet | TextFolder) for source in data.reader.files.sources
+        isinstance(source, ExcelSheet | TextFolder | Mail) for source in data.reader.files.sources
     ):
         raise InputError("--scheduler reads Parquet, CSV and JSON Lines. Train this without it.")
     with connected(address) as client:

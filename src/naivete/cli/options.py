@@ -130,6 +130,7 @@ _LABEL_OPTIONS = {
     "--height": _option(
         "N", "For images in characters: the lines in each.", type=click.IntRange(1)
     ),
+    "--class label": _option("CLASS", "For mail: the class of every message."),
     "--weight": _option("COL", "A column with the weight of each row."),
 }
 label_options = _group("choices", ColumnChoices, "Columns", _LABEL_OPTIONS)

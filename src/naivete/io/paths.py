@@ -28,14 +28,15 @@ def find_files(folder: Path) -> list[Path]:
             entries = sorted(os.scandir(current), key=lambda entry: entry.name)
         except OSError as error:
             raise InputError(f"Cannot read the folder {current}: {error.strerror}.") from error
-        for path in [current / entry.name for entry in entries if is_visible(entry.name)]:
-            if path.is_file():
+        for entry in [entry for entry in entries if is_visible(entry.name)]:
+            path = current / entry.name
+            if entry.is_file(follow_symlinks=False) or path.is_file():
                 files.append(path)
             elif path.is_dir() and path.is_symlink():
                 waiting.append(path)  # Last, so that a folder goes by its own name if it can.
             elif path.is_dir():
                 waiting.appendleft(path)
-    return sorted(files)
+    return sorted(files, key=lambda file: file.parts)
 
 
 def expand(patterns: Sequence[PathLike]) -> list[Path]:

@@ -16,7 +16,7 @@ from naivete.core.data.table import Table, unmasked
 from naivete.core.values.profile import Profile
 from naivete.errors import InputError
 
-# Where in its `attrs` a frame from `read_table` says how its file was written.
+# Where in its `attrs` a frame from `read_table` or `read_mail` says how its file was written.
 READING = "naivete"
 # The name of the only column of a bare list of texts.
 TEXT_COLUMN = "text"
@@ -41,6 +41,8 @@ def as_table(data: Any) -> Table:
         table, reading = _from_pandas(data), data.attrs.get(READING)
         if reading is None:
             return table
+        if "kinds" in reading:
+            return replace(table, kinds=reading["kinds"])
         spellings: Any = {key: tuple(reading[key]) for key in ("missing", "not_missing")}
         profile = Profile(**reading | spellings)
         return replace(table, profiles=dict.fromkeys(table.names, profile))

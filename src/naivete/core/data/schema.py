@@ -231,7 +231,7 @@ def infer_schema(table: Table, chosen: ChosenKinds, earlier: Schema | None = Non
             places = {*_unusual_columns(table.matrix), *(table.positions[n] for n in forced)}
     for place in places:
         name = names[place]
-        kind = forced.get(name, every_kind)
+        kind = forced.get(name, every_kind) or table.kinds.get(name)
         profile = _BARE["string"] if kind == "ignore" else settled(examine(table, name, kind))
         kinds[place] = kind or _natural_kind(table, name, profile.holds)
         types[place], profiles[name] = profile.holds, profile

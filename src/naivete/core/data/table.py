@@ -33,6 +33,7 @@ class Table:
     `positional` says that the names were made up, and `bare_texts` that a list of texts was given.
     `from_file` says that whole numbers may have been read as floats. `profiles` are what is known
     of how columns are written, and `aligned_to` is the schema that has read them already.
+    `kinds` are what its reader knows some columns to be.
     Scoring counts in `unseen`, if it is given, each column's new values in the tile from each row.
     """
 
@@ -44,6 +45,7 @@ class Table:
     bare_texts: bool = False
     from_file: bool = False
     profiles: Mapping[Name, Profile] = field(default_factory=dict)
+    kinds: Mapping[Name, str] = field(default_factory=dict)
     aligned_to: object = None
     unseen: dict[Name, dict[int, int]] | None = None
     _converted: dict[int, Any] = field(default_factory=dict, init=False, repr=False)

@@ -17,6 +17,7 @@ class ColumnChoices:
 
     target: str | None = None
     labels: str | None = None
+    label: str | None = None
     height: int | None = None
     weight: str | None = None
     columns: Sequence[str] = ()

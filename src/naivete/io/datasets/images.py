@@ -83,6 +83,8 @@ def open_images(
     shape: tuple[int, int] | None = None,
 ) -> ImageData:
     """Read the images, with their labels as words if there are any."""
+    if choices.label:
+        raise InputError("--class is for mail. Labels of images come from --labels or sub-folders.")
     if choices.target or choices.weight or choices.columns or choices.ignore or choices.kinds:
         raise InputError("Images have no columns. Their labels come from --labels or sub-folders.")
     sources = [source for pattern in patterns for source in list_sources(pattern)]

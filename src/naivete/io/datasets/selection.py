@@ -13,6 +13,7 @@ from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.tables import Selection, TableData
+from naivete.io.readers import mail
 from naivete.io.readers.columns import COLUMN_TYPES, Column, ColumnType
 from naivete.io.readers.files import Files
 from naivete.io.readers.layout import NAMELESS
@@ -29,6 +30,7 @@ def for_training(
     """Return labelled rows whose cells decide the columns' types."""
     files = Files(patterns, reading, [choices.target] if choices.target else [])
     target = _find_target(files, choices.target)
+    _label_mail(files, choices.label, None)
     weight = choices.weight and files.find(choices.weight)
     kinds = {files.find(name): kind for name, kind in choices.kinds.items()}
     ignored = _find_all(files, choices.ignore) | {name for name in (weight,) if name}
@@ -36,6 +38,8 @@ def for_training(
         ignored |= set(files.names) - _find_all(files, choices.columns) - {target}
     if isinstance(files.sources[0], TextFolder):
         kinds = {FILE: "ignore"} | kinds
+    if isinstance(files.sources[0], mail.Mail):
+        kinds = mail.KINDS | kinds
     if files.sources[0].target and files.names[0] == TEXT:
         kinds = {TEXT: "text"} | kinds
     kinds |= dict.fromkeys(ignored, "ignore")
@@ -70,9 +74,9 @@ def for_model(
     if choices is not None:
         remembered = None if model.target is None else str(model.target)
         target = _find_target(files, choices.target or remembered)
-        label = Column(
-            target, "words", Categories(tuple(map(as_text, model.labels))), required=True
-        )
+        classes = tuple(map(as_text, model.labels))
+        _label_mail(files, choices.label, classes)
+        label = Column(target, "words", Categories(classes), required=True)
         selection = replace(
             selection, label=label, weight=choices.weight and files.find(choices.weight)
         )
@@ -155,7 +159,8 @@ def _match_by_order(
 
 def _find_target(files: Files, name: str | None) -> str:
     own = files.sources[0].target
-    if own and (name is None or (isinstance(files.sources[0], TextFolder) and not files.has(name))):
+    is_folder = isinstance(files.sources[0], TextFolder | mail.Mail)
+    if own and (name is None or (is_folder and not files.has(name))):
         return own
     if name is None:
         hint = " For images, give --labels." if len(files.names) == 1 else ""
@@ -166,6 +171,14 @@ def _find_target(files: Files, name: str | None) -> str:
     if len(files.names) == 1 and not files.has(name) and Path(name).is_file():
         raise InputError(f"--target names a column. For images, give the file as --labels {name}.")
     return files.find(name)
+
+
+def _label_mail(files: Files, label: str | None, classes: Sequence[str] | None) -> None:
+    for source in files.sources:
+        if isinstance(source, mail.Mail):
+            source.label, source.classes = label, classes
+        elif label:
+            raise InputError(f"--class is for mail, and {source.name} is not. Use --target.")
 
 
 def _split_names(files: Files, text: str) -> list[str]:

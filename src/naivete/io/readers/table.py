@@ -12,10 +12,12 @@ from naivete.core.values.profile import Profile
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
 from naivete.io.paths import PathLike
+from naivete.io.readers import mail
 from naivete.io.readers.columns import Column, ColumnType, LateCodesError
 from naivete.io.readers.files import Files
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.reader import Reader
+from naivete.io.readers.text_folder import CLASS
 from naivete.wording import listing, quote
 
 if TYPE_CHECKING:
@@ -63,6 +65,19 @@ def read_table(
     }
     if any(reading.values()):
         frame.attrs[READING] = reading
+    return frame
+
+
+def read_mail(source: PathLike | Sequence[PathLike]) -> "pandas.DataFrame":
+    """Read messages, mbox files, Maildirs or folders of them, as a frame with a row for each.
+
+    The columns subject, sender, headers, route, body, links and attachments are what a
+    model learns from. It leaves out `class`, which is the sub-folder or mailbox, and `file`.
+    """
+    files = Files([source] if isinstance(source, str | os.PathLike) else source, are_mail=True)
+    reader = Reader(files, [Column(name, "raw") for name in files.names])
+    frame = pa.Table.from_batches(reader, reader.schema).to_pandas()
+    frame.attrs[READING] = {"kinds": mail.KINDS | {CLASS: "ignore"}}
     return frame
 
 

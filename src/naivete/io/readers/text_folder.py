@@ -33,7 +33,7 @@ class TextFolder(Source):
                 start, size = stop, 0
 
     def _read(self, start: int, stop: int, request: Request) -> Cells:
-        readers = (self._text, self._class, _printable)
+        readers = (self._text, self._class, printable)
         types = (pa.string(), WORDS, pa.string())
         columns = {
             column: pa.array(map(readers[column], self._files[start:stop]), types[column])
@@ -50,8 +50,8 @@ class TextFolder(Source):
 
     def _class(self, file: Path) -> str | None:
         folders = file.relative_to(self._folder).parts[:-1]
-        return _printable(folders[0]) if folders else None
+        return printable(folders[0]) if folders else None
 
 
-def _printable(path: Path | str) -> str:
+def printable(path: Path | str) -> str:
     return str(path).encode(errors="surrogateescape").decode(errors="replace")

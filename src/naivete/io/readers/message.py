@@ -1,0 +1,140 @@
+"""Split e-mail messages into the texts that are evidence. Nothing in them is fetched or run."""
+
+import email
+import re
+from collections.abc import Sequence
+from email.encoders import encode_base64
+from email.errors import MessageError
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from fast_mail_parser import ParseError, PyLazyMail, parse_email, parse_many
+from selectolax.lexbor import LexborHTMLParser
+
+# The characters that are read of a body's text, of its links, and of its HTML.
+MAX_TEXT = 8000
+MAX_LINKS = 4000
+MAX_HTML = 200_000
+# A browser's rules take quadratic time on deep nesting.
+MAX_TAGS = 5000
+# Later servers are the recipient's own, and tell only which account the message was kept in.
+FIRST_HOPS = 2
+
+# Filters and mail programs add headers of any name, so only those of the sender are listed.
+_HEADERS = {
+    *("to", "cc", "reply-to", "organization", "precedence", "list-id", "list-unsubscribe"),
+    *("mime-version", "content-type", "content-transfer-encoding", "content-disposition"),
+    *("user-agent", "x-mailer", "x-mimeole", "importance", "x-priority", "x-msmail-priority"),
+}
+# What stands before the @ in these is often the time.
+_IDENTIFIERS = {"message-id", "in-reply-to", "references"}
+_MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_DATE = rf"((Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(\d\d? {_MONTH}|{_MONTH},? +\d\d?|\d{{4}}-\d\d-)"
+_VERDICT = r"(?i)[\[{*]+ *((possible|probable|suspected) )?(spam|junk)\b[^a-z\]}*]*[\]}*]+:?"
+# Left out of a column: a filter's mark, and what tells the time, as queue ids and boundaries do.
+_NOISE = {
+    "subject": _VERDICT,
+    "headers": r'(?i);?\s*boundary=("[^"\n]*"|\S+)',
+    "route": rf" (id \S+|for .*|{_DATE}.*)",
+}
+_LINK = re.compile(r"""(https?://[^\s<>"']+)""")
+# Other tags do not part words, so that V<b>ia</b>gra is one.
+_BLOCK = re.compile(r"(?i)<(?=/?(?:p|br|div|t[dh]|title|li|d[dt]|h[1-6r]|option|blockquote)\b)")
+
+
+def split_messages(messages: Sequence[bytes], names: Sequence[str]) -> dict[str, pa.Array]:
+    """Return the columns of the messages, under the `names` for what `_fields` returns."""
+    parsed = parse_many(list(messages), mode="lazy", threads=1)
+    rows = [
+        _fields(_mended(data) if isinstance(mail, ParseError) else mail)
+        for data, mail in zip(messages, parsed, strict=True)
+    ]
+    columns = {}
+    for name, cells in zip(names, zip(*rows, strict=True), strict=True):
+        columns[name] = pa.array(cells, pa.string())
+        if name in _NOISE:
+            columns[name] = pc.replace_substring_regex(columns[name], _NOISE[name], "")
+    return columns
+
+
+def _mended(data: bytes) -> PyLazyMail:
+    """Parse a malformed message with what Python's slow and lenient parser makes of it."""
+    try:
+        message = email.message_from_bytes(data)
+        for part in message.walk():
+            if not part.is_multipart():
+                part.set_payload(part.get_payload(decode=True))
+                del part["Content-Transfer-Encoding"]
+                encode_base64(part)
+        return parse_email(message.as_bytes(), mode="lazy")
+    except (ParseError, MessageError, RecursionError, ValueError, LookupError):
+        return parse_email(b"\n" + data, mode="lazy")  # All of it is a body.
+
+
+def _fields(mail: PyLazyMail, may_be_report: bool = True) -> tuple[str, ...]:
+    """Return the subject, sender, headers, route, body, links and attachments."""
+    plain, html, attached = mail.text_plain, mail.text_html, []
+    for part in mail.attachments:
+        extension = part.filename.rpartition(".")[2] if "." in part.filename else ""
+        attached.append(f"{part.mimetype} {extension}")
+        if part.mimetype == "message/rfc822":
+            try:
+                inner = parse_email(part.content, mode="lazy")
+            except ParseError:
+                continue
+            # SpamAssassin wraps what it has caught in a report.
+            if may_be_report and plain and plain[0].startswith("Spam detection software, running"):
+                return _fields(inner, may_be_report=False)
+            plain, html = plain + inner.text_plain, html + inner.text_html
+    texts = ["\n".join(plain)[:MAX_HTML]]
+    links: list[str] = []
+    if html:
+        text, links = _read_html("\n".join(html)[:MAX_HTML])
+        texts.append(text)
+    for place, text in enumerate(texts):
+        pieces = _LINK.split(text)
+        texts[place] = " ".join(pieces[::2]).strip()[:MAX_TEXT].replace("\r", "")
+        links += pieces[1::2]
+    listed = "\n".join(links)[:MAX_LINKS]
+    return mail.subject, *_headers(mail.headers), "\n".join(texts), listed, "\n".join(attached)
+
+
+def _headers(headers: dict[str, list[str]]) -> tuple[str, str, str]:
+    """Return the sender, the other headers, and the servers that the message came from."""
+    sender, others, route = "", [], ""
+    for written, values in headers.items():
+        name = written.lower()
+        if name in _HEADERS:
+            others.append(f"{name}: {values[0]}")
+        elif name in _IDENTIFIERS:
+            _, at, host = values[0].rpartition("@")
+            others.append(f"{name}: {host.partition('>')[0] if at else ''}")
+        elif name == "received":
+            route = _first_hops(values)
+        elif name == "from":
+            sender = values[0]
+    return sender, "\n".join(others), route
+
+
+def _first_hops(received: list[str]) -> str:
+    hops: list[str] = []
+    for value in reversed(received):
+        if value.startswith("from "):
+            hop = value[5:].partition(" by ")[0].partition(";")[0]
+            if "127.0.0.1" not in hop:
+                hops.append(hop)
+                if len(hops) == FIRST_HOPS:
+                    break
+    return "\n".join(hops)
+
+
+def _read_html(html: str) -> tuple[str, list[str]]:
+    """Return the text, and the targets of links and pictures."""
+    if html.count("<") > MAX_TAGS:
+        html = "<".join(html.split("<", MAX_TAGS)[:-1])
+    page = LexborHTMLParser(_BLOCK.sub(" <", html))
+    linked = [node.attrs for node in page.css("[href],[src]")]
+    targets = [each.get("href") or each.get("src") for each in linked]
+    page.strip_tags(["script", "style"])
+    text = " ".join(page.text().split(None, MAX_TEXT // 2))
+    return text, [url for url in targets if url and not url.startswith("data:")]
