@@ -1,6 +1,6 @@
-"""The default model's accuracy and log-loss on made-up and bundled tables, beside three others.
+"""The default model's accuracy and log-loss on made-up and bundled tables, beside peers.
 
-python benchmarks/unseen.py [--seed N]
+python benchmarks/unseen.py [tables] [cases] [--seed N]
 """
 
 import argparse
@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from timing import header, row
+from unseen_cases import CASES
 from unseen_tables import TABLES
 
 from naivete import NaiveBayes
@@ -61,14 +62,29 @@ def cells(results):
     return [f"{accuracy:.1%} / {loss:.3f}" for accuracy, loss in results]
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    seed = parser.parse_args().seed
-    warnings.simplefilter("ignore")
+def tables(seed):
     header("accuracy / log-loss", *MODELS)
     results = []
     for table in TABLES:
         results.append([figures(model, table, seed) for model in MODELS])
         row(table, *cells(results[-1]))
     row("**mean**", *cells(np.mean(results, axis=0)))
+
+
+def cases(seed):
+    header("case", "measure", "default", "peer", "the peer's")
+    for name, (case, draws) in CASES.items():
+        found = [case(np.random.default_rng([seed, draw])) for draw in range(draws)]
+        own, theirs = np.mean([(result[1], result[3]) for result in found], axis=0)
+        row(name, found[0][0], f"{own:.3f}", found[0][2], f"{theirs:.3f}")
+
+
+if __name__ == "__main__":
+    sections = {"tables": tables, "cases": cases}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", default=list(sections))
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    for name in arguments.sections:
+        sections[name](arguments.seed)

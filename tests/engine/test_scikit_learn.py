@@ -1,6 +1,7 @@
 """The estimators as scikit-learn sees them."""
 
 import importlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -127,5 +128,6 @@ def test_scikit_learns_own_tests_pass(tmp_path):
     tests = Path(importlib.import_module("sklearn").__file__).parent / "tests/test_naive_bayes.py"
     chosen = " and ".join(f"not {name}" for name in EXEMPT)
     command = [sys.executable, "-c", SWAP_AND_RUN, tests, "-qk", chosen, "-p", "no:cacheprovider"]
+    command += ["-c", os.devnull, "--rootdir", tmp_path]  # Not by this project's settings.
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

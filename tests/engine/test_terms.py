@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 from naivete.core.batch import Batch, make_batch
 from naivete.core.forms.scorer import Scorer
 from naivete.core.terms import Terms
+from naivete.terms.binned.terms import CellSums
 from naivete.training.config import Config
 from naivete.training.methods.images import make_image_batch
 from naivete.training.source import in_memory
@@ -23,7 +24,9 @@ def cases():
             model = in_memory(batch).tune(method, Config()).model
         else:
             model = method.summarize(batch)
-        yield from ((terms, Batch(model.prepare(data), batch.labels)) for terms in model.state)
+        # Those only refine tables that the draft holds.
+        state = [terms for terms in model.state if not isinstance(terms, CellSums)]
+        yield from ((terms, Batch(model.prepare(data), batch.labels)) for terms in state)
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +41,7 @@ def scores(terms, learned, asked):
 
 
 def test_every_type_is_covered(every):
-    assert {type(terms) for terms, _ in every} == set(Terms.__subclasses__())
+    assert {type(terms) for terms, _ in every} == set(Terms.__subclasses__()) - {CellSums}
 
 
 def test_summaries_of_two_halves_merge_into_that_of_the_whole(every):

@@ -1,6 +1,7 @@
 """Each kind of model gives the same answers in SQL."""
 
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -45,10 +46,29 @@ def mixed_model(plain):
     return NaiveBayes(plain=plain).fit(*mixed_rows(4000, 0))
 
 
-def test_the_default_model_under_test_has_pairs_and_projections():
-    encoder = mixed_model(False).model_.parts[0].encoder
-    assert len(encoder.sources.projections)
-    assert len(encoder.grid.terms) > encoder.grid.n_singles
+def test_the_default_model_under_test_has_every_layer():
+    model = mixed_model(False).model_
+    assert all(layer.n_tables for layer in model.layers) and len(model.layers) == 3
+    assert len(model.parts[0].form.fallbacks) == 2
+
+
+def test_a_released_model_with_projections(database):
+    model = naivete.load(Path(__file__).with_name("projections-version-1.nb"))
+    assert len(model.model_.parts[0].encoder.sources.projections)
+    assert_same(database, model, mixed_rows(400, 1)[0])
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_unknown_columns_are_not_read(database, plain):
+    model, rows = mixed_model(plain).without(["d", "shop"]), mixed_rows(400, 1)[0]
+    assert_same(database, model, rows.drop_columns(["d", "shop"]))
+
+
+def test_cells_that_training_never_lacked(database):
+    rows, labels = mixed_rows(3000, 0)
+    complete = np.flatnonzero(rows.to_pandas().notna().all(axis=1))
+    model = NaiveBayes().fit(rows.take(complete), labels[complete] == "middle")
+    assert_same(database, model, mixed_rows(400, 1)[0])
 
 
 @pytest.mark.parametrize("plain", [True, False])

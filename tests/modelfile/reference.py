@@ -23,6 +23,7 @@ def scoring_of(content):
         if "array" in entry:
             size = math.prod(entry["shape"])
             flat = np.frombuffer(body, entry["array"], size, length + entry["at"])
+            flat = flat * entry["step"] if "step" in entry else flat
             return flat.reshape(entry["shape"], order=entry["order"])
         if "keys" in entry:
             return dict(zip(entry["keys"], entry["values"], strict=True))
@@ -37,7 +38,8 @@ def numbers(cells):
 
 
 def codes(cells, known):
-    return np.array([known["values"].index(cell) for cell in cells])
+    places = {value: place for place, value in enumerate(known["values"])} | {None: -1}
+    return np.array([places.get(cell, -2) for cell in cells])
 
 
 def bins(values, edges):
@@ -45,8 +47,8 @@ def bins(values, edges):
     return [np.where(np.isnan(x), -1, own[j].searchsorted(x)) for j, x in enumerate(values)]
 
 
-def cells_of(encoder, table):
-    sources, grid = encoder["sources"], encoder["grid"]
+def source_codes(encoder, table):
+    sources = encoder["sources"]
     values = [numbers(table[name]) for name in encoder["numbers"]]
     for cycle in encoder["cycles"]:
         steps = np.floor((values[cycle["column"]] + cycle["shift"]) / cycle["step"])
@@ -56,17 +58,38 @@ def cells_of(encoder, table):
         values[j].clip(low, high) - centre
         for j, (low, centre, high) in zip(mix["columns"], mix["ranges"], strict=True)
     ]
-    found = [
+    return [
         *bins(values, sources["number_bins"]),
         *(codes(table[name], known) for name, known in encoder["categories"].items()),
         *bins([slopes @ centred for slopes in mix["slopes"]], sources["projection_bins"]),
     ]
+
+
+def looked_up(tables, found):
+    """Return each term's evidence, and whether its cell is known."""
+    grid, start = tables["grid"], 0
     for term in grid["terms"]:
-        cell, is_known = 0, True
-        for axis in map(grid["axes"].__getitem__, term):
-            level = axis["levels"][found[axis["source"]]]
-            cell, is_known = cell * (axis["levels"].max() + 1) + level, is_known & (level >= 0)
-        yield np.where(is_known, cell, -1)
+        cell, size, is_known = 0, 1, True
+        for place, *cuts in term:
+            axis = grid["axes"][place]
+            code = found[axis["source"]]
+            level = np.where(code == -2, axis["unseen"], axis["levels"][code])
+            is_known, n_levels = is_known & (level >= 0), len(cuts) + 1 if cuts else axis["size"]
+            cell = cell * n_levels + (sum(level > cut for cut in cuts) if cuts else level)
+            size *= n_levels
+        yield tables["table"][start + cell * is_known] * is_known[:, np.newaxis], is_known
+        start += size
+
+
+def additive(form, found):
+    main, is_known = map(np.array, zip(*looked_up(form["main"], found), strict=True))
+    doubt = np.minimum(form["doubts"] @ ~is_known[: len(found)], 1)[:, np.newaxis]
+    scores = (1 - doubt) * main.sum(axis=0)
+    for fallback in form["fallbacks"]:
+        sources = list({axis["source"] for axis in fallback["tables"]["grid"]["axes"]})
+        gain = fallback["gains"][is_known[sources].sum(axis=0), np.newaxis]
+        scores += doubt * gain * sum(own for own, _ in looked_up(fallback["tables"], found))
+    return scores
 
 
 def block_of(encoder, table):
@@ -74,7 +97,7 @@ def block_of(encoder, table):
         return [numbers(table[name]) for name in encoder["columns"]]
     if encoder["type"] == "codes":
         return list(map(codes, map(table.get, encoder["columns"]), encoder["categories"]))
-    return list(cells_of(encoder, table))
+    return source_codes(encoder, table)
 
 
 def evidence(form, j, cells):
@@ -96,6 +119,10 @@ def probabilities(content, table):
     scoring = scoring_of(content)
     scores = scoring["base"]
     for part in scoring["parts"]:
-        for j, cells in enumerate(block_of(part["encoder"], table)):
+        block = block_of(part["encoder"], table)
+        if part["form"]["type"] == "additive":
+            scores = scores + additive(part["form"], block)
+            continue
+        for j, cells in enumerate(block):
             scores = scores + np.nan_to_num(evidence(part["form"], j, cells))
     return softmax(scores, axis=1)

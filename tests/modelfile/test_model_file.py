@@ -18,9 +18,11 @@ from modelfile.reference import probabilities, unpacked
 from modelfile.samples import LABELS, SAMPLES, TABLE, answers
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
+from training.tables import mixed
 
 import naivete
-from naivete import InputError, ModelFileError
+from naivete import InputError, ModelFileError, NaiveBayes
+from naivete.errors import NewValuesWarning
 from naivete.io.modelfile import FORMAT_VERSION
 from naivete.io.modelfile.container import CHECKSUM_BYTES, PREAMBLE
 
@@ -198,3 +200,14 @@ def test_a_forged_file_gives_a_clear_error_or_probabilities(tmp_path_factory, ve
     with contextlib.suppress(InputError):
         found = naivete.load(path).model_.probabilities(SAMPLES[name][1])
         assert_allclose(found.sum(axis=1), 1)
+
+
+def test_the_description_covers_larger_tables_and_unknown_cells(tmp_path):
+    (frame, y), (asked, _) = mixed(6000), mixed(200, seed=1)
+    model = NaiveBayes().fit(frame, np.where(frame.a * frame.b * frame.visits > 1, "odd", y))
+    assert model.model_.layers[2].n_tables
+    asked.loc[::3, "a"], asked.loc[::5, "colour"] = np.nan, "mauve"
+    model.save(tmp_path / "model.nb")
+    found = probabilities((tmp_path / "model.nb").read_bytes(), asked.to_dict("list"))
+    with pytest.warns(NewValuesWarning):
+        assert_allclose(found, model.predict_proba(asked), atol=1e-12)

@@ -92,7 +92,9 @@ def test_weights_settle_contradictions():
 def test_held_out_evidence_is_as_good_as_on_new_texts():
     texts, y = messages(3000, topical=0.08)
     batch = make_batch({"text": texts}, y)
-    _, evidence = tune.tune_text(batch, "text", np.arange(3000), 1.0, DEFAULT)
+    _, evidence = tune.tune_text(
+        batch, "text", np.arange(3000), 1.0, DEFAULT, np.random.default_rng(0)
+    )
     fresh, truth = messages(3000, seed=1, topical=0.08)
     expected = log_loss(truth, NaiveBayes().fit(texts, y).predict_proba(fresh))
     assert log_loss(y, softmax(evidence, axis=1)) == pytest.approx(expected, abs=0.04)

@@ -8,6 +8,7 @@ from naivete.core.data.arrow import as_text
 from naivete.core.decision import Decision
 from naivete.core.method import Method, check_amount
 from naivete.core.model import Model
+from naivete.core.table_model import TableModel
 from naivete.core.values.names import Names
 from naivete.errors import InputError
 from naivete.io.datasets.base import Data
@@ -26,6 +27,8 @@ class ModelChoices:
     alphas: Sequence[float] = (1.0,)
     method: str = "bayes"
     interactions: int | None = None
+    max_order: int | None = None
+    monotonic: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for alpha in self.alphas:
@@ -34,6 +37,10 @@ class ModelChoices:
             raise InputError("--method pvalue has no smoothing and no interactions to set.")
         if self.plain and self.interactions:
             raise InputError("The plain model has no interactions. Leave out one of the options.")
+        if (self.plain or self.method == "pvalue") and (
+            self.monotonic or (self.max_order or 1) > 1
+        ):
+            raise InputError("--monotonic and --max-order are for the default model.")
 
     def method_for(self, data: Data) -> Method:
         """Return the method with the first alpha."""
@@ -43,10 +50,16 @@ class ModelChoices:
 
             if self.method != "bayes" or self.interactions is not None:
                 raise InputError("--method pvalue and --interactions are for tables, not images.")
+            if self.monotonic or self.max_order:
+                raise InputError("--monotonic and --max-order are for tables, not images.")
             return ImageMethod(self.plain, self.alphas[0])
         if self.method == "pvalue":
             return PValueMethod(columns)
-        return NaiveBayesMethod(self.plain, self.alphas[0], columns, self.interactions)
+        directions: Any = {
+            data.reader.files.find(name): sign for name, sign in self.monotonic.items()
+        }
+        shape = self.interactions, self.max_order, directions or None
+        return NaiveBayesMethod(self.plain, self.alphas[0], columns, *shape)
 
 
 @dataclass(frozen=True)
@@ -88,6 +101,22 @@ class DecisionChoices:
     def positive_class(self, classes: Sequence[Any]) -> Any:
         """Return the class that `--positive` names, or else the last."""
         return classes[-1] if self.positive is None else find_class(self.positive, classes)
+
+
+def without_columns(model: Model, names: Sequence[str]) -> Model:
+    """Return the model for which the columns that the user spelled so are unknown."""
+    if not names:
+        return model
+    if not isinstance(model, TableModel):
+        raise InputError("--unknown is for models of tables, not images.")
+    columns = model.schema.names
+    known = Names([str(name) for name in columns], "column", "The model")
+    spelled = [
+        part
+        for text in names
+        for part in ([text] if known.get(text) is not None else text.split(","))
+    ]
+    return model.without([columns[known.find(name)] for name in spelled])
 
 
 def find_class(name: str, classes: Sequence[Any]) -> Any:

@@ -99,4 +99,4 @@ def _run(task: Task, number: int, file: TableData) -> tuple[Any, Account]:
 
 def _batch(rows: Chunk) -> Batch:
     """Unlike `make_batch`, this takes rows with no columns, as the pass over labels has them."""
-    return Batch(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs)))
+    return Batch(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs), rows.groups))

@@ -19,6 +19,7 @@ import naivete
 from naivete.cli.terminal import note, with_progress
 from naivete.errors import InputError
 from naivete.kernels import cache, compiler
+from naivete.training.config import DEFAULT
 from naivete.wording import counted
 
 _DROP_INS = ("GaussianNB", "MultinomialNB", "BernoulliNB", "CategoricalNB")
@@ -77,6 +78,7 @@ def _jobs(random: np.random.Generator) -> Iterator[Callable[[], None]]:
     yield partial(_use, naivete.MultinomialNB(), large, labels)
     yield partial(_use, naivete.PValueClassifier(), counts.astype(float), labels)
     frame = _mixed_table(random, labels)
+    yield _refine
     images = random.integers(0, 100, (_N_ROWS, 12, 12), np.uint8)
     images[np.arange(_N_ROWS), 3 * labels] = 255
     for plain, y in product((False, True), (labels, labels % 2)):
@@ -88,7 +90,7 @@ def _jobs(random: np.random.Generator) -> Iterator[Callable[[], None]]:
 
 
 def _mixed_table(random: np.random.Generator, labels: Any) -> pd.DataFrame:
-    """Columns of every kind, in which an interaction and a projection pay."""
+    """Columns of every kind, in which interactions pay."""
     first, shared = random.normal(size=(2, _N_ROWS))
     words = random.integers(0, 40, (_N_ROWS, 9)) + 10 * labels[:, np.newaxis]
     return pd.DataFrame(
@@ -103,6 +105,12 @@ def _mixed_table(random: np.random.Generator, labels: Any) -> pd.DataFrame:
             "note": [" ".join(f"word{number}" for number in row) for row in words],
         }
     )
+
+
+def _refine() -> None:
+    """Only rows beyond the tuning sample reach these kernels."""
+    cells = np.random.default_rng(0).normal(size=(DEFAULT.sample_rows + 1000, 3))
+    naivete.NaiveBayes(monotonic_cst={2: 1}).fit(cells, cells[:, 0] * cells[:, 1] > cells[:, 2])
 
 
 def _use(model: Any, X: Any, y: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
-from naivete.cli.evaluate_data import as_batch, file_names, groups_of, make_learner
+from naivete.cli.evaluate_data import as_batch, as_study, file_names, make_learner
 from naivete.cli.evaluate_output import (
     print_result,
     save_report,
@@ -24,7 +24,6 @@ from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.splits import Plan
-from naivete.evaluation.study import Study
 from naivete.io.datasets.base import ColumnChoices, Data
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
@@ -43,7 +42,6 @@ class Request:
     test: str | None
     test_labels: str | None
     model_path: str | None
-    group: str | None
     per_feature: bool
     mistakes: int
     output: str | None
@@ -67,7 +65,7 @@ class Request:
         ):
             raise InputError("The predictions and the report need different files.")
         choices = self.choices
-        trains = choices.columns or choices.ignore or choices.kinds or self.group
+        trains = choices.columns or choices.ignore or choices.kinds or choices.group
         if self.model_path and (trains or self.recipe != ModelChoices()):
             raise InputError(
                 "--model is scored as it was trained, so it takes no training options."
@@ -97,7 +95,6 @@ class Request:
 @click.option("--model", "model_path", metavar="MODEL", help="Score a saved model on DATA.")
 @click.option("--stratify/--no-stratify", default=True, help="Keep the classes' shares in splits.")
 @click.option("--seed", metavar="N", default=0, help="What splits are drawn from.  [default: 0]")
-@click.option("--group", metavar="COL", help="Hold out rows with the same value here together.")
 @click.option("--per-feature", is_flag=True, help="Also measure each column alone.")
 @click.option(
     "--mistakes",
@@ -134,16 +131,15 @@ def command(**arguments: Any) -> None:
 
 
 def _train_and_score(request: Request) -> Evaluation:
-    kept = [request.group] if request.group else []
-    choices = replace(request.choices, ignore=[*request.choices.ignore, *kept])
-    data = training_data(request.patterns, choices, request.reading, kept)
+    choices = request.choices
+    data = training_data(request.patterns, choices, request.reading)
     request.check_outputs(data)
     rows = data.whole()
     dataset, notes, names = as_batch(rows), list(data.notes), file_names(data)
     classes = dataset.labels.classes.tolist()
     extras, decision = request.extras(classes), request.decision.resolve(classes)
     learner = make_learner(request.recipe.method_for(data), decision)
-    study = Study(learner, dataset, request.plan, groups=groups_of(rows.kept[0]) if kept else None)
+    study = as_study(rows, dataset, learner, request.plan)
     if request.test:
         # The trained model says how to read the test file, as it will at `predict`.
         model, labelled = learner.fit(dataset), replace(choices, labels=request.test_labels)

@@ -1,11 +1,10 @@
 """The report that `naivete train --report` writes."""
 
-from naivete.cli.evaluate_data import as_batch, file_names, make_learner
+from naivete.cli.evaluate_data import as_batch, as_study, file_names, make_learner
 from naivete.cli.evaluate_output import save_report
 from naivete.core.model import Model
 from naivete.evaluation.run import Extras, run_study
 from naivete.evaluation.splits import DEFAULT_FOLDS, Plan
-from naivete.evaluation.study import Study
 from naivete.io.datasets.base import Data
 from naivete.io.datasets.tables import TableData
 from naivete.wording import counted
@@ -25,9 +24,11 @@ def report_training(data: Data, model: Model, path: str) -> None:
         )
     else:
         rows = data.whole()
-    dataset = as_batch(rows)
     learner = make_learner(model.method, model.decision)
-    result = run_study(Study(learner, dataset, Plan().inner(DEFAULT_FOLDS, len(dataset))), Extras())
+    n_units = len(rows.inputs) if rows.groups is None else len(rows.groups.unique())
+    result = run_study(
+        as_study(rows, as_batch(rows), learner, Plan().inner(DEFAULT_FOLDS, n_units)), Extras()
+    )
     result.model, result.row_names = model, file_names(data)
     result.notes[:0] = notes
     save_report(result, path, data)

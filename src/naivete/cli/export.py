@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 
 from naivete.cli import options
-from naivete.cli.choices import DecisionChoices
+from naivete.cli.choices import DecisionChoices, without_columns
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.output import check_output
 from naivete.errors import InputError
@@ -32,6 +32,7 @@ from naivete.wording import CONTROLS
 )
 @click.option("--keep", metavar="COL", multiple=True, help="Select a column too, such as an id.")
 @click.option("-o", "--output", metavar="OUT", help="Write to this file, not to standard output.")
+@click.option("--unknown", metavar="COL", multiple=True, help="Score as if a column were unknown.")
 @options.decision_options
 def command(
     model_path: str,
@@ -39,6 +40,7 @@ def command(
     table: str,
     keep: Sequence[str],
     output: str | None,
+    unknown: Sequence[str],
     decision: DecisionChoices,
 ) -> None:
     """Write a model as one SQL SELECT, which scores a table inside its database.
@@ -50,7 +52,12 @@ def command(
     """
     hide_pandas()
     check_output(output, [model_path], ".sql")
-    query = to_sql(decision.apply(read_model(model_path)).scoring, table, dialect, keep)
+    query = to_sql(
+        decision.apply(without_columns(read_model(model_path), unknown)).scoring,
+        table,
+        dialect,
+        keep,
+    )
     if output is not None and output != "-":
         with replacing(output) as temporary:
             temporary.write_bytes(query.encode())

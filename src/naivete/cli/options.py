@@ -87,6 +87,13 @@ def _kinds(texts: Collection[str]) -> dict[str, str]:
     return kinds
 
 
+def _directions(texts: Collection[str]) -> dict[str, int]:
+    pairs = dict(assignment(text, "income=-1") for text in texts)
+    for sign in set(pairs.values()) - {"+1", "1", "-1", "0"}:
+        raise click.BadParameter(f"{sign!r} is not a direction. Give +1 or -1.")
+    return {name: int(sign) for name, sign in pairs.items()}
+
+
 def _lines(texts: Collection[str]) -> frozenset[int]:
     lines: set[int] = set()
     for part in (part for text in texts for part in text.split(",")):
@@ -140,6 +147,7 @@ column_options = _group(
     "Columns",
     _LABEL_OPTIONS
     | {
+        "--group": _option("COL", "Hold out rows with the same value here together."),
         "--columns": _option("A,B", "Use only these columns.", multiple=True),
         "--ignore": _option("COL", "Leave a column out. May be repeated.", multiple=True),
         "--kind kinds": _option(
@@ -167,6 +175,15 @@ model_options = _group(
             "Bayes' rule, or the product of p-values.  [default: bayes]",
             type=click.Choice(["bayes", "pvalue"]),
             default="bayes",
+        ),
+        "--max-order": _option(
+            "N", "The most columns in one table: 1 for single columns.", type=click.IntRange(1)
+        ),
+        "--monotonic": _option(
+            "COL=+1",
+            "A rise must not lower (or with -1, raise) the last class's chance.",
+            _directions,
+            multiple=True,
         ),
         "--interactions": _option(
             "N", "The most terms of several columns; 0 for none.", type=click.IntRange(0)

@@ -8,7 +8,7 @@ import click
 
 from naivete.cli import options
 from naivete.cli.answers import Answers
-from naivete.cli.choices import DecisionChoices
+from naivete.cli.choices import DecisionChoices, without_columns
 from naivete.cli.inputs import hide_pandas, model_data
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
@@ -37,6 +37,7 @@ from naivete.wording import counted
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     help="With --method pvalue: predict nothing for a row whose p-value is under P in every class.",
 )
+@click.option("--unknown", metavar="COL", multiple=True, help="Score as if a column were unknown.")
 @options.decision_options
 @options.reading_options
 def command(
@@ -47,6 +48,7 @@ def command(
     explain: int | None,
     log_odds: bool,
     reject: float | None,
+    unknown: Sequence[str],
     decision: DecisionChoices,
     reading: ReadOptions,
 ) -> None:
@@ -60,7 +62,7 @@ def command(
       cat new.csv | naivete predict churn.nb -
     """
     hide_pandas()
-    model = decision.apply(read_model(model_path))
+    model = decision.apply(without_columns(read_model(model_path), unknown))
     if reject and not model.can("reject"):
         raise InputError("--reject needs a model that was trained with --method pvalue.")
     answers = Answers(model, explain or 0, log_odds, reject)

@@ -57,6 +57,8 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
     target = "" if model.target is None else f" for {model.target}"
     say(f"{plain}{model.estimator_name}{target}: {summary(model)}")
     _print_priors(model, classes)
+    if model.layers and not term:
+        _print_layers(model)
     if has_maps:
         _print_maps(cast(ImageModel, model), classes)
     if len(shown) > 1:
@@ -88,6 +90,15 @@ def _print_priors(model: Model, classes: Array) -> None:
         for c, prior in zip(classes, priors, strict=True)
     ]
     print_table(["class", "rows", "prior", *["cost if missed"] * (costs is not None)], lines)
+
+
+def _print_layers(model: Model) -> None:
+    heading("Layers, with the fall in log-loss on held-out rows")
+    lines = [
+        (layer.name, f"{layer.n_tables:,}" if layer.n_tables else "left out", f"{layer.gain:.4f}")
+        for layer in model.layers
+    ]
+    print_table(("layer", "tables", "gain"), lines)
 
 
 def _print_maps(model: ImageModel, classes: Array) -> None:

@@ -9,7 +9,9 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.cli.terminal import heading, print_table, say
 from naivete.core.data.arrow import as_text
+from naivete.core.effect import margins
 from naivete.core.model import Model
+from naivete.core.palette import contrasts
 from naivete.core.part import TermTable
 from naivete.core.table_model import TableModel
 from naivete.wording import amount
@@ -39,11 +41,15 @@ def print_term(table: TermTable, model: Model, classes: Array, limit: int | None
         print_table(header, [[values[r], *line] for r, line in zip(rows, cells, strict=True)])
     is_tuned = model.method.is_tuned
     if table.evidence is not None and (is_tuned or table.likelihoods is None):
-        heading(f"{table.term}: evidence, which is added to each class's score")
-        centred = table.evidence - table.evidence.mean(axis=1, keepdims=True)
-        print_table(
-            header, [[values[r], *map("{:+.2f}".format, centred[r, classes])] for r in rows]
-        )
+        heading(f"{table.term}: evidence, as the change in log-odds toward each class")
+        odds = contrasts(table.evidence[rows], model.class_weights)[:, classes]
+        cells = [[f"{value:+.2f}" for value in line] for line in odds]
+        if is_tuned and counts is not None and table.kind in ("binned", "categorical"):
+            cells = [
+                [f"{cell} ±{margin:.2f}" for cell, margin in zip(line, own, strict=True)]
+                for line, own in zip(cells, margins(table)[rows][:, classes], strict=True)
+            ]
+        print_table(header, [[values[r], *line] for r, line in zip(rows, cells, strict=True)])
     if len(rows) < len(values):
         say(f"  ({len(rows)} of {len(values):,} values; --all shows the rest)")
 
@@ -98,6 +104,7 @@ def _with_wider_bins(table: TermTable, count: int) -> TermTable:
             _span(table.values[start], table.values[stop - 1]) for start, stop in pairwise(bounds)
         ],
         counts=counts,
+        cuts=None,
         likelihoods=counts / np.maximum(counts.sum(axis=0), 1e-300),
         evidence=evidence / np.add.reduceat(weights, bounds[:-1]),
     )

@@ -58,7 +58,7 @@ class Batch:
         return {name: row.arrow(name)[0].as_py() for name in row.names}
 
 
-def make_batch(data: Any, y: Any, weights: Any = None) -> Batch:
+def make_batch(data: Any, y: Any, weights: Any = None, groups: Any = None) -> Batch:
     table = as_table(data)
     if not table.n_rows or not table.names:
         what = "feature" if table.n_rows else "sample"
@@ -66,4 +66,4 @@ def make_batch(data: Any, y: Any, weights: Any = None) -> Batch:
             f"Found 0 {what}(s) (shape={(table.n_rows, len(table.names))}) while a minimum of 1 "
             "is required."
         )
-    return Batch(table, read_labels(y, weights, table.n_rows))
+    return Batch(table, read_labels(y, weights, table.n_rows, groups))

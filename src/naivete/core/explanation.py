@@ -1,6 +1,6 @@
 """Why a model gave its answers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -9,9 +9,54 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Name
 from naivete.core.part import Part
+from naivete.core.statistics.fold import MAX_CELLS
 from naivete.errors import InputError
 from naivete.kernels.evidence import weigh_against_rest
 from naivete.parallel import map_ranges
+
+
+class TermView:
+    """The terms of some parts, in the order of their `rank`."""
+
+    def __init__(self, parts: Sequence[Part], rank: Callable[[Name], int]) -> None:
+        self.parts = parts
+        sources = [(part, place) for part in parts for place in range(len(part.terms))]
+        ranks = [rank(part.terms[place]) for part, place in sources]
+        self._order = sorted(range(len(ranks)), key=ranks.__getitem__)
+        self.sources = [sources[place] for place in self._order]
+
+    @property
+    def terms(self) -> list[Name]:
+        return [part.terms[place] for part, place in self.sources]
+
+    def scores(self, prepared: Any, n_classes: int, *, relative: bool) -> Floats:
+        """Return scores indexed [row, term, class]."""
+        shape = (len(prepared), len(self.sources), n_classes)
+        if np.prod(shape, dtype=float) > MAX_CELLS:
+            raise InputError(
+                f"Explaining {shape[0]:,} rows by {shape[1]:,} terms and {shape[2]:,} classes "
+                "takes more than 4 GB. Explain fewer rows at a time."
+            )
+        if not self.parts:
+            return np.zeros(shape)
+        each = [part.evidence(prepared, relative=relative) for part in self.parts]
+        scores = np.concatenate(each, axis=1) if len(each) > 1 else each[0]
+        is_in_order = self._order == sorted(self._order)
+        return scores if is_in_order else scores.take(self._order, axis=1)
+
+
+def class_place(classes: Array, label: Any) -> int:
+    labels: list[Any] = classes.tolist()
+    if label not in labels:
+        raise InputError(f"{label!r} is not one of the classes: {labels[:20]}.")
+    return labels.index(label)
+
+
+def centre_on_median(evidence: Floats) -> None:
+    """A mean would let one far-off class wash out the digits of the others."""
+    n_classes = evidence.shape[-1]
+    ordered, middle = evidence if n_classes <= 2 else np.sort(evidence), n_classes // 2
+    evidence -= ((ordered[..., middle] + ordered[..., -1 - middle]) / 2)[..., np.newaxis]
 
 
 @dataclass(frozen=True)
@@ -101,10 +146,7 @@ class Explanation:
     def _targets(self, toward: Any) -> Array:
         if toward is None:
             return self._predicted
-        labels = self.classes.tolist()
-        if toward not in labels:
-            raise InputError(f"{toward!r} is not one of the classes: {labels[:20]}.")
-        return np.full(len(self.evidence), labels.index(toward))
+        return np.full(len(self.evidence), class_place(self.classes, toward))
 
     def _strength(self, evidence: Floats, targets: Array) -> Floats:
         """Return the evidence for the target class against the others."""

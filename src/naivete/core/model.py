@@ -10,16 +10,17 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
+from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Block, Name
 from naivete.core.data.labels import unite_classes
 from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.decision import Costs, Decision, Priors
-from naivete.core.explanation import Explanation
+from naivete.core.explanation import Explanation, TermView, centre_on_median
 from naivete.core.forms.scorer import Scorer
 from naivete.core.method import Ability, Method
-from naivete.core.part import Part, TermTable
+from naivete.core.part import Layer, Part, TermTable
 from naivete.core.scoring import Scoring
-from naivete.core.statistics.fold import MAX_CELLS, difference, never_learned, placed
+from naivete.core.statistics.fold import difference, never_learned, placed
 from naivete.core.terms import Terms
 from naivete.errors import InputError
 from naivete.records import field_values, reduced, require, require_array
@@ -210,13 +211,17 @@ class Model(ABC):
         return self.labels[self.scorer.best(self._blocks_one(row), 1, self.log_costs)[0]]
 
     @cached_property
-    def _sources(self) -> list[tuple[Part, int]]:
-        return [(part, place) for part in self.parts for place in range(len(part.terms))]
+    def _views(self) -> dict[str, TermView]:
+        return {
+            "term": TermView(self.parts, self.term_rank),
+            "column": TermView([part.by_column for part in self.parts], self.term_rank),
+        }
 
-    @cached_property
-    def _term_order(self) -> list[int]:
-        ranks = [self.term_rank(part.terms[place]) for part, place in self._sources]
-        return sorted(range(len(ranks)), key=ranks.__getitem__)
+    def view(self, by: str = "column") -> TermView:
+        """Return the terms as the user's columns, or as the model's own tables."""
+        if by not in ("column", "term"):
+            raise InputError(f"by must be 'column' or 'term', not {by!r}.")
+        return self._views[by]
 
     def term_rank(self, term: Name) -> int:
         """Terms are listed by this rank, and then in the order of the parts."""
@@ -224,37 +229,54 @@ class Model(ABC):
 
     @property
     def terms(self) -> list[Name]:
-        return [
-            part.terms[place] for part, place in map(self._sources.__getitem__, self._term_order)
-        ]
+        return self.view().terms
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [layer for part in self.parts for layer in part.layers]
 
     def term_scores(self, data: Any, *, relative: bool = False) -> Floats:
         """Return scores indexed [row, term, class]: for a plain model, log-likelihoods."""
-        prepared = self.prepare(data)
-        shape = (len(prepared), len(self._sources), len(self.classes))
-        if np.prod(shape, dtype=float) > MAX_CELLS:
-            raise InputError(
-                f"Explaining {shape[0]:,} rows by {shape[1]:,} terms and {shape[2]:,} classes "
-                "takes more than 4 GB. Explain fewer rows at a time."
-            )
-        if not self.parts:
-            return np.zeros(shape)
-        each = [part.evidence(prepared, relative=relative) for part in self.parts]
-        scores = np.concatenate(each, axis=1) if len(each) > 1 else each[0]
-        is_in_order = self._term_order == sorted(self._term_order)
-        return scores if is_in_order else scores.take(self._term_order, axis=1)
+        return self.view().scores(self.prepare(data), len(self.classes), relative=relative)
 
-    def explain(self, data: Any) -> Explanation:
-        prepared = self.prepare(data)
+    def explain(self, data: Any, by: str = "column") -> Explanation:
+        view, prepared = self.view(by), self.prepare(data)
         predicted = self.decide(prepared)
-        evidence = self.term_scores(prepared, relative=True)
-        # A mean would let one far-off class wash out the digits of the others.
-        is_pair = len(self.classes) <= 2
-        ordered, middle = evidence if is_pair else np.sort(evidence), len(self.classes) // 2
-        evidence -= ((ordered[..., middle] + ordered[..., -1 - middle]) / 2)[..., np.newaxis]
-        sources = [self._sources[place] for place in self._term_order]
+        evidence = view.scores(prepared, len(self.classes), relative=True)
+        centre_on_median(evidence)
         base = self.base.copy()
-        return Explanation(self.classes, self.terms, base, evidence, predicted, prepared, sources)
+        return Explanation(
+            self.classes, view.terms, base, evidence, predicted, prepared, view.sources
+        )
+
+    def explain_one(self, row: Any, top: int) -> dict[str, Any]:
+        def plain(label: Any) -> Any:
+            return label if isinstance(label, str | int | float) else as_text(label)
+
+        rows = self.as_rows(row)
+        reasons = [
+            {"term": r.term, "value": r.value, "evidence": r.evidence, "toward": plain(r.toward)}
+            for r in self.explain(rows).reasons(top)
+        ]
+        probabilities = self.probabilities(rows)
+        return {
+            "prediction": plain(self.labels[self.decide_from(probabilities)[0]]),
+            "probabilities": dict(
+                zip(map(plain, self.labels), probabilities[0].tolist(), strict=True)
+            ),
+            "reasons": reasons,
+        }
+
+    def as_rows(self, row: Any) -> Any:
+        """Return one row as `prepare` takes several."""
+        return [row]
+
+    def table(self, term: Name) -> TermTable:
+        """Return what was learned about one term."""
+        for part in self.parts:
+            if term in part.terms:
+                return part.table(term, self.class_weights)
+        raise absent_columns([term], self.terms)
 
     def tables(self) -> list[TermTable]:
         """Return what was learned about each term, the most important first."""

@@ -1,7 +1,7 @@
 """Parts: an encoder and a form, with the words to describe what they have learned."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self, cast
 
@@ -13,6 +13,7 @@ from naivete.core.data.categories import Categories
 from naivete.core.forms.form import Form
 from naivete.core.forms.scorer import Scorer
 from naivete.parallel import map_ranges, tiles
+from naivete.records import record
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,9 @@ class TermTable:
     """What a model has learned about one term. Every array has the class as its last axis.
 
     `counts`, `likelihoods` and `evidence` have a line for each of `values`, if they apply.
-    `parameters` holds figures such as each class's mean. A binned column has the `edges` of its
-    bins. A term of several columns has their names and values as `axes`, and its lines in C order.
+    `parameters` holds figures such as each class's mean. A term of several columns has their
+    names and values as `axes`, and its lines in C order. A binned column has the `cuts` between its
+    bins, the `reach` in bins over which counts were shared and, if it is a curve, all its `edges`.
     """
 
     term: Name
@@ -34,17 +36,33 @@ class TermTable:
     parameters: Mapping[str, Floats] = field(default_factory=dict)
     edges: Floats | None = None
     axes: Sequence[tuple[Name, Sequence[str]]] = ()
+    cuts: Floats | None = None
+    reach: float = 0.0
+
+
+@record("layer")
+class Layer:
+    """A layer that tuning tried: the tables that it kept, and its fall in held-out log-loss."""
+
+    name: str
+    n_tables: int
+    gain: float
+
+
+def spreads(evidence: Floats, class_weights: Floats) -> Floats:
+    """Return twice the mean absolute deviation of `evidence[value, class]` over the classes."""
+    priors = class_weights / class_weights.sum()
+    return np.asarray(2 * np.abs(evidence - (evidence @ priors)[:, np.newaxis]) @ priors)
 
 
 def importance(evidence: Floats, frequencies: Floats, class_weights: Floats) -> float:
     """Return how far a term moves the log-odds in a typical training row.
 
-    It is twice the mean absolute deviation of `evidence[value, class]` over the classes, averaged
-    over values that occur with these `frequencies`.
+    It is the mean of the `spreads`, over values that occur with these `frequencies`.
     """
-    priors = class_weights / class_weights.sum()
-    spread = np.abs(evidence - (evidence @ priors)[:, np.newaxis]) @ priors
-    return float(2 * spread @ frequencies / frequencies.sum()) if frequencies.any() else 0.0
+    if not frequencies.any():
+        return 0.0
+    return float(spreads(evidence, class_weights) @ frequencies / frequencies.sum())
 
 
 @dataclass(frozen=True)
@@ -75,6 +93,7 @@ class Part(ABC):
 
     encoder: Encoder
     form: Form
+    layers: tuple[Layer, ...] = ()
 
     @property
     @abstractmethod
@@ -83,6 +102,22 @@ class Part(ABC):
 
     @abstractmethod
     def tables(self, class_weights: Floats) -> list[TermTable]: ...
+
+    def table(self, term: Name, class_weights: Floats) -> TermTable:
+        return next(table for table in self.tables(class_weights) if table.term == term)
+
+    def column_importances(self, class_weights: Floats) -> dict[Name, float]:
+        """Return the `importance` of each column, if the terms are columns."""
+        return {table.term: table.importance for table in self.tables(class_weights)}
+
+    @property
+    def by_column(self) -> "Part":
+        """The part with its evidence shared out, so that each term is one of the user's columns."""
+        return self
+
+    def without(self, names: Collection[Name]) -> "Part":
+        """Return the part in which a missing cell of these columns gives no evidence."""
+        return self
 
     def block(self, data: Any) -> Block:
         return self.encoder.block(data)

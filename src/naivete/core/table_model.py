@@ -4,8 +4,10 @@ import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, TypeVar, cast
+
+import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
@@ -13,7 +15,7 @@ from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import MANY_NEW, UNSEEN, Categories, new_values_note
 from naivete.core.data.frames import as_table
-from naivete.core.data.schema import Schema
+from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.data.table import Table
 from naivete.core.explanation import Explanation
 from naivete.core.model import Model
@@ -101,8 +103,26 @@ class TableModel(Model):
     def decide(self, data: Any) -> Array:
         return self._minding_new_values(super().decide, data)
 
-    def explain(self, data: Any) -> Explanation:
-        return self._minding_new_values(super().explain, data)
+    def explain(self, data: Any, by: str = "column") -> Explanation:
+        return self._minding_new_values(partial(super().explain, by=by), data)
+
+    def without(self, names: Sequence[Name]) -> Self:
+        """Return the model for which these columns are unknown, and are not read."""
+        if absent := [name for name in names if name not in self.schema.names]:
+            raise absent_columns(absent, self.schema.names)
+        unknown = tuple(name for name in self.schema.used if name in set(names))
+        schema = replace(self.schema, unknown=(*self.schema.unknown, *unknown))
+        return replace(self, schema=schema, tuned=tuple(p.without(unknown) for p in self.tuned))
+
+    def column_importances(self) -> Floats:
+        """Return each column's share in how far the model moves the log-odds."""
+        importances = np.zeros(len(self.schema.names))
+        for part in self.view().parts:
+            for name, value in part.column_importances(self.class_weights).items():
+                importances[self._ranks[name]] += value
+        importances[[self._ranks[name] for name in self.schema.unknown]] = 0
+        total = importances.sum()
+        return importances / total if total else np.full(len(importances), 1 / len(importances))
 
     @cached_property
     def _categories(self) -> list[tuple[Name, Categories]]:
@@ -131,6 +151,12 @@ class TableModel(Model):
                 # Without the value, so that a service logs this once and not for each row.
                 _warn(f"Column {quote(name)} had a value that is new to the model.")
         return cells
+
+    def as_rows(self, row: Any) -> Table:
+        cells = self._as_mapping(row)
+        self.prepare_one(cells)  # For its errors and warnings.
+        names = [name for name in self.schema.used if name in cells] or self.schema.names[:1]
+        return self.prepare({name: [cells.get(name)] for name in names})
 
     def _as_mapping(self, row: Any) -> Mapping[Name, Any]:
         """Accept a mapping, a sequence in column order, or the text of a model of one column."""

@@ -20,11 +20,14 @@ from naivete.errors import InputError
 
 
 class Collection(Partitions):
-    """`target` and `weight` each name a column of `data`, or hold one value for each row."""
+    """`target`, `weight` and `groups` each name a column of `data`, or hold a value a row."""
 
-    def __init__(self, data: Any, target: Any, weight: Any, chosen: ChosenKinds) -> None:
+    def __init__(
+        self, data: Any, target: Any, weight: Any, chosen: ChosenKinds, groups: Any = None
+    ) -> None:
         self._data = data = by_rows(data)
-        given = {"target": target} | ({} if weight is None else {"sample_weight": weight})
+        others = {"sample_weight": weight, "groups": groups}
+        given = {"target": target} | {r: own for r, own in others.items() if own is not None}
         self._named = {role: name for role, name in given.items() if _is_name(name)}
         self._apart = {r: beside(data, given[r], r) for r in given if r not in self._named}
         self._dtypes = _input_types(data, self._named)
@@ -103,7 +106,9 @@ class _Run:
         if self.named:
             columns |= {role: block[name] for role, name in self.named.items()}
             block = block.drop(columns=list(self.named.values()))
-        labels = read_labels(columns["target"], columns.get("sample_weight"), n_rows)
+        labels = read_labels(
+            columns["target"], columns.get("sample_weight"), n_rows, columns.get("groups")
+        )
         table = as_table(block)
         table = replace(table, profiles={**table.profiles, **self.profiles})
         return self.task([Batch(table, labels)], number)

@@ -10,14 +10,16 @@ from naivete.training.driver import train
 Estimator = TypeVar("Estimator")
 
 
-def fit(estimator: Estimator, data: Any, target: Any, sample_weight: Any = None) -> Estimator:
+def fit(
+    estimator: Estimator, data: Any, target: Any, sample_weight: Any = None, groups: Any = None
+) -> Estimator:
     """Fit the estimator, as its own `fit` would on all the rows, and return it.
 
     Parameters
     ----------
     estimator : NaiveBayes, PValueClassifier, or a drop-in such as GaussianNB
     data : Dask dataframe, 2-D Dask array, or Dask series of texts
-    target, sample_weight : a column's name, or a series or array with a value for each row
+    target, sample_weight, groups : a column's name, or a series or array with a value for each row
         A column that is named here is not learned from.
     """
     # Imported here because `naivete train --scheduler` loads this package, but no scikit-learn.
@@ -31,7 +33,7 @@ def fit(estimator: Estimator, data: Any, target: Any, sample_weight: Any = None)
             f"not {kind.__module__}.{kind.__name__}."
         )
     method, decision = estimator.method(), estimator.decision()
-    rows = Collection(data, target, sample_weight, estimator.get_params().get("columns"))
+    rows = Collection(data, target, sample_weight, estimator.get_params().get("columns"), groups)
     model: Any = replace(train(rows, method), target=rows.target)
     estimator.model_ = model.with_decision(decision)
     return cast(Estimator, estimator)

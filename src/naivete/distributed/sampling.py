@@ -60,7 +60,7 @@ class Draw:
         wanted = config.capacity(n_columns, sum(count.text_bytes for count in counts) / n_rows)
         threshold, quota = (
             _threshold(wanted, by_class.total()),
-            min(config.class_quota, wanted // len(by_class)),
+            max(1, min(config.class_quota, wanted // len(by_class))),
         )
         limits = {label: _threshold(quota, size) for label, size in by_class.items()}
         rare = {label: limit for label, limit in limits.items() if limit > threshold}

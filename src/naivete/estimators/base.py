@@ -117,9 +117,16 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
         """Return each label's probability for one row."""
         return self._fitted.predict_proba_one(row)
 
-    def explain(self, X: Any) -> Explanation:
-        """Return each term's evidence for each row and class. It sums exactly to the score."""
-        return self._fitted.explain(X)
+    def explain(self, X: Any, by: str = "column") -> Explanation:
+        """Return each column's evidence for each row and class. It sums exactly to the score.
+
+        With `by="term"`, the tables of several columns keep their evidence instead of sharing it.
+        """
+        return self._fitted.explain(X, by)
+
+    def explain_one(self, row: Any, top: int = 3) -> dict[str, Any]:
+        """Return one row's prediction, probabilities and strongest reasons, for `json.dumps`."""
+        return self._fitted.explain_one(row, top)
 
     def with_priors(self, priors: Priors) -> Self:
         """Return a copy for other base rates: "balanced", a mapping, or None to undo them."""

@@ -118,10 +118,10 @@ class DropIn(Estimator[DropInModel]):
         """Return log P(row, class) for each row and class."""
         return self._score(self._fitted.joint_scorer, Scorer.scores, X)
 
-    def explain(self, X: Any) -> Explanation:
+    def explain(self, X: Any, by: str = "column") -> Explanation:
         """Return each term's evidence for each row and class. It sums exactly to the score."""
         self._block(X)
-        return self._fitted.explain(as_table(X).renamed(self._fitted.schema.names))
+        return self._fitted.explain(as_table(X).renamed(self._fitted.schema.names), by)
 
     def _score(self, scorer: Scorer, method: Any, X: Any, *options: Any) -> Array:
         block = self._block(X)

@@ -1,16 +1,20 @@
 """`fit`, `partial_fit`, `forget` and `merge`, for the estimators to which classes may come late."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from naivete.arrays import Array
+from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch, make_batch
 from naivete.core.data.blocks import Name
+from naivete.core.data.frames import column_names
 from naivete.core.data.labels import encode_labels
 from naivete.core.decision import Costs, Decision, Priors
+from naivete.core.effect import effect_frame
+from naivete.core.explanation import class_place
 from naivete.core.method import Ability
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
@@ -40,9 +44,11 @@ class Learning(Estimator[Held]):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from the rows and their labels, starting anew."""
+        return self._fit(self._batch(X, flat_labels(y), sample_weight))
+
+    def _fit(self, batch: Batch) -> Self:
         method, decision = self.method(), self.decision()
-        source = in_memory(self._batch(X, flat_labels(y), sample_weight))
-        self.model_ = cast(Held, train(source, method).with_decision(decision))
+        self.model_ = cast(Held, train(in_memory(batch), method).with_decision(decision))
         return self
 
     @available_if(lambda self: self.plain)
@@ -98,6 +104,25 @@ class TableEstimator(Learning[HeldTable]):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
+
+    def without(self, columns: Iterable[Name] | Name) -> Self:
+        """Return a copy for which these columns are unknown, and need not be given."""
+        names = [columns] if isinstance(columns, str | int) else list(columns)
+        return self._holding(self._fitted.without(column_names(list(dict.fromkeys(names)))))
+
+    def effect(self, column: Name, toward: Any = None) -> Any:
+        """Return a pandas frame of the change in log-odds toward a class at each value of a column.
+
+        Its columns are value, low, high, rows, evidence, and the 95% band lower and upper. The
+        class is the last of `classes_`, unless `toward` names another.
+        """
+        model = self._fitted
+        place = -1 if toward is None else class_place(model.classes, toward)
+        return effect_frame(model.table(column), model.class_weights, place)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        return self._fitted.column_importances()
 
     @property
     def column_kinds_(self) -> dict[Name, str]:

@@ -2,11 +2,15 @@
 
 from typing import Any, Self
 
+import numpy as np
+
+from naivete.core.batch import make_batch
 from naivete.core.data.schema import ChosenKinds
 from naivete.core.decision import Costs, Priors
 from naivete.core.table_model import TableModel
+from naivete.estimators.base import flat_labels
 from naivete.estimators.learning import TableEstimator
-from naivete.training.methods.naive_bayes import NaiveBayesMethod
+from naivete.training.methods.naive_bayes import Directions, Interactions, NaiveBayesMethod
 
 
 class NaiveBayes(TableEstimator[TableModel]):
@@ -24,8 +28,16 @@ class NaiveBayes(TableEstimator[TableModel]):
     columns : mapping or str, optional
         The kind of some columns, or one kind for all: "gaussian", "binned", "bernoulli",
         "poisson", "counts", "categorical", "text" or "ignore". The others are inferred.
-    interactions : int, optional
-        The most terms of several columns that the default model may add. 0 adds none.
+    max_order : int, optional
+        The most columns in one table of the default model: 1 for single columns, 2 for pairs too.
+        By default it takes whatever pays.
+    interactions : int or list of tuples, optional
+        The most tables of several columns that it may add, or exactly which, by their columns.
+    monotonic_cst : mapping, optional
+        For two classes: +1 for a column whose rise must never lower the chance of `classes_[1]`,
+        and -1 for one whose rise must never raise it.
+    random_state : int, default=0
+        Seeds the folds and the search. The same rows in any order give the same model.
     priors : "balanced" or mapping, optional
         Each label's share in the rows to be predicted, if not that in the training rows.
     costs : mapping, optional
@@ -35,6 +47,7 @@ class NaiveBayes(TableEstimator[TableModel]):
     ----------
     classes_, class_count_ : the sorted labels, and the weight of each in training.
     column_kinds_ : what each column was taken to be.
+    feature_importances_ : each column's share in the evidence.
     notes_ : sentences on what training left out or guessed.
 
     Examples
@@ -51,19 +64,37 @@ class NaiveBayes(TableEstimator[TableModel]):
         plain: bool = False,
         alpha: float = 1.0,
         columns: ChosenKinds = None,
-        interactions: int | None = None,
+        max_order: int | None = None,
+        interactions: Interactions = None,
+        monotonic_cst: Directions = None,
+        random_state: Any = 0,
         priors: Priors = None,
         costs: Costs = None,
     ) -> None:
         self.plain = plain
         self.alpha = alpha
         self.columns = columns
+        self.max_order = max_order
         self.interactions = interactions
+        self.monotonic_cst = monotonic_cst
+        self.random_state = random_state
         self.priors = priors
         self.costs = costs
 
     def method(self) -> NaiveBayesMethod:
-        return NaiveBayesMethod(self.plain, self.alpha, self.columns, self.interactions)
+        shape = self.interactions, self.max_order, self.monotonic_cst
+        seed = self.random_state
+        if isinstance(seed, np.random.RandomState):
+            seed = seed.randint(2**31)
+        return NaiveBayesMethod(self.plain, self.alpha, self.columns, *shape, seed)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from the rows and their labels, starting anew.
+
+        A row of weight n counts as n rows. Rows with the same value in `groups`, such as those of
+        one customer, are held out together, so that the model is tuned for new customers.
+        """
+        return self._fit(make_batch(X, flat_labels(y), sample_weight, groups))
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back rows that a plain model learned by mistake."""

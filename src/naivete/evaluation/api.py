@@ -82,11 +82,16 @@ def evaluate(
     if isinstance(groups, str | int | np.integer):
         if held_out is not None and groups in getattr(held_out.data, "names", ()):
             held_out = _split_off(held_out, groups)[1]
+        every = getattr(dataset.data, "names", ())
         groups, dataset = _split_off(dataset, groups)
-        learner = learner.limited_to(dataset.data)
+        learner = learner.limited_to(dataset.data, every)
     if hasattr(model, "columns"):  # A word that only one fold has must not be a surprise there.
         dataset = replace(dataset, data=profiled(dataset.data, learner.estimator.columns))
     codes = None if groups is None else group_codes(groups, len(dataset))
+    if codes is not None:  # Tuning keeps a group together too.
+        dataset = replace(
+            dataset, labels=replace(dataset.labels, groups=codes.astype(np.uint64) + 1)
+        )
     result = run_study(Study(learner, dataset, plan, held_out, codes), extras)
     if model.__sklearn_is_fitted__():
         result.notes.append("New models were fitted. To score the fitted one, pass refit=False.")

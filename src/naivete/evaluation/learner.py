@@ -1,11 +1,15 @@
 """An estimator as a recipe: rows go in, and a new model comes out."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+from sklearn.utils.validation import has_fit_parameter
+
 from naivete.core.batch import Batch
+from naivete.core.data.blocks import Name
 from naivete.core.data.table import Table
 from naivete.core.decision import Decision
 from naivete.core.model import Model
@@ -43,14 +47,24 @@ class Learner:
         labels = dataset.labels
         weights = labels.weights if len(labels.weights) else None
         # The codes stand in for the labels, which would otherwise be hashed again in each fold.
-        model: Model = copy.copy(self.estimator).fit(dataset.data, labels.codes, weights).model_
+        is_grouped = len(labels.groups) and has_fit_parameter(self.estimator, "groups")
+        more = {"groups": labels.groups} if is_grouped else {}
+        fitted = copy.copy(self.estimator).fit(dataset.data, labels.codes, weights, **more)
+        model: Model = fitted.model_
         classes = labels.classes[model.classes]
         return replace(model, classes=classes, decision=self.decision).checked()
 
-    def limited_to(self, table: Table) -> "Learner":
-        """Return the learner for some of the columns, without the kinds chosen for the others."""
-        chosen = getattr(self.estimator, "columns", None)
-        if not isinstance(chosen, Mapping):
-            return self
-        kinds = {name: kind for name, kind in chosen.items() if name in table.positions}
-        return replace(self, estimator=copy.copy(self.estimator).set_params(columns=kinds))
+    def limited_to(self, table: Table, every: Sequence[Name]) -> "Learner":
+        """Return the learner for some of `every` column, without what was asked of the others."""
+        given = self.estimator.get_params(deep=False)
+        kept: dict[str, Any] = {}
+        if np.ndim(given.get("monotonic_cst")) == 1:
+            given["monotonic_cst"] = dict(zip(every, given["monotonic_cst"], strict=False))
+        for name in "columns", "monotonic_cst":
+            if isinstance(given.get(name), Mapping):
+                kept[name] = {
+                    key: own for key, own in given[name].items() if key in table.positions
+                }
+        if isinstance(terms := given.get("interactions"), list | tuple | set):
+            kept["interactions"] = [term for term in terms if table.positions.keys() >= set(term)]
+        return replace(self, estimator=copy.copy(self.estimator).set_params(**kept))

@@ -26,7 +26,7 @@ def column_accuracies(
         if learner.is_tuned:
             for name in names:
                 alone = train.select([name])
-                model = learner.limited_to(alone.data).fit(alone)
+                model = learner.limited_to(alone.data, train.data.names).fit(alone)
                 sums[name] += totals(model, test.select([name]))[:2]
         else:
             # A textbook model of one column is that column's term, so one fit serves them all.

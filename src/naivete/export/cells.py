@@ -36,10 +36,13 @@ class Cells:
         # A drop-in does not record which of its columns held booleans.
         schema = scoring.schema
         self._profiles = schema.all_profiles if schema else {}
+        self._unknown = schema.unknown if schema else ()
 
     def number(self, name: Name, low: float = -LARGEST, high: float = LARGEST) -> Sql:
         """The column as a double, NULL where it is missing. A value out of range is a fault."""
         dialect, profile = self.dialect, self._profiles.get(name) or Profile("bool")
+        if name in self._unknown:
+            return self.query.define(name, "value", cast(NULL, dialect.double_type))
         if profile.holds == "time":
             value = self._seconds(name, profile)
         elif profile.holds == "bool":
@@ -85,6 +88,9 @@ class Cells:
 
     def code(self, name: Name, known: Categories, missing: int | None = None) -> Sql:
         """The position of the column's value among the known ones; NULL if it is not there."""
+        if name in self._unknown:
+            code = NULL if missing is None else integer(missing)
+            return self.query.define(name, "code", cast(code, "INT"))
         values: Sequence[Any] = known.values
         profile = self._profiles[name]
         if profile.holds == "time":

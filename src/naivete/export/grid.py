@@ -1,4 +1,4 @@
-"""The default model's encoder as SQL: from columns to a cell in each term's table."""
+"""The default model's tables as SQL: from columns to cells, and from cells to evidence."""
 
 import math
 from collections.abc import Sequence
@@ -6,12 +6,14 @@ from functools import partial
 from itertools import starmap
 
 import numpy as np
+from sqlglot import exp
 
 from naivete.core.data.blocks import Name
 from naivete.core.encoders.cells import CellEncoder
-from naivete.core.encoders.grid import Axis, Projections
+from naivete.core.encoders.grid import Axis, Grid, Projections
 from naivete.core.encoders.measures import Cycle
-from naivete.export import syntax
+from naivete.core.forms.tables import Additive
+from naivete.export import forms, syntax
 from naivete.export.cells import Cells
 from naivete.export.dialects.base import Dialect
 from naivete.export.query import Query
@@ -22,6 +24,7 @@ from naivete.export.syntax import (
     below,
     call,
     case,
+    cast,
     divided,
     integer,
     is_null,
@@ -31,30 +34,70 @@ from naivete.export.syntax import (
 )
 
 
-def grid_codes(encoder: CellEncoder, cells: Cells) -> list[Sql]:
-    """Return each term's cell, which is NULL if any of its axes gives no evidence."""
-    query, grid = cells.query, encoder.grid
-    first_mix = encoder.sources.first_projection
-    mixes = [f"mix {place + 1}" for place in range(len(encoder.names) - first_mix)]
-    names = [*encoder.names[:first_mix], *mixes]
-    sources = _source_codes(encoder, names, cells)
-    keys = [(axis.source, axis.levels.tobytes()) for axis in grid.axes]
-    distinct = {}
-    for key, axis in dict(zip(keys, grid.axes, strict=True)).items():
-        level = _level(axis, sources[axis.source], query.dialect)
-        distinct[key] = query.define(names[axis.source], f"of_{axis.size}", level)
-    levels = [distinct[key] for key in keys]
-    codes = []
-    for place, term in enumerate(grid.terms):
-        if len(term) == 1:
-            codes.append(levels[term[0]])
-            continue
-        shape = grid.shape(place)
-        strides = [math.prod(shape[after:]) for after in range(1, len(shape))]
-        steps = [times(levels[a], integer(s)) for a, s in zip(term, strides, strict=False)]
-        subject = " ".join(str(names[source]) for source in grid.sources(place))
-        codes.append(query.define(subject, "cell", syntax.total([*steps, levels[term[-1]]])))
-    return codes
+def additive(encoder: CellEncoder, form: Additive, cells: Cells) -> forms.Terms:
+    """Return, for every class of the form, the terms to add up."""
+    query, dialect = cells.query, cells.dialect
+    finder = _CellFinder(encoder, cells)
+    own_cells = finder.cells(form.main.grid, is_shared=form.n_classes > 1)
+    main = forms.lookup(form.main.lookup, own_cells, dialect)
+    if not form.fallbacks:
+        return main
+    known = [cast(exp.Not(this=is_null(cell)), "INT") for cell in own_cells[: len(form.doubts)]]
+    doubts = [
+        case([(is_null(cell), dialect.double(doubt))], integer(0))
+        for cell, doubt in zip(own_cells, form.doubts, strict=False)
+    ]
+    doubt = call(dialect.least, cast(syntax.total(doubts), dialect.double_type), integer(1))
+    doubt = query.define("row", "doubt", doubt)
+    spare: forms.Terms = [[] for _ in main]
+    for fallback in form.fallbacks:
+        count = query.define("row", "known", syntax.total([known[s] for s in fallback.sources]))
+        gain, tables = dialect.element(fallback.gains, count), fallback.tables
+        found = forms.lookup(tables.lookup, finder.cells(tables.grid, is_shared=False), dialect)
+        for sums, terms in zip(spare, found, strict=True):
+            sums.append(times(gain, syntax.total(terms)))
+    is_doubted = above(doubt, integer(0))
+    return [
+        [
+            times(minus(integer(1), doubt), syntax.total(terms)),
+            case([(is_doubted, times(doubt, syntax.total(sums)))], integer(0)),
+        ]
+        for terms, sums in zip(main, spare, strict=True)
+    ]
+
+
+class _CellFinder:
+    """Computes each source's code, and each axis's level, once for all grids."""
+
+    def __init__(self, encoder: CellEncoder, cells: Cells) -> None:
+        first_mix = encoder.sources.first_projection
+        mixes = [f"mix {place + 1}" for place in range(len(encoder.names) - first_mix)]
+        self.names, self.query = [*encoder.names[:first_mix], *mixes], cells.query
+        self.codes = _source_codes(encoder, self.names, cells)
+        self._levels: dict[tuple[int, bytes], Sql] = {}
+
+    def cells(self, grid: Grid, *, is_shared: bool) -> list[Sql]:
+        """Return each term's cell, or NULL. It gets a name if `is_shared` by several classes."""
+        found = []
+        for place, (term, shape) in enumerate(zip(grid.terms, grid.shapes, strict=True)):
+            moves, stride = [], math.prod(shape)
+            for (axis, *cuts), size in zip(term, shape, strict=True):
+                level, stride = self._level(grid.axes[axis]), stride // size
+                for part in [cast(above(level, integer(cut)), "INT") for cut in cuts] or [level]:
+                    moves.append(part if stride == 1 else times(part, integer(stride)))
+            cell = syntax.total(moves)
+            if is_shared and len(moves) > 1:
+                subject = " ".join(str(self.names[source]) for source in grid.sources(place))
+                cell = self.query.define(subject, "cell", cell)
+            found.append(cell)
+        return found
+
+    def _level(self, axis: Axis) -> Sql:
+        key = axis.source, axis.by_code.tobytes()
+        if key not in self._levels:
+            level = _level(axis, self.codes[axis.source], self.query.dialect)
+            self._levels[key] = self.query.define(self.names[axis.source], f"of_{axis.size}", level)
+        return self._levels[key]
 
 
 def _source_codes(encoder: CellEncoder, names: Sequence[Name], cells: Cells) -> list[Sql]:
@@ -111,8 +154,12 @@ def _projections(projections: Projections, numbers: Sequence[Sql], query: Query)
 
 
 def _level(axis: Axis, code: Sql, dialect: Dialect) -> Sql:
-    """The last code is for a missing cell."""
-    levels, same = axis.levels, np.arange(len(axis.levels))
+    """The last code is for a missing cell, and NULL for an unseen one."""
+    levels = axis.levels
+    if axis.unseen >= 0:
+        code = call("COALESCE", code, integer(len(levels)))
+        levels = np.append(levels, axis.unseen)
+    same = np.arange(len(levels))
     if np.array_equal(levels, [*same[:-1], -1]):
         return call("NULLIF", code, integer(len(levels) - 1))
     level = code if np.array_equal(levels, same) else dialect.element(levels, code)

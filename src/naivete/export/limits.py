@@ -2,6 +2,7 @@
 
 from naivete.core.encoders.columns import Numbers
 from naivete.core.forms.lookup import Lookup
+from naivete.core.forms.tables import Additive
 from naivete.core.forms.tails import Tails
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError
@@ -41,6 +42,7 @@ def _check_size(scoring: Scoring, dialect: Dialect) -> None:
     if (width := max(n_columns, n_classes)) > dialect.most_columns:
         raise too_wide(width, dialect)
     tables = [part.form.table for part in scoring.parts if isinstance(part.form, Lookup)]
+    tables += [part.form.main.table for part in scoring.parts if isinstance(part.form, Additive)]
     n_terms = sum(len(part.terms) for part in scoring.parts)
     sizes = (
         ("numbers in its tables", sum(table.size for table in tables), MAX_TABLE_NUMBERS),

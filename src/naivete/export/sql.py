@@ -13,6 +13,7 @@ from naivete.core.encoders.columns import CategoryCodes, Numbers
 from naivete.core.forms.linear import Linear
 from naivete.core.forms.lookup import Lookup
 from naivete.core.forms.quadratic import Quadratic
+from naivete.core.forms.tables import Additive
 from naivete.core.part import Part
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError
@@ -20,7 +21,7 @@ from naivete.export import forms, syntax
 from naivete.export.cells import Cells
 from naivete.export.dialects import DIALECTS
 from naivete.export.dialects.base import Dialect
-from naivete.export.grid import grid_codes
+from naivete.export.grid import additive
 from naivete.export.limits import check_exportable
 from naivete.export.names import Names, check_columns, check_name
 from naivete.export.query import Query
@@ -94,8 +95,8 @@ def _terms(part: Part, cells: Cells) -> forms.Terms:
             codes = forms.given_codes(lookup, names, cells)
         case CategoryCodes(columns=names, categories=categories), Lookup() as lookup:
             codes = list(map(cells.code, names, categories))
-        case CellEncoder() as grid, Lookup() as lookup:
-            codes = grid_codes(grid, cells)
+        case CellEncoder() as encoder, Additive() as tables:
+            return additive(encoder, tables, cells)
         case _:
             raise InputError(f"The term {part.terms[0]!r} cannot be written as SQL.")
     return forms.lookup(lookup, codes, cells.dialect)

@@ -10,6 +10,8 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.kernels.jit import exact_kernel, steps
 
 ROW_BLOCK = 256
+# No move can raise this to a cell.
+UNKNOWN, ZERO = np.int32(-(2**31)), np.int32(0)
 
 
 @steps(lambda values: 6 * values.size)
@@ -72,31 +74,35 @@ def project(values: Floats, columns: Array, ranges: Floats, slopes: Floats, out:
                 sums[i] += present[i]
 
 
-@steps(lambda axes, terms, codes: (len(axes) + terms.size) * codes.shape[1])
+@steps(lambda axes, moves, codes: (len(axes) + len(moves)) * codes.shape[1])
 @exact_kernel
-def find_cells(codes: Codes, axes: Array, groups: Codes, terms: Array, cells: Codes) -> None:
-    """Combine each term's levels into one code, last axis fastest; -1 if a level is unknown.
+def find_cells(
+    codes: Codes, start: int, axes: Array, groups: Codes, moves: Codes, cells: Codes
+) -> bool:
+    """Combine each term's levels into one cell, which is negative if a level is unknown.
 
-    `axes[a]` is (source, start in `groups`, levels). `groups[start + code]` is a code's level,
-    for codes from -2 up. `terms[t]` lists axes, padded with -1.
+    `axes[a]` is (source, start in `groups`). `groups[start + code]` is a code's level, for codes
+    from -2 up. A move (term, axis, cut, stride) adds the stride if the level is above the cut or,
+    if the cut is -1, once for each level. Tells whether any level is unknown.
     """
-    n_rows = codes.shape[1]
+    n_rows, signs = cells.shape[1], ZERO
     levels = np.empty((len(axes), min(n_rows, ROW_BLOCK)), np.int32)
     for top in range(0, n_rows, ROW_BLOCK):
         height = min(ROW_BLOCK, n_rows - top)
         for a in range(len(axes)):
-            line, start, level = codes[axes[a, 0], top:], axes[a, 1], levels[a]
+            source, first = axes[a, 0], axes[a, 1]
             for i in range(height):
-                level[i] = groups[np.uint64(start + line[i])]
-        for t in range(len(terms)):
-            out, level = cells[t, top:], levels[terms[t, 0]]
+                levels[a, i] = groups[np.uint64(first + codes[source, np.uint64(start + top + i)])]
             for i in range(height):
-                out[i] = level[i]
-            for place in range(1, terms.shape[1]):
-                a = terms[t, place]
-                if a < 0:
-                    break
-                level, size = levels[a], np.int32(axes[a, 2])
-                for i in range(height):
-                    known = (out[i] | level[i]) >= 0
-                    out[i] = np.int32(out[i] * size + level[i]) if known else np.int32(-1)
+                signs = np.int32(signs | levels[a, i])
+        for t in range(len(cells)):
+            for i in range(height):
+                cells[t, np.uint64(top + i)] = 0
+        for m in range(len(moves)):
+            term, axis = np.uint32(moves[m, 0]), np.uint32(moves[m, 1])
+            cut, stride = moves[m, 2], moves[m, 3]
+            for i in range(height):
+                level, at = levels[axis, i], np.uint64(top + i)
+                step = np.int32(level * stride) if cut < 0 else stride if level > cut else ZERO
+                cells[term, at] = np.int32(cells[term, at] + step) if level >= 0 else UNKNOWN
+    return bool(signs < 0)

@@ -1,42 +1,62 @@
-"""The least squares that split an interaction's table into main effects and the rest."""
+"""Loops along one side of a table, which is indexed [before, level, after, class]."""
+
+import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, steps
 
-# Shares a main effect evenly between axes that carry the same information, and mutes rare levels.
-RIDGE, RIDGE_ROWS = 0.01, 0.5
 
-
-@steps(lambda table, levels, work: (table.size + levels.size) * len(levels) + len(work) * work.size)
 @exact_kernel
-def take_main_effects(table: Floats, cell_rows: Floats, levels: Array, work: Floats) -> None:
-    """Subtract from a table the sum of one effect for each axis that fits it best.
+def partial_dependence(table: Floats, rows: Floats, effects: Floats) -> None:
+    """Add to `effects[level]` the mean of the table when all `rows` are moved to that level."""
+    total = 1e-300
+    for x in rows.flat:
+        total += x
+    for before in range(table.shape[0]):
+        for after in range(table.shape[2]):
+            share = 0.0
+            for level in range(table.shape[1]):
+                share += rows[before, level, after] / total
+            for level in range(table.shape[1] if share else 0):
+                for c in range(table.shape[3]):
+                    effects[level, c] += share * table[before, level, after, c]
 
-    `levels[axis, cell]` numbers the levels of all axes in turn. `work` holds zeros, in a column
-    for each level and then for each class. The last of these end up holding the effects.
+
+@exact_kernel
+def pool_violators(table: Floats, weights: Floats) -> None:
+    """Make each line along the middle axis rise, by isotonic regression with these weights."""
+    size = table.shape[1]
+    means, masses, ends = np.empty(size), np.empty(size), np.empty(size, np.int64)
+    for before in range(table.shape[0]):
+        for after in range(table.shape[2]):
+            count = 0
+            for level in range(size):
+                mean, mass = np.float64(table[before, level, after]), weights[before, level, after]
+                while count and means[count - 1] > mean:
+                    count -= 1
+                    mean += (means[count] - mean) * masses[count] / (masses[count] + mass)
+                    mass += masses[count]
+                means[count], masses[count], ends[count] = mean, mass, level + 1
+                count += 1
+            for block in range(count):
+                for level in range(ends[block - 1] if block else 0, ends[block]):
+                    table[before, level, after] = means[block]
+
+
+@steps(lambda cells, sides, shares: len(sides) * cells.shape[1] * shares.shape[1])
+@exact_kernel
+def add_shares(cells: Array, sides: Array, shares: Floats, factors: Floats, out: Floats) -> None:
+    """Add each side's share of its term, times the row's factor, to `out[column, row, class]`.
+
+    `sides[s]` is (term, column, where its cells begin in `shares`).
     """
-    size, width = work.shape
-    for cell in range(len(table)):
-        if cell_rows[cell] > 0:
-            for axis in range(len(levels)):
-                level = levels[axis, cell]
-                for other in range(len(levels)):
-                    work[level, levels[other, cell]] += cell_rows[cell]
-                for c in range(width - size):
-                    work[level, size + c] += cell_rows[cell] * table[cell, c]
-    for level in range(size):
-        work[level, level] += RIDGE * work[level, level] + RIDGE_ROWS
-    # Gauss-Jordan elimination, which needs no pivots here. LAPACK's call alone would cost more.
-    for level in range(size):
-        pivot = work[level, level]
-        for x in range(width):
-            work[level, x] /= pivot
-        for other in range(size):
-            factor = work[other, level]
-            if other != level and factor != 0:
-                for x in range(level, width):
-                    work[other, x] -= factor * work[level, x]
-    for axis in range(len(levels)):
-        for cell in range(len(table)):
-            for c in range(width - size):
-                table[cell, c] -= work[levels[axis, cell], size + c]
+    for s in range(len(sides)):
+        line, sums, table = cells[sides[s, 0]], out[sides[s, 1]], shares[sides[s, 2] :]
+        for i in range(len(line)):
+            if line[i] >= 0:
+                cell = np.uint32(line[i])
+                if table.shape[1] == 1:  # A loop this short costs more than its sum.
+                    sums[i, 0] += factors[i] * table[cell, 0]
+                else:
+                    for c in range(table.shape[1]):
+                        sums[i, c] += factors[i] * table[cell, c]

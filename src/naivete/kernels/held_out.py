@@ -1,7 +1,7 @@
-"""Each row's evidence as if it had been left out of the counts, and the fit of weights to it.
+"""Each row's evidence from the folds that it is not in, and the fit of weights to it.
 
-`mass[cell, class]` is a smoothed count divided by its class's share of the rows, `near[cell]`
-the smoothed count of all classes; both include the pseudo-count.
+`tables[cell, fold, class]` holds the evidence that was counted without a fold. `places[t]` is a
+term's line in `cells` and its first cell in `tables`.
 """
 
 import numpy as np
@@ -15,64 +15,48 @@ NEGLIGIBLE_RESIDUAL = 1e-4
 ROW_BLOCK = 32
 
 
-@steps(lambda places, classes: 2 * len(places) * classes.size)
+@steps(lambda places, classes: len(places) * classes.size)
 @exact_kernel
-def fill_ratios(
+def fill_evidence(
     cells: Codes,
     places: Array,
-    tables: tuple[Array, Array, Array],
+    tables: Array,
     rows: Array,
+    folds: Codes,
     classes: Codes,
-    own: Array,
     out: Array,
+    first_column: int,
 ) -> None:
-    """Write the likelihood ratio of `classes[i, j]` for `rows[i]` to `out[i, j, column]`.
-
-    `places[t]` is (term, first cell, column). A row's own class comes first. `own[i]` holds what
-    the row adds to `near` and to `mass`, and the factor by which `mass` grows when its class
-    loses the row.
-    """
-    mass, near, pseudo = tables
+    """Write the evidence for `classes[i, j]` in `rows[i]` to `out[i, j, first_column + t]`."""
     for top in range(0, len(rows), ROW_BLOCK):
         for t in range(len(places)):
-            line, least = cells[places[t, 0]], pseudo[places[t, 0]]
-            first, column = places[t, 1], np.uint64(places[t, 2])
+            term, first, column = places[t, 0], places[t, 1], np.uint64(first_column + t)
             for i in range(np.uint64(top), np.uint64(min(top + ROW_BLOCK, len(rows)))):
-                code = line[np.uint64(rows[i])]
-                if code < 0:
-                    for j in range(classes.shape[1]):
-                        out[i, j, column] = 1
-                    continue
-                cell = np.uint64(first + code)
-                scale = np.float32(1) / max(near[cell] - own[i, 0], least)
-                others = max(
-                    mass[cell, np.uint32(classes[i, 0])] - own[i, 1] - least, np.float32(0)
-                )
-                out[i, 0, column] = (others * own[i, 2] + least) * scale
-                for j in range(1, classes.shape[1]):
-                    out[i, j, column] = mass[cell, np.uint32(classes[i, j])] * scale
+                row = np.uint64(rows[i])
+                code, fold = cells[term, row], np.uint32(folds[row])
+                cell = np.uint64(first + max(code, 0))
+                for j in range(classes.shape[1]):
+                    evidence = tables[cell, fold, np.uint32(classes[i, j])]
+                    out[i, j, column] = evidence if code >= 0 else np.float32(0)
 
 
 @steps(lambda places, scores: len(places) * scores.size)
 @exact_kernel
 def add_scores(
-    cells: Codes, places: Array, tables: Array, rows: Array, labels: Codes, scores: Array
+    cells: Codes, places: Array, tables: Array, folds: Codes, weights: Array, scores: Array
 ) -> None:
-    """Add `tables[0]` at each row's cells for all classes, and `tables[1]` for its own."""
+    """Add each term's evidence, times `weights[t, class]`, to `scores[row, class]`."""
     for t in range(len(places)):
-        line = cells[places[t, 0]]
-        every, own = tables[0, places[t, 1] :], tables[1, places[t, 1] :]
-        for i in range(len(rows)):
-            code = line[np.uint64(rows[i])]
-            if code >= 0:
-                cell, label = np.uint32(code), np.uint32(labels[i])
+        line, table, factors = cells[places[t, 0]], tables[places[t, 1] :], weights[t]
+        for i in range(len(scores)):
+            if line[i] >= 0:
+                cell, fold = np.uint32(line[i]), np.uint32(folds[i])
                 if scores.shape[1] == 2:  # A loop this short costs more than its sums.
-                    scores[i, 0] += every[cell, 0]
-                    scores[i, 1] += every[cell, 1]
+                    scores[i, 0] += factors[0] * table[cell, fold, 0]
+                    scores[i, 1] += factors[1] * table[cell, fold, 1]
                 else:
                     for c in range(scores.shape[1]):
-                        scores[i, c] += every[cell, c]
-                scores[i, label] += own[cell, label]
+                        scores[i, c] += factors[c] * table[cell, fold, c]
 
 
 @kernel
@@ -174,3 +158,30 @@ def quasi_newton_step(steps: Floats, changes: Floats, count: int, direction: Flo
         factor = factors[j] - along / curvatures[j]
         for x in range(size):
             direction[x] += factor * steps[j, x]
+
+
+@kernel
+def most_alike(codes: Codes, keys: Array, probes: Array, surprises: Array) -> Array:
+    """Return for each probe the row with another key whose agreement with it is most surprising.
+
+    `surprises[probe, column]` gets the log of how rare the probe's code is.
+    """
+    n_rows = codes.shape[1]
+    nearest, totals = np.empty(len(probes), np.int64), np.empty(n_rows, np.float32)
+    for p in range(len(probes)):
+        for i in range(n_rows):
+            totals[i] = 0
+        for j in range(len(codes)):
+            code, count = codes[j, probes[p]], np.int32(0)
+            for i in range(n_rows):
+                count = np.int32(count + (codes[j, i] == code))
+            surprise = surprises[p, j] = np.float32(np.log(n_rows / count))
+            for i in range(n_rows):
+                totals[i] += surprise if codes[j, i] == code else np.float32(0)
+        best, most = 0, np.float32(-1)
+        for i in range(n_rows):
+            is_better = totals[i] > most or (totals[i] == most and keys[i] < keys[best])
+            if is_better and keys[i] != keys[probes[p]]:
+                best, most = i, totals[i]
+        nearest[p] = best
+    return nearest

@@ -1,8 +1,8 @@
-"""Counting labels."""
+"""Counting labels, and hashing the names of groups."""
 
 import numpy as np
 
-from naivete.arrays import Codes, Floats
+from naivete.arrays import Array, Codes, Floats
 from naivete.kernels.jit import exact_kernel
 
 
@@ -18,3 +18,13 @@ def add_weights(codes: Codes, weights: Floats, totals: Floats) -> bool:
             return False
         totals[label, row & 1] += weights[row] if len(weights) else 1.0
     return True
+
+
+@exact_kernel
+def hash_texts(data: Array, bounds: Array, keys: Array) -> None:
+    """FNV-1a, of the bytes between each two bounds."""
+    for row in range(len(keys)):
+        key = np.uint64(0xCBF29CE484222325)
+        for at in range(bounds[row], bounds[row + 1]):
+            key = (key ^ np.uint64(data[at])) * np.uint64(0x100000001B3)
+        keys[row] = key

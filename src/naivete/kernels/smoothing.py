@@ -1,25 +1,26 @@
-"""Counting cells, sharing counts between neighbouring cells, and judging the result.
+"""Counting cells, sharing counts between neighbouring cells, and turning them into evidence.
 
-Tables are indexed [cell, class], and term t owns the cells from `starts[t]` to `starts[t + 1]`.
+Term t owns the cells from `starts[t]` to `starts[t + 1]`.
 """
 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.kernels.jit import exact_kernel, inline, steps
-from naivete.kernels.scalars import exp, log
+from naivete.kernels.scalars import exp
 
 
 @steps(lambda cells: cells.size)
 @exact_kernel
 def count_cells(
-    cells: Codes, starts: Array, labels: Codes, weights: Floats, counts: Floats
+    cells: Codes, starts: Array, columns: Codes, weights: Floats, counts: Floats
 ) -> None:
+    """Add each row's weight to `counts[cell, column]`."""
     for t in range(len(cells)):
         line, table = cells[t], counts[starts[t] :]
-        for i in range(len(labels)):
+        for i in range(len(columns)):
             if line[i] >= 0:
-                table[np.uint32(line[i]), np.uint32(labels[i])] += weights[i]
+                table[np.uint32(line[i]), np.uint32(columns[i])] += weights[i]
 
 
 @steps(lambda starts, terms: 2 * (starts[-1] - starts[0]) * terms.shape[1])
@@ -35,7 +36,7 @@ def smooth_terms(
     """
     for t in range(len(terms)):
         cells = flat[starts[t] : starts[t + 1]]
-        inner, spare = len(cells), np.empty(len(cells))
+        inner, spare = len(cells), np.empty(len(cells), flat.dtype)
         for a in terms[t]:
             if a < 0:
                 break
@@ -44,7 +45,7 @@ def smooth_terms(
             if steps[0] > 0:
                 _fade(cells, steps, spreads[t, 0], inner, spare)
             elif spreads[t, 1] > 0:
-                _share(cells, len(steps), spreads[t, 1], inner)
+                _share(cells, len(steps), spreads[t, 1], inner, spare)
 
 
 @inline
@@ -54,12 +55,12 @@ def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) 
     for x in range(len(cells)):
         below[x] = 0.0
     for j in range(1, size):
-        decay = exp(-gaps[j] / width)
+        decay = np.float32(exp(-gaps[j] / width))
         for first in range((j - 1) * inner, len(cells), size * inner):
             for x in range(np.uint64(first), np.uint64(first) + step):
                 below[x + step] = decay * (below[x] + cells[x])
     for j in range(size - 1, 0, -1):
-        decay = exp(-gaps[j] / width)
+        decay = np.float32(exp(-gaps[j] / width))
         for first in range((j - 1) * inner, len(cells), size * inner):
             for x in range(np.uint64(first), np.uint64(first) + step):
                 cells[x] += decay * cells[x + step]
@@ -68,67 +69,35 @@ def _fade(cells: Floats, gaps: Floats, width: float, inner: int, below: Floats) 
 
 
 @inline
-def _share(cells: Floats, size: int, share: float, inner: int) -> None:
+def _share(cells: Floats, size: int, share: float, inner: int, totals: Floats) -> None:
+    part = np.float32(share)
     for first in range(0, len(cells), size * inner):
-        for x in range(first, first + inner):
-            total = 0.0
-            for j in range(size):
-                total += cells[np.uint64(x + j * inner)]
-            for j in range(size):
-                at = np.uint64(x + j * inner)
-                cells[at] += share * (total - cells[at])
+        for x in range(inner):
+            totals[x] = 0
+        for start in range(first, first + size * inner, inner):
+            for x in range(inner):
+                totals[x] += cells[np.uint64(start + x)]
+        for start in range(first, first + size * inner, inner):
+            for x in range(inner):
+                cells[np.uint64(start + x)] += part * (totals[x] - cells[np.uint64(start + x)])
 
 
-@steps(lambda starts, totals: 3 * (starts[-1] - starts[0]) * len(totals))
+@steps(lambda tables: 2 * tables.size)
 @exact_kernel
-def held_out_gains(
-    tables: tuple[Floats, Floats, Floats],
-    starts: Array,
-    totals: Floats,
-    pseudo: Floats,
-    blend: float,
-) -> Floats:
-    """Return by how much each term alone beats the priors in leave-one-out log-likelihood.
+def to_ratios(tables: Array, starts: Array, factors: Array, pseudo: Array) -> None:
+    """Turn smoothed `tables[cell, fold, class]` into P(cell | class) / P(cell).
 
-    `squares` counts squared row weights, and so gives the weight of a typical row in a cell.
+    A class's mass is its count times `factors[0, fold, class]`, plus the count of all classes
+    times `factors[1, fold, class]`. Both sides of the ratio get `pseudo[term]` more rows.
     """
-    counts, squares, smooth = tables
-    gains, n_rows = np.empty(len(pseudo)), 0.0
-    for total in totals:
-        n_rows += total
-    for t in range(len(gains)):
-        gain = 0.0
-        for cell in range(starts[t], starts[t + 1]):
-            near = 0.0
-            for c in range(len(totals)):
-                near += smooth[cell, c]
-            for c in range(len(totals)):
-                if counts[cell, c] > 0:
-                    own = squares[cell, c] / counts[cell, c]
-                    alike, others = max(smooth[cell, c] - own, 0.0), max(near - own, 0.0)
-                    mass = (alike * (n_rows - own) + blend * others) / (totals[c] - own + blend)
-                    gain += counts[cell, c] * log((mass + pseudo[t]) / (others + pseudo[t]))
-        gains[t] = gain
-    return gains
-
-
-@exact_kernel
-def to_masses(
-    table: Floats, starts: Array, totals: Floats, pseudo: Floats, blend: float, near: Floats
-) -> None:
-    """Divide smoothed counts by their class's share of the rows, and write their sums to `near`.
-
-    Both get `pseudo[term]` more rows, which pulls their ratio toward 1.
-    """
-    n_rows = 0.0
-    for total in totals:
-        n_rows += total
     for t in range(len(pseudo)):
+        least = pseudo[t]
         for cell in range(starts[t], starts[t + 1]):
-            total = 0.0
-            for c in range(len(totals)):
-                total += table[cell, c]
-            for c in range(len(totals)):
-                mass = (table[cell, c] * n_rows + blend * total) / (totals[c] + blend)
-                table[cell, c] = mass + pseudo[t]
-            near[cell] = total + pseudo[t]
+            for fold in range(tables.shape[1]):
+                total = np.float32(0)
+                for c in range(tables.shape[2]):
+                    total += tables[cell, fold, c]
+                scale = np.float32(1) / (total + least)
+                for c in range(tables.shape[2]):
+                    mass = tables[cell, fold, c] * factors[0, fold, c] + total * factors[1, fold, c]
+                    tables[cell, fold, c] = (mass + least) * scale

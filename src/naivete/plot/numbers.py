@@ -6,6 +6,7 @@ from matplotlib.lines import Line2D
 from scipy import stats
 
 from naivete.arrays import Floats
+from naivete.core.effect import margins
 from naivete.core.model import Model
 from naivete.core.palette import Palette, contrasts
 from naivete.core.part import TermTable
@@ -116,9 +117,10 @@ def draw_evidence(ax: Axes, table: TermTable, model: Model, mark: float | None) 
         first, last = np.searchsorted(table.edges[1:-1], span)
         edges = np.array([span[0], *table.edges[first + 1 : last + 1], span[1]])
         x, scores = _steps(edges, table.evidence[first:])
+        margin = _steps(edges, margins(table)[first:])[1][:, -1]
     else:
         x = _points(table, palette, span, mark)
-        scores = _scores(table, x[:, np.newaxis])
+        scores, margin = _scores(table, x[:, np.newaxis]), None
     strengths = contrasts(scores, model.class_weights)
     is_capped = np.abs(strengths[:, palette.shown]).max() > MAX_EVIDENCE
     strengths = strengths.clip(-MAX_EVIDENCE, MAX_EVIDENCE)
@@ -130,7 +132,12 @@ def draw_evidence(ax: Axes, table: TermTable, model: Model, mark: float | None) 
             ax.fill_between(x, side(curve, 0), color=palette.colour(code), alpha=0.45, linewidth=0)
             for code, side in enumerate((np.minimum, np.maximum))
         ]
-        legend(ax, handles, [f"for {name}" for name in names])
+        texts = [f"for {name}" for name in names]
+        if margin is not None:
+            band = (curve - margin).clip(-MAX_EVIDENCE), (curve + margin).clip(max=MAX_EVIDENCE)
+            handles.append(ax.fill_between(x, *band, color=MUTED, alpha=0.18, linewidth=0))
+            texts.append("95% band")
+        legend(ax, handles, texts)
     else:
         legend(ax, _class_lines(ax, x, strengths, palette), names)
         for code in palette.shown:

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
-from naivete.core.data.schema import absent_columns
 from naivete.core.model import Model
 from naivete.core.palette import Palette, contrasts
 from naivete.core.part import TermTable
@@ -79,12 +78,7 @@ def _drawable(mark: float | None) -> float | None:
 
 
 def _table(model: Model, term: Any) -> TermTable:
-    if isinstance(term, TermTable):
-        return term
-    for table in model.tables():
-        if table.term == term:
-            return table
-    raise absent_columns([term], model.terms)
+    return term if isinstance(term, TermTable) else model.table(term)
 
 
 def _with_dates(ax: Axes, model: Model, table: TermTable) -> Axes:

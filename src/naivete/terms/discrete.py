@@ -16,7 +16,7 @@ from naivete.core.data.readings import COUNTS, Reading
 from naivete.core.data.table import Table
 from naivete.core.encoders.columns import Numbers
 from naivete.core.forms.linear import Linear
-from naivete.core.part import Items, Part, TermTable, importance
+from naivete.core.part import Items, Part, TermTable, importance, spreads
 from naivete.core.statistics.fold import ROUNDING
 from naivete.core.statistics.moments import share
 from naivete.core.statistics.sums import Sums
@@ -111,6 +111,11 @@ class CountsPart(NumberPart):
 
     def items(self, data: Table) -> Items:
         return _counted_items(self.encoder, self.form, data)
+
+    def column_importances(self, class_weights: Floats) -> dict[Name, float]:
+        per_row = self.counts.sum(axis=1) / class_weights.sum()
+        moves = spreads(self.form.weights, class_weights) * per_row
+        return dict(zip(self.encoder.columns, moves.tolist(), strict=True))
 
     def tables(self, class_weights: Floats) -> list[TermTable]:
         counts, logs = self.counts, self.form.weights

@@ -16,19 +16,38 @@ class Config:
     class_quota: int = 1000
 
     # Switches for the parts of the model of tables.
-    duplicates: bool = True
+    relatives: bool = True
     cycles: bool = True
     gaussian: bool = True
-    ridge: bool = True
-    projections: bool = True
+    discriminant: bool = True
     stacking: bool = True
     shrinkage: bool = True
+    fallback: bool = True
+    refining: bool = True
 
-    # Bins. A column gets fewer when bins times classes would pass `binned_counts` in all.
+    # Cross-fitting. Only as many rows are tested as make `tested_scores` with their classes.
+    # Members are added until they hold out `judged_rows`; from `one_fold_rows` each holds out one
+    # fold, and not two. With fewer than `min_stacked_rows`, no weight is fitted.
+    folds: int = 10
+    members: int = 5
+    tested_scores: int = 2_000_000
+    judged_rows: int = 2000
+    one_fold_rows: int = 25_000
+    min_stacked_rows: int = 20
+    # What a layer must gain in held-out log-loss: in standard errors, as a share, and in all.
+    layer_errors: float = 1.0
+    layer_share: float = 0.003
+    layer_gain: float = 0.0003
+    shrinkage_ridge: float = 1.0
+    blend_ridge: float = 10.0
+
+    # Bins. A column gets fewer when bins times classes would pass `binned_counts` in all, and its
+    # counts join some of them when that would pass `single_counts`.
     max_bins: int = 128
     min_bins: int = 10
-    binned_counts: int = 1_000_000
-    # With fewer missing cells than this, a missing cell gives no evidence.
+    binned_counts: int = 4_000_000
+    single_counts: int = 200_000
+    # With fewer missing cells than this, a missing cell is unknown.
     min_missing: int = 5
     # Sharp changes of the class shares, and the log-likelihood that one must gain beyond one for
     # each class. Noise seldom gives 6.
@@ -40,28 +59,61 @@ class Config:
     pseudo_counts: tuple[float, ...] = (32.0, 16.0, 8.0, 4.0, 2.0, 1.0, 0.5)
     number_pseudo_count: float = 2.0
     # What each step toward less smoothing must gain in log-likelihood, so that noise stays smooth.
-    roughness_cost: float = 0.3
+    roughness_cost: float = 2.0
+    # The cells that the discriminant may read, and its smaller ridge as a share of the rows.
+    discriminant_cells: int = 2_000_000
+    bold_ridge: float = 1e-4
 
-    # Interactions, and their smoothing: the width for two, three and four columns, the share that
-    # other categories get, and the multiples of both that are tried.
-    interactions: int = 75
-    orders: tuple[int, ...] = (2, 3, 4)
-    joint_widths: tuple[float, ...] = (0.025, 0.05, 0.083)
+    # Pairs: how many, the cells of each alone and times the classes, and their smoothing. That is
+    # the width, the share that other categories get, and the multiples of both that are tried.
+    pairs: int = 25
+    joint_cells: int = 300
+    joint_counts: int = 20_000
+    joint_width: float = 0.025
     joint_share: float = 0.02
-    joint_multiples: tuple[float, ...] = (2.0, 1.0, 0.5)
+    joint_multiples: tuple[float, ...] = (4.0, 2.0, 1.0, 0.5)
     joint_pseudo_count: float = 0.5
 
     # Stacking. The more terms share the evidence, the smaller each weight should be.
+    stacked_rows: int = 10_000
+    stacking_rounds: int = 30
     ridge_per_term: float = 0.25
     whole_ridge: float = 3.0
     class_ridge: float = 50.0
     offset_ridge: float = 1.0
     # The part of the ridge on single columns that pulls toward their mean weight, and not toward 0.
     pooling: float = 0.9
-    # A column's own term may take back this much for each interaction that repeats it.
+    # A column's own term may take back this much for each pair that repeats it.
     repeat_allowance: float = 0.1
-    # With fewer rows than this, no weight is fitted.
-    min_stacked_rows: int = 20
+
+    # Trees are tried if pairs took `tree_promise` of the loss away, and start from `tree_start` of
+    # the evidence. Each must gain `tree_gain`, and `tree_patience` that do not end them.
+    trees: int = 1200
+    tree_promise: float = 0.005
+    tree_start: float = 0.3
+    tree_gain: float = 3e-6
+    tree_patience: int = 20
+    tree_sources: int = 200
+    tree_classes: int = 100
+    # One tree: its cuts, its learning rate on 10,000 rows and how that grows, and its ridge.
+    tree_depth: int = 7
+    tree_rate: float = 0.22
+    tree_rate_power: float = 0.3
+    tree_ridge: float = 0.5
+    # The search for its cuts: the rows as a share and at most, the axes, the ridge, the least gain
+    # for each cell, and the most by which luck multiplies a gain.
+    tree_share: float = 0.7
+    tree_rows: float = 8000.0
+    tree_axes: int = 16
+    cut_ridge: float = 1.0
+    cut_gain: float = 0.1
+    tree_luck: float = 0.5
+
+    # The share of the evidence that is unknown when a row is scored by the fallback alone.
+    full_doubt: float = 0.4
+    # The steps by which rows beyond the sample move the tables.
+    refining_rate: float = 0.65
+    refining_ridge: float = 10.0
 
     # Text: whether linear SVMs refine the naive Bayes weights, and how the two are stacked.
     text_refinement: bool = True

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from naivete.arrays import Array
+from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.data.labels import UNWEIGHTED, Labels, unite_classes
 from naivete.core.data.schema import ChosenKinds, Schema, infer_schema
+from naivete.core.data.sparse import is_sparse
 from naivete.core.data.table import Table
 from naivete.core.statistics.levels import starts_of
 from naivete.errors import InputError
@@ -26,6 +27,8 @@ from naivete.training.config import Config
 # Cutting copies the sample, so it waits until it holds this many times the rows that it wants.
 SLACK = 1.5
 EVERY_KEY = 2**63
+# A sparse matrix with no more columns than this is treated as a dense one.
+MAX_DENSE_COLUMNS = 500
 
 
 class Sample(NamedTuple):
@@ -80,9 +83,24 @@ def draw_table(
     def capacity(held: Sequence[Batch]) -> int:
         texts = schema.of_kind("text")
         size = sum(batch.data.arrow(name).nbytes for batch in held for name in texts)
-        return config.capacity(len(schema.names), size / max(1, sum(map(len, held))))
+        return config.capacity(row_width(held[-1].data), size / max(1, sum(map(len, held))))
 
     return draw(aligned(), capacity, config.class_quota, threshold)
+
+
+def row_width(table: Table) -> int:
+    """Return how many cells a row holds: those that are not zero, if it stays sparse."""
+    if is_sparse(table.matrix) and len(table.names) > MAX_DENSE_COLUMNS:
+        return int(table.matrix.nnz // max(1, len(table)))
+    return len(table.names)
+
+
+def sampling_rates(batch: Batch) -> Floats:
+    """Return about what share of each class a sample holds, as a part of the largest share."""
+    codes, highest = batch.labels.codes, np.zeros(batch.labels.n_classes)
+    np.maximum.at(highest, codes, row_keys(batch.rows).astype(np.float64))
+    rates = highest * (1 + 1 / np.bincount(codes))
+    return np.asarray(rates / rates.max())
 
 
 def no_rows() -> InputError:
@@ -102,7 +120,7 @@ def sampled(
     keys = row_keys(positions[rows])
     if len(keys) > most:
         threshold = min(threshold, int(np.partition(keys, most)[most]))
-    kept, quota = keys < threshold, min(quota, most // 4 // n_classes)
+    kept, quota = keys < threshold, max(1, min(quota, most // 4 // n_classes))
     is_short = np.bincount(codes[kept], minlength=n_classes) < quota
     short = np.flatnonzero(is_short[codes]) if is_short.any() else rows[:0]
     by_class = codes[short].astype(np.uint64) << np.uint64(47) | keys[short] >> np.uint64(16)
@@ -148,4 +166,4 @@ def _joined_labels(batches: Sequence[Batch]) -> Labels:
     codes, weights = np.concatenate([labels.among(classes).codes for labels in every]), UNWEIGHTED
     if any(len(labels.weights) for labels in every):
         weights = np.concatenate([batch.weights for batch in batches])
-    return Labels(classes, codes, weights)
+    return Labels(classes, codes, weights, np.concatenate([labels.groups for labels in every]))

@@ -27,6 +27,9 @@ class SoftmaxSample:
     classes: Codes
     shifts: Array
 
+    def take(self, kept: Array) -> "SoftmaxSample":
+        return SoftmaxSample(*(own[kept] for own in vars(self).values()))
+
 
 def every_class(rows: Targets, chosen: Array) -> SoftmaxSample:
     turns = np.arange(rows.n_classes, dtype=np.int32)
@@ -42,7 +45,7 @@ def sample_softmax(
     if len(chosen) > most:
         chances = _chances(_errors(scores, rows.labels[chosen]), weights, most)
         kept = np.flatnonzero(random.random(len(chosen)) < chances)
-        chosen, scores, weights = chosen[kept], scores[kept], (weights / chances)[kept]
+        chosen, scores, weights = chosen[kept], scores[kept], weights[kept] / chances[kept]
     if rows.n_classes <= MAX_CLASSES:
         every = every_class(rows, chosen)
         return SoftmaxSample(chosen, weights, every.classes, every.shifts)

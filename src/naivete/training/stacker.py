@@ -61,8 +61,9 @@ class Weights:
         deviations = np.hstack([self.deviations, np.zeros((len(self.offsets), len(weights)))])
         return Weights(groups, np.append(self.shared, weights), deviations, self.offsets)
 
-    def keeping(self, kept: Array) -> "Weights":
-        return Weights(self.groups[kept], self.shared[kept], self.deviations[:, kept], self.offsets)
+    def scaled(self, factor: float) -> "Weights":
+        shared, deviations = self.shared * factor, self.deviations * factor
+        return Weights(self.groups, shared, deviations, self.offsets * factor)
 
     def mixed(self, earlier: "Weights", share: float) -> "Weights":
         """Move a share of the way back to `earlier` weights, in which later terms weighed 0."""
@@ -170,7 +171,8 @@ class Stacker:
 
     def _curvatures(self, total: float) -> Floats:
         some, n_classes = self.evidence[:: max(1, len(self.evidence) // 200)], len(self.priors)
-        spread = np.square(some[:, 1:] - some[:, :1]).mean(axis=(0, 1), dtype=np.float64)
+        gaps = (some[:, 1:] - some[:, :1]).reshape(-1, some.shape[2])
+        spread = np.einsum("ij,ij->j", gaps, gaps, dtype=np.float64) / max(1, len(gaps))
         shares = np.append(1.0, np.full(n_classes, min(0.5, 2 / n_classes)))
         curvatures = np.outer(shares, 0.03 * total * spread)
         curvatures[1:, -1] = 0.2 * total * self.priors

@@ -1,29 +1,37 @@
 """Class labels and row weights."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.core.data.arrow import distinct_labels
+from naivete.core.data.arrow import decoded, distinct_labels, to_arrow
+from naivete.core.data.blocks import kernel_ready
 from naivete.errors import InputError
-from naivete.kernels.labels import add_weights
+from naivete.kernels.labels import add_weights, hash_texts
 
 MAX_CLASSES = 50_000
 UNWEIGHTED = np.empty(0)
+UNGROUPED = np.empty(0, np.uint64)
 # Up to here, sorting the labels is quicker than hashing them.
 FEW_LABELS = 1000
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Each row's position in the sorted `classes`, and its weight (none if all weigh 1)."""
+    """Each row's position in the sorted `classes`, and its weight (none if all weigh 1).
+
+    Related rows have the same number in `groups`, which is empty if the user named none.
+    """
 
     classes: Array
     codes: Codes
     weights: Floats
+    groups: Array = field(default_factory=lambda: UNGROUPED)
 
     @property
     def n_classes(self) -> int:
@@ -36,14 +44,15 @@ class Labels:
     def take(self, rows: Array | slice) -> "Labels":
         """Return these rows' labels, with the same classes."""
         weights = self.weights[rows] if len(self.weights) else self.weights
-        return Labels(self.classes, self.codes[rows], weights)
+        groups = self.groups[rows] if len(self.groups) else self.groups
+        return Labels(self.classes, self.codes[rows], weights, groups)
 
     def among(self, classes: Array) -> "Labels":
         """Return the labels coded by `classes`, which must include all of this one's."""
         if len(classes) == self.n_classes:
-            return Labels(classes, self.codes, self.weights)
+            return replace(self, classes=classes)
         places = np.searchsorted(classes, self.classes).astype(np.int32)
-        return Labels(classes, places[self.codes], self.weights)
+        return replace(self, classes=classes, codes=places[self.codes])
 
 
 def _class_totals(codes: Codes, weights: Floats, n_classes: int) -> Floats:
@@ -53,7 +62,7 @@ def _class_totals(codes: Codes, weights: Floats, n_classes: int) -> Floats:
     return totals[:, 0] + totals[:, 1]
 
 
-def read_labels(y: Any, weights: Any, n_rows: int) -> Labels:
+def read_labels(y: Any, weights: Any, n_rows: int, groups: Any = None) -> Labels:
     """Check and encode labels from a list, an array, a series or an Arrow column."""
     classes, codes = encode_labels(y)
     if len(codes) != n_rows:
@@ -61,7 +70,30 @@ def read_labels(y: Any, weights: Any, n_rows: int) -> Labels:
             "Found input variables with inconsistent numbers of samples: "
             f"{n_rows:,} rows and {len(codes):,} labels."
         )
-    return Labels(classes, codes, read_weights(weights, n_rows))
+    return Labels(classes, codes, read_weights(weights, n_rows), read_groups(groups, n_rows))
+
+
+def read_groups(groups: Any, n_rows: int) -> Array:
+    """Return a hash of each row's group, the same in every part of the data, or 0 for none."""
+    if groups is None:
+        return UNGROUPED
+    if np.ndim(groups) != 1 or len(groups) != n_rows:
+        raise InputError(f"groups must have one value for each of the {n_rows:,} rows.")
+    column = decoded(to_arrow(groups))
+    is_named = ~pc.is_null(column, nan_is_null=True).to_numpy()
+    return np.asarray(text_keys(column.cast(pa.large_string())) * is_named)
+
+
+def text_keys(texts: Any) -> Array:
+    """Return a hash of each string of an Arrow chunked array."""
+    keys, first = np.empty(len(texts), np.uint64), 0
+    for chunk in filter(len, texts.cast(pa.large_string()).fill_null("").chunks):
+        _, offsets, data = chunk.buffers()
+        bounds = np.frombuffer(offsets, np.int64, len(chunk) + 1, 8 * chunk.offset)
+        content = np.frombuffer(data or b"", np.uint8)
+        hash_texts(kernel_ready(content), kernel_ready(bounds), keys[first : first + len(chunk)])
+        first += len(chunk)
+    return keys
 
 
 def read_weights(weights: Any, n_rows: int) -> Floats:

@@ -35,7 +35,8 @@ class Schema:
     """Each column's name, kind and type of value. A column with no value yet is "empty".
 
     `positional` says that training gave the columns no names. `profiles` say how cells are read,
-    for the columns whose type does not say it all.
+    for the columns whose type does not say it all. The `unknown` columns are not read, and reach
+    the model as missing.
     """
 
     names: tuple[Name, ...]
@@ -43,6 +44,7 @@ class Schema:
     types: tuple[ValueType, ...]
     positional: bool
     profiles: dict[Name, Profile] = field(default_factory=dict)
+    unknown: tuple[Name, ...] = ()
 
     def __post_init__(self) -> None:
         require(len(set(self.names)) == len(self.kinds) == len(self.types), "columns differ")
@@ -58,7 +60,8 @@ class Schema:
 
     @cached_property
     def used(self) -> tuple[Name, ...]:
-        return self.of_kind(*(set(self.kinds) - {"ignore"}))
+        names = self.of_kind(*(set(self.kinds) - {"ignore"}))
+        return tuple(name for name in names if name not in self.unknown) if self.unknown else names
 
     @cached_property
     def all_profiles(self) -> dict[Name, Profile]:
@@ -71,7 +74,9 @@ class Schema:
         return [
             (name, profile, kind == "categorical", profile.holds == "time" or bool(profile.missing))
             for (name, profile), kind in zip(self.all_profiles.items(), self.kinds, strict=True)
-            if kind != "ignore" and (profile.holds not in ("string", "empty") or profile.missing)
+            if kind != "ignore"
+            and name not in self.unknown
+            and (profile.holds not in ("string", "empty") or profile.missing)
         ]
 
     @cached_property
@@ -83,6 +88,8 @@ class Schema:
         if table.aligned_to is self:
             return table
         table = self.match(table)
+        if self.unknown:
+            table = table.blanked(self.unknown)
         if table.matrix is not None and self._takes_any_matrix:
             return table
         changed = {}
@@ -103,7 +110,7 @@ class Schema:
 
     def align_one(self, row: Mapping[Name, Any]) -> Mapping[Name, Any]:
         """Do the same for one row."""
-        changed = {}
+        changed = dict.fromkeys(self.unknown)
         for name, profile, is_category, reads_numbers in self._readers:
             if name in row and (reads_numbers or type(row[name]) not in _PLAIN_NUMBERS):
                 changed[name] = profile.read_one(row[name], name, is_category)
@@ -119,8 +126,9 @@ class Schema:
             return table.renamed(self.used) if self.used else table
         absent = [name for name in self.used if name not in table.positions]
         if table.positional or (self.positional and absent):
-            if len(table.names) == len(self.names):
-                return table.renamed(self.names)
+            for names in self.names, tuple(n for n in self.names if n not in self.unknown):
+                if len(table.names) == len(names):
+                    return table.renamed(names)
             if table.positional:
                 raise InputError(
                     f"X has {len(table.names)} features, but NaiveBayes is expecting "
@@ -159,7 +167,7 @@ class Schema:
             name: _united(name, held, self.all_profiles[name], other.all_profiles.get(name))
             for name, held in zip(self.names, types, strict=True)
         }
-        return Schema(self.names, tuple(kinds), tuple(types), self.positional, _telling(profiles))
+        return replace(self, kinds=tuple(kinds), types=tuple(types), profiles=_telling(profiles))
 
 
 def _united(name: Name, held: ValueType, mine: Profile, theirs: Profile | None) -> Profile:

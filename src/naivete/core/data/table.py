@@ -138,6 +138,16 @@ class Table:
         )
         return replace(self, names=names, positional=False, profiles=profiles)
 
+    def blanked(self, names: Sequence[Name]) -> "Table":
+        """Return the table with every cell missing in these columns, which it may have lacked."""
+        kept = [name for name in self.names if name not in names]
+        if self.matrix is None:
+            columns = [self.columns[self.positions[name]] for name in kept]
+        else:
+            columns = list(map(self.column, kept))
+        columns += [pa.chunked_array([pa.nulls(self.n_rows)])] * len(names)
+        return replace(self, names=(*kept, *names), columns=columns, matrix=None)
+
     def with_columns(self, changed: Mapping[Name, Any], **fields: Any) -> "Table":
         """Return the table with other cells in some columns, and none converted twice."""
         if changed and self.matrix is not None:

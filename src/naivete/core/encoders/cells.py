@@ -1,6 +1,6 @@
-"""From a table's rows to the cells of the default model's terms."""
+"""From a table's rows to the bins and categories that the default model's tables read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from naivete.core.data.arrow import to_number, to_numbers
 from naivete.core.data.blocks import Block, Dense, Lazy, Name, bad_cell
 from naivete.core.data.categories import Categories, codes_block
 from naivete.core.data.table import Table
-from naivete.core.encoders.grid import Grid, Sources
+from naivete.core.encoders.grid import Sources
 from naivete.core.encoders.measures import Cycle, Measure
 from naivete.records import record, require
 
@@ -32,7 +32,6 @@ class CellEncoder:
     measures: tuple[Measure, ...]
     categories: dict[Name, Categories]
     sources: Sources
-    grid: Grid
 
     def __post_init__(self) -> None:
         sources, n_numbers = self.sources, len(self.numbers) + len(self.cycles)
@@ -41,7 +40,6 @@ class CellEncoder:
         require(n_numbers == len(sources.number_bins), "columns do not match their bins")
         require(n_numbers + len(sources.projections) == len(self.measures), "a number is unnamed")
         require(all(0 <= c.column < len(self.numbers) for c in self.cycles), "a time is unknown")
-        self.grid.check(sources)
 
     @cached_property
     def about(self) -> list[Measure | Name]:
@@ -53,23 +51,21 @@ class CellEncoder:
     def names(self) -> list[Name]:
         return [about.name if isinstance(about, Measure) else about for about in self.about]
 
+    @cached_property
+    def columns(self) -> list[Name]:
+        """The column behind each source. A projection has several, and stands for itself."""
+        names = list(self.names)
+        for source, cycle in enumerate(self.cycles, len(self.numbers)):
+            names[source] = self.numbers[cycle.column]
+        return names
+
     def block(self, table: Table) -> Block:
-        """Return each term's cell in each row, or -1 where the term gives no evidence."""
-        codes, n_terms = self.codes(table), len(self.grid.terms)
-
-        def encode(start: int, stop: int) -> Dense:
-            return Dense.of(self.grid.cells(codes(start, stop)))
-
-        size = min(TILE_ROWS, max(MIN_TILE_ROWS, TILE_CELLS // n_terms))
-        return Lazy(encode, table.n_rows, n_terms, 4 * n_terms, size)
-
-    def codes(self, table: Table) -> Callable[[int, int], Codes]:
-        """Return a function that gives `codes[source, row]` for a range of rows."""
+        """Return each source's code in each row."""
         sources, names = self.sources, list(self.categories)
         numbers = table.numbers(self.numbers) if self.numbers else None
         categories = codes_block(table, names, list(self.categories.values()))
 
-        def encode(start: int, stop: int) -> Codes:
+        def encode(start: int, stop: int) -> Dense:
             codes = np.empty((len(sources.sizes), stop - start), np.int32)
             if names:
                 found = categories.tile(start, stop).dense().window()
@@ -77,9 +73,11 @@ class CellEncoder:
             if numbers is not None:
                 values = numbers.tile(start, stop).dense().window()
                 self._bin(np.array(values, np.float64, order="C"), codes)
-            return codes
+            return Dense.of(codes)
 
-        return encode
+        width = len(sources.sizes)
+        size = min(TILE_ROWS, max(MIN_TILE_ROWS, TILE_CELLS // width))
+        return Lazy(encode, table.n_rows, width, 20 * width, size)
 
     def number_codes(self, table: Table, source: int, rows: Array) -> Array:
         """Return the codes of one source of numbers in some rows, reading no more than needed."""
@@ -106,7 +104,7 @@ class CellEncoder:
             if not set(map(type, values)) <= {int, float}:
                 values = list(map(to_number, values, self.numbers))
             self._bin(np.array(values, np.float64).reshape(-1, 1), codes)
-        return Dense.of(self.grid.cells(codes))
+        return Dense.of(codes)
 
     def _with_cycles(self, values: Floats) -> Floats:
         return np.vstack([values, *[cycle.of(values[cycle.column]) for cycle in self.cycles]])

@@ -2,13 +2,16 @@
 
 A *source* is a column of numbers, a column of categories or a projection, numbered in that order.
 Its *code* is a bin or a category; -1 means missing, and -2 unseen.
-An *axis* groups a source's codes into *levels*. A *term* is a table over one or more axes.
+An *axis* groups a source's codes into *levels*. A *term* is a table with one or more *sides*.
+A side `(axis,)` has that axis's levels. A side `(axis, *cuts)` joins them: its level is the number
+of cuts below the axis's level.
 
 A kernel with nothing to do is not called, so it is not compiled.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import TypeAlias
@@ -16,13 +19,16 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
+from naivete.core.data.blocks import Dense
 from naivete.core.statistics.levels import starts_of
 from naivete.kernels.cells import find_bins, find_cells, project
+from naivete.parallel import shared_property
 from naivete.records import record, require, require_array
 
-Axes: TypeAlias = tuple[int, ...]
+Side: TypeAlias = tuple[int, ...]
+Term: TypeAlias = tuple[Side, ...]
 
-MAX_AXES = 4
+MAX_SIDES = 8
 
 
 @record("bins")
@@ -57,6 +63,8 @@ class Bins:
 @record("projections")
 class Projections:
     """Weighted sums of columns of numbers: of `slopes[p, j] * (clip(x, low, high) - centre)`.
+
+    Only models from format 1 have any.
 
     `ranges[j]` is (low, centre, high) for the column `columns[j]`. A missing value adds nothing;
     if all are missing, so is the sum.
@@ -132,75 +140,122 @@ class Sources:
 
 @record("axis")
 class Axis:
-    """`levels[code]` is the level of a source's code, or -1 if that code gives no evidence.
+    """`levels[code]` is the level of a source's code, or -1 if that code is unknown.
 
-    As Python reads `levels[-1]`, the last entry is for a missing cell. Unseen ones have no level.
+    As Python reads `levels[-1]`, the last entry is for a missing cell. `unseen` is the level of a
+    category that training did not see.
     """
 
     source: int
+    size: int
     levels: Codes
+    unseen: int = -1
 
     def __post_init__(self) -> None:
         require_array(self.levels, (None,), np.int32)
 
+    @classmethod
+    def of(cls, source: int, levels: Codes, unseen: int = -1) -> "Axis":
+        return cls(source, max(int(levels.max(initial=0)), unseen) + 1, levels, unseen)
+
     @cached_property
-    def size(self) -> int:
-        return int(self.levels.max(initial=0)) + 1
+    def by_code(self) -> Codes:
+        """The levels of the codes from -2 up."""
+        return np.concatenate([[self.unseen], self.levels[-1:], self.levels[:-1]], dtype=np.int32)
 
 
 @record("grid")
 class Grid:
-    """Terms, as positions in `axes`. Cells are numbered with a term's last axis fastest."""
+    """Cells are numbered with a term's last side fastest."""
 
     axes: tuple[Axis, ...]
-    terms: tuple[Axes, ...]
+    terms: tuple[Term, ...]
 
     def __post_init__(self) -> None:
-        require(all(0 < len(term) <= MAX_AXES for term in self.terms), "a term has no shape")
-        require(set(chain(*self.terms)) <= set(range(len(self.axes))), "an axis is unknown")
+        require(all(0 < len(term) <= MAX_SIDES for term in self.terms), "a term has no shape")
+        sides = set(chain(*self.terms))
+        require(all(type(x) is int and x < 2**31 for x in chain(*sides)), "a side is not whole")
+        require(all(side and min(side) >= 0 for side in sides), "a side has no axis")
+        require(all(side[0] < len(self.axes) for side in sides), "an axis is unknown")
 
     def check(self, sources: Sources) -> None:
         """Refuse axes that would let a kernel read outside its arrays."""
         sizes = dict(enumerate(sources.sizes))
         for axis in self.axes:
-            fits = len(axis.levels) == sizes.get(axis.source) and axis.levels.min() >= -1
-            require(fits, "an axis does not fit its column")
+            fits = -1 <= axis.by_code.min() <= axis.by_code.max() < axis.size > 0
+            require(
+                fits and len(axis.levels) == sizes.get(axis.source),
+                "an axis does not fit its column",
+            )
         require(self.starts[-1] < 2**31, "the tables are too large")
+
+    def joined(self, other: "Grid") -> "Grid":
+        """Return the terms of both, without the axes that neither uses."""
+        places: dict[Axis, int] = {}
+        terms = tuple(
+            tuple((places.setdefault(grid.axes[side[0]], len(places)), *side[1:]) for side in term)
+            for grid in (self, other)
+            for term in grid.terms
+        )
+        return Grid(tuple(places), terms)
 
     @cached_property
     def n_singles(self) -> int:
-        return sum(len(term) == 1 for term in self.terms)
+        """The first terms are the columns' own, one for each source in turn."""
+        sources = (self.sources(term) for term in range(len(self.terms)))
+        return next((t for t, own in enumerate(sources) if own != (t,)), len(self.terms))
 
-    def shape(self, term: int) -> tuple[int, ...]:
-        return tuple(self.axes[axis].size for axis in self.terms[term])
+    def size(self, side: Side) -> int:
+        return len(side) if len(side) > 1 else self.axes[side[0]].size
 
-    def sources(self, term: int) -> Axes:
-        return tuple(self.axes[axis].source for axis in self.terms[term])
+    def levels(self, side: Side) -> Codes:
+        """Return the side's level for each code from -2 up."""
+        levels = self.axes[side[0]].by_code
+        if len(side) == 1:
+            return levels
+        return np.where(levels < 0, -1, np.searchsorted(side[1:], levels)).astype(np.int32)
+
+    @cached_property
+    def shapes(self) -> list[tuple[int, ...]]:
+        return [tuple(map(self.size, term)) for term in self.terms]
+
+    def sources(self, term: int) -> tuple[int, ...]:
+        return tuple(self.axes[side[0]].source for side in self.terms[term])
 
     @cached_property
     def starts(self) -> Array:
         """Where each term's cells begin in one long table."""
-        sizes = [axis.size for axis in self.axes]
-        return starts_of([math.prod([sizes[axis] for axis in term]) for term in self.terms])
+        return starts_of(list(map(math.prod, self.shapes)))
 
-    @cached_property
-    def padded_terms(self) -> Array:
-        padded = [term + (-1,) * (MAX_AXES - len(term)) for term in self.terms]
-        return np.array(padded, np.int64).reshape(-1, MAX_AXES)
+    def span(self, term: int) -> slice:
+        return slice(self.starts[term], self.starts[term + 1])
 
-    @cached_property
-    def _flat_axes(self) -> tuple[Array, Codes]:
-        unseen = np.full(1, -1, np.int32)
-        pieces = [(unseen, axis.levels[-1:], axis.levels[:-1]) for axis in self.axes]
-        levels = np.concatenate([unseen[:0], *chain(*pieces)])
-        starts = starts_of([len(axis.levels) + 1 for axis in self.axes]).tolist()
-        axes = [(a.source, start + 2, a.size) for a, start in zip(self.axes, starts, strict=False)]
-        return np.array(axes, np.int64).reshape(-1, 3), levels
+    @shared_property
+    def _flat(self) -> tuple[Array, Codes, Codes]:
+        """The axes, their levels and the moves, as `find_cells` takes them."""
+        starts = starts_of([len(axis.by_code) for axis in self.axes]).tolist()
+        axes = [(axis.source, start + 2) for axis, start in zip(self.axes, starts, strict=False)]
+        moves = []
+        for place, (term, shape) in enumerate(zip(self.terms, self.shapes, strict=True)):
+            stride = math.prod(shape)
+            for (axis, *cuts), size in zip(term, shape, strict=True):
+                stride //= size
+                moves += [(place, axis, cut, stride) for cut in cuts or [-1]]
+        levels = np.concatenate([np.empty(0, np.int32), *(axis.by_code for axis in self.axes)])
+        return np.array(axes, np.int64).reshape(-1, 2), levels, np.array(moves, np.int32)
+
+    def find(self, codes: Dense) -> tuple[Codes, bool]:
+        """Return each term's cell for `codes[source, row]`, and whether any is unknown: below 0."""
+        cells = np.empty((len(self.terms), codes.n_rows), np.int32)
+        return cells, bool(self.terms) and find_cells(codes.values, codes.start, *self._flat, cells)
 
     def cells(self, codes: Codes) -> Codes:
-        """Return each term's cell for `codes[source, row]`, or -1 for no evidence."""
-        cells = np.empty((len(self.terms), codes.shape[1]), np.int32)
-        axes, levels = self._flat_axes
-        if self.terms:
-            find_cells(codes, axes, levels, self.padded_terms, cells)
-        return cells
+        return self.find(Dense.of(np.ascontiguousarray(codes)))[0]
+
+    def without(self, sources: Collection[int]) -> "Grid":
+        """Return the grid in which a missing cell of these sources is unknown."""
+        axes = list(self.axes)
+        for place, axis in enumerate(axes):
+            if axis.source in sources:
+                axes[place] = replace(axis, levels=np.append(axis.levels[:-1], np.int32(-1)))
+        return Grid(tuple(axes), self.terms)

@@ -39,6 +39,7 @@ class Dialect(ABC):
     whole_type: ClassVar[str] = "DECIMAL(20, 0)"
     exact_collation: ClassVar[str]
     greatest: ClassVar[str] = "GREATEST"
+    least: ClassVar[str] = "LEAST"
     character: ClassVar[str] = "CHR"
     trim: ClassVar[str] = "TRIM"
 

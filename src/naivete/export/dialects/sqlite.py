@@ -22,7 +22,7 @@ class SQLite(Dialect):
     fence = " LIMIT -1 OFFSET 0"
     double_type, whole_type = "REAL", "INTEGER"
     exact_collation = "BINARY"
-    greatest, character = "MAX", "CHAR"
+    greatest, least, character = "MAX", "MIN", "CHAR"
 
     # A cast alone would read any text as 0. An imported file leaves its empty cells as ''; other
     # text reads as infinity, for which the row is refused.

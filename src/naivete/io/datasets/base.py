@@ -20,6 +20,7 @@ class ColumnChoices:
     label: str | None = None
     height: int | None = None
     weight: str | None = None
+    group: str | None = None
     columns: Sequence[str] = ()
     ignore: Sequence[str] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
@@ -37,6 +38,7 @@ class Chunk(NamedTuple):
     weights: Any = None
     kept: Sequence[Any] = ()
     positions: Any = None
+    groups: Any = None
 
 
 class Data(ABC):

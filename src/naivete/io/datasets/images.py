@@ -85,7 +85,8 @@ def open_images(
     """Read the images, with their labels as words if there are any."""
     if choices.label:
         raise InputError("--class is for mail. Labels of images come from --labels or sub-folders.")
-    if choices.target or choices.weight or choices.columns or choices.ignore or choices.kinds:
+    chosen = choices.columns or choices.ignore or choices.kinds
+    if choices.target or choices.weight or choices.group or chosen:
         raise InputError("Images have no columns. Their labels come from --labels or sub-folders.")
     sources = [source for pattern in patterns for source in list_sources(pattern)]
     labels = read_label_file(choices.labels) if choices.labels else None

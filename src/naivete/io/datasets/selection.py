@@ -32,8 +32,9 @@ def for_training(
     target = _find_target(files, choices.target)
     _label_mail(files, choices.label, None)
     weight = choices.weight and files.find(choices.weight)
+    group = choices.group and files.find(choices.group)
     kinds = {files.find(name): kind for name, kind in choices.kinds.items()}
-    ignored = _find_all(files, choices.ignore) | {name for name in (weight,) if name}
+    ignored = _find_all(files, choices.ignore) | {name for name in (weight, group) if name}
     if choices.columns:
         ignored |= set(files.names) - _find_all(files, choices.columns) - {target}
     if isinstance(files.sources[0], TextFolder):
@@ -44,7 +45,9 @@ def for_training(
         kinds = {TEXT: "text"} | kinds
     kinds |= dict.fromkeys(ignored, "ignore")
     if kinds.pop(target, None) == "ignore":
-        raise InputError(f"{quote(target)} is the target, so it cannot be ignored or a weight.")
+        raise InputError(
+            f"{quote(target)} is the target, so it cannot be ignored, a weight or a group."
+        )
     inputs: dict[Name, Column | None] = {
         name: _column_of_kind(name, kinds.get(name)) for name in files.names if name != target
     }
@@ -56,7 +59,7 @@ def for_training(
         {name for source in files.sources for name in source.names if not files.has(name)}
     )
     notes = [f"Left out the columns {listing(extra)}, which {files.name} lacks."] if extra else []
-    selection = Selection(inputs, label, weight, kept, dict(sorted(kinds.items())), notes)
+    selection = Selection(inputs, label, weight, kept, dict(sorted(kinds.items())), notes, group)
     return TableData(files, selection, None)
 
 
@@ -83,7 +86,7 @@ def for_model(
     sources, notes = _match_columns(files, model, selection.label)
     inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
     for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
-        if name in sources and kind != "ignore":
+        if name in sources and kind != "ignore" and name not in schema.unknown:
             inputs[name] = _model_column(model, name, kind, sources[name])
         elif held == "empty" and choices is not None and files.has(str(name)):
             inputs[name] = Column(str(name))  # It may get its first values now.

@@ -24,7 +24,7 @@ def batches(rows: Iterable[Chunk]) -> Iterator[Batch]:
     """Yield rows of a table, or images, as models learn them."""
     for part in rows:
         if isinstance(part.inputs, Table):
-            yield make_batch(part.inputs, part.labels, part.weights)
+            yield make_batch(part.inputs, part.labels, part.weights, part.groups)
         else:
             from naivete.training.methods.images import make_image_batch
 

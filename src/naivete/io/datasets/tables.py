@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from naivete.core.data.blocks import Name
 from naivete.core.data.table import Table
@@ -32,6 +33,7 @@ class Selection:
     kept: Sequence[str] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
+    group: str | None = None
 
 
 class TableData(Data):
@@ -43,7 +45,8 @@ class TableData(Data):
         self.target = selection.label.name if selection.label else None
         weight = Column(selection.weight, "number") if selection.weight else None
         kept = [Column(name, "raw") for name in selection.kept]
-        columns = [*selection.inputs.values(), selection.label, weight, *kept]
+        group = Column(selection.group, "raw") if selection.group else None
+        columns = [*selection.inputs.values(), selection.label, weight, group, *kept]
         self.reader = Reader(files, list(filter(None, columns)), keep_empty_rows=not self.target)
         self._integer_labels: bool | None = None
         self._is_part = False
@@ -75,6 +78,7 @@ class TableData(Data):
             first.weights and pa.chunked_array([part.weights for part in parts]),
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
             np.concatenate([part.positions for part in parts]),
+            first.groups and pa.chunked_array([part.groups for part in parts]),
         )
 
     def only(self, place: int) -> "TableData":
@@ -111,6 +115,7 @@ class TableData(Data):
         inputs = [next(arrays) if column else empty for column in chosen.inputs.values()]
         found = self._typed(next(arrays)) if chosen.label else None
         weights = next(arrays) if chosen.weight else None
+        groups = _group_names(next(arrays)) if chosen.group else None
         if weights is not None and weights.null_count:
             raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
         return Chunk(
@@ -124,6 +129,7 @@ class TableData(Data):
             found,
             weights,
             list(arrays),
+            groups=groups,
         )
 
     def _profiles(self) -> dict[Name, Profile]:
@@ -145,3 +151,9 @@ class TableData(Data):
             labels.check_are_classes(words, str(self.target))
             self._integer_labels = labels.are_whole(words)
         return labels.as_integers(words) if self._integer_labels else words
+
+
+def _group_names(cells: pa.Array) -> pa.Array:
+    """An empty cell is in no group."""
+    names = pc.utf8_trim_whitespace(cells.cast(pa.large_string()))
+    return pc.if_else(pc.equal(names, ""), None, names)

@@ -12,6 +12,7 @@ from typing import Any, Union, get_args, get_origin
 import numpy as np
 
 from naivete.arrays import Array
+from naivete.core.forms.tables import STEP
 from naivete.errors import InputError
 from naivete.records import RECORD_CLASSES, RECORD_NAMES, field_values
 
@@ -62,13 +63,28 @@ class ValueEncoder:
             return {"objects": self._sequence(array.tolist())}
         by_column = array.ndim > 1 and abs(array.strides[0]) < abs(array.strides[-1])
         order: Any = "F" if by_column and min(array.shape) > 1 else "C"
+        step = _step(array)
+        if step:
+            array, order = (array / step).astype(np.int16), "F"
         dtype = array.dtype.newbyteorder("<")
         flat = array.astype(dtype, copy=False).ravel(order)
         entry = {"array": dtype.str, "shape": array.shape, "order": order, "at": self.size}
+        if step:
+            entry["step"] = step
         padding = bytes(-flat.nbytes % 8)
         self.chunks += [flat.view(np.uint8).data, padding]
         self.size += flat.nbytes + len(padding)
         return entry
+
+
+def _step(array: Array) -> float | None:
+    """Return the step of a table of evidence, if two bytes hold each of its numbers exactly."""
+    if array.dtype != np.float64 or array.ndim != 2 or not array.flags.c_contiguous:
+        return None
+    for part in array[:8], array:
+        if not (np.abs(part) < 2**15 * STEP).all() or (part % STEP).any():
+            return None
+    return STEP
 
 
 class ValueDecoder:
@@ -93,6 +109,8 @@ class ValueDecoder:
                 return datetime.fromisoformat(text)
             case {"objects": items}:
                 return np.fromiter(self.decode(items), object)
+            case {"step": float(step), **entry}:
+                return np.multiply(self.decode(entry), step, dtype=np.float64, order="C")
             case {"array": dtype, "shape": shape, "order": order, "at": at}:
                 return self._array(np.dtype(dtype), shape, order, at)
             case dict():

@@ -3,17 +3,20 @@
 from collections.abc import Callable
 from typing import Any, cast
 
+import numpy as np
+
 import naivete.training.methods.drop_ins  # noqa: F401  # Registers their records.
-from naivete.arrays import Floats
+from naivete.arrays import Codes, Floats
 from naivete.core.data.blocks import Name
 from naivete.core.encoders.cells import CellEncoder
-from naivete.core.forms.lookup import Lookup
+from naivete.core.encoders.grid import Axis, Grid
+from naivete.core.forms.tables import Additive, Tables
 from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.core.part import Part
 from naivete.core.terms import Terms
 from naivete.io.modelfile.codec import ValueDecoder, build
-from naivete.records import require_array
+from naivete.records import field_values, require_array
 from naivete.terms.binned.part import BinnedPart
 from naivete.terms.pixels.ink import InkTerms
 from naivete.terms.pixels.terms import Choice, PatternTerms
@@ -31,7 +34,6 @@ _DROP_INS = {
 # Records that only changed their name, and fields that did.
 _RENAMED = _DROP_INS | {
     "table-settings": "NaiveBayes",
-    "encoder": "cells",
     "number-summary": "gaussian-terms",
     "count-summary": "count-terms",
     "category-summary": "category-terms",
@@ -72,9 +74,23 @@ def _text(name: Name, form: dict[str, Any], importance: float) -> Part:
     return NgramPart(TextEncoder(name), weights, importance, typical_n)
 
 
+def _encoder(grid: Grid, **fields: Any) -> tuple[CellEncoder, Grid]:
+    return build("cells", fields), grid
+
+
+def _grid(axes: tuple[Axis, ...], terms: tuple[tuple[int, ...], ...]) -> Grid:
+    sides = tuple(tuple((axis,) for axis in term) for term in terms)
+    return cast(Grid, build("grid", {"axes": axes, "terms": sides}))
+
+
+def _axis(source: int, levels: Codes) -> Axis:
+    require_array(levels, (None,), np.int32)
+    return cast(Axis, build("axis", field_values(Axis.of(source, levels))))
+
+
 def _tuned(
     settings: Method,
-    encoder: CellEncoder,
+    encoder: tuple[CellEncoder, Grid],
     evidence: Floats,
     counts: Floats,
     importances: Floats,
@@ -84,10 +100,11 @@ def _tuned(
     **rest: Any,
 ) -> Model:
     parts: list[Part] = []
-    if encoder.grid.terms:
-        parts.append(
-            BinnedPart(encoder, Lookup(evidence, encoder.grid.starts), counts, importances)
-        )
+    cells, grid = encoder
+    if grid.terms:
+        nothing = np.zeros(grid.n_singles)
+        form = Additive(Tables(grid, evidence), nothing)
+        parts.append(BinnedPart(cells, form, counts, importances, nothing))
     parts += texts
     for terms, weight in zip(families["summaries"], families["weights"].tolist(), strict=True):
         parts += [p.scaled(weight) for p in terms.parts(settings.smoothing, rest["class_weights"])]
@@ -119,6 +136,9 @@ _MIGRATIONS: dict[str, Callable[..., Any]] = {
     "plain-model": _plain,
     "p-value-model": _p_values,
     "tuned-model": _tuned,
+    "encoder": _encoder,
+    "grid": _grid,
+    "axis": _axis,
     "text-term": _text,
     "ngram-weights": dict,
     "families": dict,

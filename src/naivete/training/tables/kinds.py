@@ -5,16 +5,18 @@ import re
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.terms.binned.smoothing import Layout
+from naivete.core.data.labels import Labels
 from naivete.training.config import Config
-from naivete.training.tables.scales import EVERY_LEVEL, category_scale
-from naivete.training.tables.smoothing import CellCounts, smooth_singles
 from naivete.training.targets import Targets
 
-# With fewer rows, distinct or equal values may be chance.
+# With fewer rows, distinct values may be chance, and so may equal columns.
 MIN_ROWS = 20
-# Whole numbers are keys if none repeats although random draws would repeat this often.
-EXPECTED_REPEATS = 10
+MIN_COPIED_ROWS = 10
+# A key has a value of its own in this share of the rows.
+MIN_DISTINCT = 0.97
+# Whole numbers are keys if random draws would repeat this many times as often.
+FEWER_REPEATS = 10
+MAX_CODE_COUNTS = 5_000_000
 MIN_ROWS_PER_CODE = 3
 KEY_NAME = re.compile(r"(^|[^A-Za-z])(id|Id|ID)$|[a-z](Id|ID)$")
 
@@ -29,30 +31,48 @@ def is_whole(values: Floats) -> bool:
     return not ((values[:32] > np.floor(values[:32])).any() or (values > np.floor(values)).any())
 
 
-def is_numeric_key(name: str, ordered: Floats) -> bool:
-    """Tell whether sorted whole numbers all differ, and count rows or are named as a key."""
-    if len(ordered) < MIN_ROWS or (ordered[1:] == ordered[:-1]).any():
+def is_numeric_key(name: str, values: Floats, sizes: Array) -> bool:
+    """Tell whether whole numbers nearly all differ, and count rows or are named as a key.
+
+    Each value stands for `sizes` rows.
+    """
+    ordered = np.sort(values[~np.isnan(values)])
+    n_values, n_rows = np.count_nonzero(np.diff(ordered)) + 1, sizes @ ~np.isnan(values)
+    if n_values < max(MIN_ROWS, MIN_DISTINCT * n_rows):
         return False
-    span = float(ordered[-1]) - float(ordered[0])
-    return len(ordered) ** 2 / 2 >= EXPECTED_REPEATS * span or bool(KEY_NAME.search(name))
+    by_chance = len(ordered) ** 2 / 2 / (float(ordered[-1]) - float(ordered[0]))
+    return bool(by_chance >= FEWER_REPEATS * (n_rows - n_values + 1) or KEY_NAME.search(name))
 
 
-def is_key(codes: Codes, n_categories: int) -> bool:
-    return n_categories >= MIN_ROWS and n_categories == np.count_nonzero(codes >= 0)
+def is_key(codes: Codes, n_categories: int, sizes: Array) -> bool:
+    if n_categories < MIN_ROWS:
+        return False
+    return bool(n_categories >= MIN_DISTINCT * (sizes @ (codes >= 0)))
 
 
-def is_numeric_code(values: Floats, ordered: Floats, rows: Targets, config: Config) -> bool:
+def is_numeric_code(values: Floats, labels: Labels, config: Config) -> bool:
     """Tell whether whole numbers, too many for a bin each, say far more by value than by size."""
+    ordered = np.sort(values[~np.isnan(values)])
     firsts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
     if not config.max_bins < len(firsts) <= len(ordered) / MIN_ROWS_PER_CODE:
         return False
     if np.diff(firsts, append=len(ordered)).max() > len(ordered) / 2:  # An amount, mostly zero.
         return False
+    if len(firsts) * labels.n_classes > MAX_CODE_COUNTS:
+        return False
     exact = np.where(np.isnan(values), -1, ordered[firsts].searchsorted(values))
     codes = np.array([exact, exact * (config.max_bins // 2) // len(firsts)], np.int32)
-    scales = [
-        category_scale(j, line, len(firsts), rows.n_classes, config) for j, line in enumerate(codes)
-    ]
-    layout = Layout.of([[scale.ruler(EVERY_LEVEL)] for scale in scales])
-    by_value, by_size = smooth_singles(CellCounts.of(layout, codes, rows), 1.0, config)[1]
-    return bool(by_value > 2 * max(by_size, 0) + 10)
+    rows = Targets(labels.codes, np.ones(len(exact)), labels.n_classes)
+    counts = rows.count(codes, np.arange(3) * len(firsts))
+    by_value, by_size = (_gain(own, rows.priors) for own in np.split(counts, 2))
+    return by_value > 2 * max(by_size, 0) + 10
+
+
+def _gain(counts: Floats, priors: Floats) -> float:
+    """Return by how much `counts[cell, class]` beat the priors in leave-one-out log-likelihood."""
+    cells, classes = np.nonzero(counts)
+    own, near = counts[cells, classes], counts.sum(axis=1)[cells]
+    return max(
+        float(own @ np.log(((own - 1) / priors[classes] + pseudo) / (near - 1 + pseudo)))
+        for pseudo in (0.5, 2.0, 8.0, 32.0)
+    )

@@ -6,17 +6,23 @@ from typing import Protocol
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.core.encoders.grid import Bins
-from naivete.core.statistics.levels import starts_of
+from naivete.core.encoders.grid import Axis
 from naivete.kernels.bins import cut_sorted, find_steps, group_bins
+from naivete.kernels.cells import find_bins
 from naivete.parallel import map_items
-from naivete.terms.binned.smoothing import Ruler
 from naivete.training.config import Config
-from naivete.training.targets import Targets
 
-# Categories times classes. The rarest categories past this give no evidence.
-MAX_CATEGORY_COUNTS = 2_000_000
+# Categories times classes. The rarest categories past this share one level.
+MAX_CATEGORY_COUNTS = 1_000_000
 EVERY_LEVEL = 1 << 30
+
+
+@dataclass(frozen=True)
+class Ruler:
+    """An axis, with each level's distance from the one before: all 0 if they have no order."""
+
+    axis: Axis
+    gaps: Floats
 
 
 class Scale(Protocol):
@@ -35,30 +41,40 @@ class NumberScale:
     _made: dict[int, Ruler] = field(default_factory=dict)
 
     def ruler(self, resolution: int) -> Ruler:
+        n_bins = len(self.positions)
+        resolution = min(resolution, n_bins)
         if resolution not in self._made:
-            n_bins, steps = len(self.positions), self.steps[: max(1, resolution // 3)]
+            steps = self.steps[: max(1, resolution // 3)]
             levels, gaps = np.empty(n_bins + 1, np.int32), np.empty(n_bins + 1)
             size = group_bins(self.positions, steps, resolution, levels, gaps)
             levels[-1], gaps[size] = size if self.has_missing else -1, np.inf
             gaps = gaps[: size + self.has_missing]
-            self._made[resolution] = Ruler(
-                self.source, levels, gaps if n_bins > 2 else np.zeros(len(gaps))
-            )
+            axis = Axis.of(self.source, levels)
+            self._made[resolution] = Ruler(axis, gaps if n_bins > 2 else np.zeros(len(gaps)))
         return self._made[resolution]
 
 
 @dataclass(frozen=True)
 class CategoryScale:
-    """`ranks[code]` is 0 for the commonest category, and -1 for one that gives no evidence."""
+    """`ranks[code]` is 0 for the commonest category, and -1 for one that is unknown.
+
+    If `expects_new`, so many categories were seen once that a new one is just another rare one.
+    """
 
     source: int
     ranks: Codes
     size: int
+    expects_new: bool
+    _made: dict[int, Ruler] = field(default_factory=dict)
 
     def ruler(self, resolution: int) -> Ruler:
         # Rare categories share the last level. Grouping them by class would leak the labels.
-        size = min(self.size, 2 * resolution)
-        return Ruler(self.source, np.minimum(self.ranks, size - 1), np.zeros(size))
+        size = min(self.size + self.expects_new, 2 * resolution)
+        if size not in self._made:
+            unseen = size - 1 if self.expects_new else -1
+            axis = Axis.of(self.source, np.minimum(self.ranks, size - 1), unseen)
+            self._made[size] = Ruler(axis, np.zeros(size))
+        return self._made[size]
 
 
 @dataclass(frozen=True)
@@ -68,61 +84,71 @@ class Binned:
     On scales from 0 to 1, `positions` places each bin mostly by rank, and `values` by value.
     """
 
-    bins: Bins
+    edges: list[Floats]
     positions: list[Floats]
     values: list[Floats]
     limits: Floats
     codes: Codes
 
+    def take(self, columns: Array) -> "Binned":
+        lists = self.edges, self.positions, self.values
+        edges, positions, values = ([own[j] for j in columns] for own in lists)
+        return Binned(edges, positions, values, self.limits[columns], self.codes[columns])
 
-def cut_numbers(numbers: Floats, n_classes: int, config: Config) -> Binned:
-    """Bin finite or missing `numbers[column, row]`, without looking at the labels."""
-    limits = np.zeros((len(numbers), 2))
-    most = min(
-        config.max_bins,
-        max(config.min_bins, config.binned_counts // max(1, len(numbers) * n_classes)),
-    )
+    def joined(self, other: "Binned") -> "Binned":
+        if not other.edges:
+            return self
+        return Binned(
+            self.edges + other.edges,
+            self.positions + other.positions,
+            self.values + other.values,
+            np.concatenate([self.limits, other.limits]),
+            np.concatenate([self.codes, other.codes]),
+        )
+
+
+def cut_numbers(columns: list[Floats], n_rows: int, n_classes: int, config: Config) -> Binned:
+    """Bin columns of finite or missing numbers, without looking at the labels."""
+    limits, codes = np.zeros((len(columns), 2)), np.empty((len(columns), n_rows), np.int32)
+    affordable = config.binned_counts // max(1, len(columns) * n_classes)
+    most = min(config.max_bins, max(config.min_bins, affordable))
 
     def cut(column: int) -> tuple[Floats, Floats]:
-        values = np.sort(numbers[column])
+        values = np.sort(columns[column])
         present = values[: values.searchsorted(np.inf)]
         edges, positions = np.empty(most), np.zeros((2, most))
         n_bins = cut_sorted(present, edges, positions, limits[column]) if len(present) else 1
-        return edges[: n_bins - 1], positions[:, :n_bins]
+        edges, starts = edges[: n_bins - 1], np.array([0, n_bins - 1])
+        find_bins(columns[column][np.newaxis], edges, starts, codes[column : column + 1])
+        return edges, positions[:, :n_bins]
 
-    cuts = map_items(cut, range(len(numbers)), _work(numbers))
-    bins, codes = Bins.of([edges for edges, _ in cuts]), np.empty(numbers.shape, np.int32)
-    bins.find(numbers, codes)
-    return Binned(bins, [p[0] for _, p in cuts], [p[1] for _, p in cuts], limits, codes)
-
-
-def _work(numbers: Floats) -> float:
     # Short columns spend their time in Python, where a second thread only waits.
-    return 10 * numbers.size if numbers.shape[1] > 5000 else 0
+    cuts = map_items(cut, range(len(columns)), 10 * codes.size if n_rows > 5000 else 0)
+    edges, positions, values = (
+        [e for e, _ in cuts],
+        [p[0] for _, p in cuts],
+        [p[1] for _, p in cuts],
+    )
+    return Binned(edges, positions, values, limits, codes)
 
 
-def number_scales(binned: Binned, rows: Targets, first_source: int, config: Config) -> list[Scale]:
-    starts = starts_of([len(positions) + 1 for positions in binned.positions])
-    counts = rows.count(binned.codes, starts)
-    running = np.concatenate([np.zeros((1, rows.n_classes)), counts.cumsum(axis=0)])
-    scales: list[Scale] = []
-    for column, positions in enumerate(binned.positions):
-        steps = np.empty(config.max_steps, np.int64)
-        window = running[starts[column] : starts[column + 1]]
-        found = find_steps(window, config.step_gain + rows.n_classes, steps)
-        missing = np.count_nonzero(binned.codes[column] < 0)
-        has_missing = bool(missing >= config.min_missing)
-        scales.append(NumberScale(first_source + column, positions, steps[:found], has_missing))
-    return scales
+def number_scale(source: int, positions: Floats, counts: Floats, config: Config) -> Scale:
+    """`counts[bin, class]` ends with the missing cells."""
+    running = np.concatenate([np.zeros((1, counts.shape[1])), counts[:-1].cumsum(axis=0)])
+    steps = np.empty(config.max_steps, np.int64)
+    found = find_steps(running, config.step_gain + counts.shape[1], steps)
+    has_missing = bool(counts[-1].sum() >= config.min_missing)
+    return NumberScale(source, positions, steps[:found], has_missing)
 
 
-def category_scale(
-    source: int, codes: Codes, n_categories: int, n_classes: int, config: Config
-) -> Scale:
-    counts = np.roll(np.bincount(codes + 1, minlength=n_categories + 1), -1)
+def category_scale(source: int, counts: Floats, n_classes: int, config: Config) -> Scale:
+    """`counts` has the rows of each category, and then of the missing cells."""
     if counts[-1] < config.min_missing:
-        counts[-1] = 0
-    size = min(int(np.count_nonzero(counts)), MAX_CATEGORY_COUNTS // n_classes)
+        counts = np.append(counts[:-1], 0)
+    n_seen = int(np.count_nonzero(counts))
+    size = min(n_seen, MAX_CATEGORY_COUNTS // n_classes)
     ranks = np.full(len(counts), -1, np.int32)
-    ranks[np.argsort(-counts, kind="stable")[:size]] = np.arange(size)
-    return CategoryScale(source, ranks, max(1, size))
+    ranks[np.argsort(-counts, kind="stable")[:n_seen]] = np.arange(n_seen).clip(max=size)
+    n_rare = np.count_nonzero((counts > 0) & (counts < 1.5))
+    expects_new = bool(n_rare >= config.min_missing or size < n_seen)
+    return CategoryScale(source, ranks, max(1, size), expects_new)

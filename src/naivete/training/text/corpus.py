@@ -42,10 +42,9 @@ class Corpus(NamedTuple):
     n_ngrams: int
 
 
-def ranks_in_class(codes: Codes, random: np.random.Generator) -> Array:
-    """Number the rows of each class from 0, in a random order."""
-    order = random.permutation(len(codes))
-    order = order[np.argsort(codes[order].astype(np.uint16), kind="stable")]
+def ranks_in_class(codes: Codes) -> Array:
+    """Number the rows of each class from 0."""
+    order = np.argsort(codes.astype(np.uint16), kind="stable")
     sizes = np.bincount(codes)
     ranks = np.empty(len(codes), np.int64)
     ranks[order] = np.arange(len(codes)) - np.repeat(sizes.cumsum() - sizes, sizes)

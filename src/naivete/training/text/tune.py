@@ -4,15 +4,15 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
-from naivete.core.data.arrow import factorize, to_arrow
 from naivete.core.data.blocks import Name
-from naivete.core.data.labels import Labels
+from naivete.core.data.labels import Labels, text_keys
 from naivete.core.part import importance
 from naivete.parallel import map_items
 from naivete.terms.text.scoring import NgramWeights
 from naivete.terms.text.terms import NgramPart, TextEncoder
 from naivete.terms.text.tokenizer import Texts, text_bytes
 from naivete.training.config import Config
+from naivete.training.distinct import deal, find_distinct
 from naivete.training.sampled_softmax import every_class
 from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, evidence_of
 from naivete.training.targets import Targets
@@ -22,63 +22,58 @@ from naivete.training.text.refine import FOLDS, Candidates, Refiner
 # The blend is fitted on this many held-out rows, or fewer if they make too many scores.
 BLEND_ROWS = 30_000
 BLEND_SCORES = 1_000_000
-# A class with fewer distinct texts than this is a list of phrases, whose copies will come again.
-VARIED_TEXTS = 50
 # The stack starts as naive Bayes, and stays so with too few rows to learn from.
 START = np.array([0.5, 0.5, 0.0, 0.0])
 ROUNDS = 40
 
 
 def tune_text(
-    batch: Batch, column: Name, rows: Array, alpha: float, config: Config
+    batch: Batch,
+    column: Name,
+    rows: Array,
+    alpha: float,
+    config: Config,
+    random: np.random.Generator,
 ) -> tuple[NgramPart, Floats]:
     """Return the part, and the evidence (rows, k) for `rows` of models that did not see them.
 
     Memory grows with the texts, so they should be a bounded sample. Row weights must be above 0.
     """
     texts, labels = batch.data.strings(column), batch.labels
-    sample = np.flatnonzero(text_bytes(texts))
-    places = np.full(len(texts), -1)
-    places[sample] = np.arange(len(sample))
+    filled, places = np.flatnonzero(text_bytes(texts)), np.full(len(texts), -1)
+    dealt = Targets(labels.codes[:0], np.empty(0), labels.n_classes)
+    if len(filled):
+        keys = text_keys(texts)[filled]
+        distinct = find_distinct([keys], labels.take(filled), is_varied=True)
+        order, dealt = deal(distinct, keys[distinct.rows], distinct.labels.groups, FOLDS, random)
+        places[filled] = np.unique(order, return_index=True)[1][distinct.places]
+        filled = filled[distinct.rows[order]]
     inside = places[rows] >= 0
     class_weights = np.maximum(labels.class_weights, 1e-9 * labels.class_weights.sum())
+    log_priors = np.log(class_weights / class_weights.sum())
     evidence = np.zeros((len(rows), labels.n_classes))
     form, typical_n, evidence[inside] = _fit(
-        texts if len(sample) == len(texts) else texts.take(sample),
-        _normalised(labels.take(sample)),
-        places[rows[inside]],
-        np.log(class_weights / class_weights.sum()),
-        alpha,
-        config,
+        texts.take(filled), dealt, places[rows[inside]], log_priors, alpha, config
     )
     rank = importance(evidence, np.ones(len(rows)), labels.class_weights)
     return NgramPart(TextEncoder(column), form, rank, typical_n), evidence
 
 
-def _normalised(labels: Labels) -> Labels:
-    weights = labels.weights
-    return (
-        Labels(labels.classes, labels.codes, weights / weights.mean()) if len(weights) else labels
-    )
-
-
 def _fit(
-    texts: Texts, labels: Labels, rows: Array, log_priors: Floats, alpha: float, config: Config
+    texts: Texts, dealt: Targets, rows: Array, log_priors: Floats, alpha: float, config: Config
 ) -> tuple[NgramWeights, float, Floats]:
-    random, n_rows, n_classes = np.random.default_rng(0), len(labels.codes), labels.n_classes
-    ranks = ranks_in_class(labels.codes, random)
-    ngrams = choose_ngrams(texts, ranks, n_classes)
+    n_rows, n_classes = len(dealt), dealt.n_classes
+    labels = Labels(np.arange(n_classes), dealt.labels, dealt.weights)
+    ngrams = choose_ngrams(texts, ranks_in_class(labels.codes), n_classes)
     if not len(ngrams) or np.count_nonzero(labels.class_weights) < 2:
         nothing = np.zeros((0, n_classes))
         form = NgramWeights(ngrams.take(np.empty(0, np.intp)), nothing, np.zeros(n_classes))
         return form, 1.0, np.zeros((len(rows), n_classes))
 
     n_blended = min(n_rows, BLEND_ROWS, BLEND_SCORES // n_classes)
-    blended = random.choice(n_rows, n_blended, replace=False)
-    checked, places = np.unique(np.concatenate((blended, rows)), return_inverse=True)
-    folds = ((ranks + labels.codes) % FOLDS)[_originals(texts, labels)]
+    checked, places = np.unique(np.append(np.arange(n_blended), rows), return_inverse=True)
     corpus = encode(texts, ngrams)
-    refiner = Refiner(corpus, labels, folds, checked, alpha)
+    refiner = Refiner(corpus, labels, dealt.folds, checked, alpha)
     candidates = _candidates(refiner, n_classes, len(corpus.ids))
     held_out = np.stack([candidate.held_out.T for candidate in candidates], axis=1)
 
@@ -100,9 +95,9 @@ def _stack(
     scores: Array, labels: Labels, log_priors: Floats, config: Config
 ) -> tuple[Floats, Floats]:
     """Return the shares of held-out `scores[candidate, class, row]`, and the classes' offsets."""
-    if len(labels.codes) < config.min_stacked_rows:
+    if labels.class_weights.sum() < config.min_stacked_rows:
         return START, np.zeros(labels.n_classes)
-    weights = labels.weights if len(labels.weights) else np.ones(len(labels.codes))
+    weights = labels.weights
     sample = every_class(Targets(labels.codes, weights, labels.n_classes), np.arange(len(weights)))
     # The candidates know the class sizes too, so one term takes the prior back out.
     sizes = log_priors - log_priors.mean()
@@ -116,17 +111,6 @@ def _stack(
     stacker = Stacker(evidence, sample, np.exp(log_priors))
     found = stacker.fit(start, penalties, config.text_offset_ridge, ROUNDS, weights.sum())
     return found.shared[found.place("candidates")], found.of("sizes")[0] * sizes + found.offsets
-
-
-def _originals(texts: Texts, labels: Labels) -> Array:
-    """Return each row's first copy, to be held out with it: a copy left in gives it away."""
-    places = factorize(to_arrow(texts))[1]
-    rows = np.arange(len(places))
-    first = np.empty(len(places), np.intp)
-    first[places[::-1]] = rows[::-1]
-    is_original = first[places] == rows
-    variety = np.bincount(labels.codes, is_original, labels.n_classes)
-    return np.where(variety[labels.codes] >= VARIED_TEXTS, first[places], rows)
 
 
 def _candidates(refiner: Refiner, n_classes: int, n_entries: int) -> list[Candidates]:

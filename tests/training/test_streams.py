@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from tuning.tables import mixed
+from training.tables import mixed
 
 from naivete.core.batch import make_batch
 from naivete.core.table_model import TableModel
@@ -38,7 +38,7 @@ def test_batches_change_nothing(n_rows):
     whole, streamed = (trained(frame, y, size) for size in (n_rows, 170))
     np.testing.assert_allclose(streamed.probabilities(frame), whole.probabilities(frame), atol=1e-9)
     (part,) = streamed.parts
-    assert part.counts[: part.form.starts[1]].sum() == n_rows
+    assert part.counts[: part.form.main.grid.starts[1]].sum() == n_rows
 
 
 def test_workers_can_count_in_any_order():
@@ -66,15 +66,25 @@ def test_the_sample_is_bounded_and_uniform():
         assert np.abs(np.bincount(groups) - 100).max() < 35
 
 
-def test_a_class_that_tuning_missed_is_still_learned():
-    frame, y = mixed(3000)
-    y = y.astype(object)
-    y[:200], frame.loc[:199, "visits"] = "new", 20
-    draft = in_memory(make_batch(frame[200:], y[200:])).tune(METHOD, SMALL)
-    model = draft.finish(count(draft.model, None, make_batch(frame, y)))
-    probabilities = model.probabilities(frame)[:, 0]
-    assert model.classes[0] == "new" and model.class_weights[0] == 200
-    assert probabilities[:200].mean() > 5 * probabilities[200:].mean()
+def test_every_class_has_a_row_in_the_sample():
+    y = np.r_[np.zeros(20_000, int), np.arange(1, 400)]
+    X = np.random.default_rng(0).normal(size=(len(y), 2))
+    assert METHOD.sample(batches(X, y, 3000), SMALL).batch.labels.class_weights.all()
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_rows_beyond_the_sample_refine_the_larger_tables(n_classes):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(45_000, 5))
+    score = 3 * np.sign(X[:, 0] * X[:, 1]) * (X[:, 2] > 0) + X[:, 3] * X[:, 4]
+    y = np.digitize(score + random.logistic(size=len(X)), np.linspace(-3, 3, n_classes + 1)[1:-1])
+    losses = []
+    for refining in False, True:
+        config = Config(sample_rows=3000, refining=refining)
+        model = train(in_memory(*batches(X[5000:], y[5000:], 9000)), METHOD, config)
+        assert model.layers[2].n_tables
+        losses.append(-model.log_probabilities(X[:5000])[np.arange(5000), y[:5000]].mean())
+    assert losses[1] < losses[0] - 0.005
 
 
 def test_a_rare_class_keeps_its_quota_and_its_true_rate():

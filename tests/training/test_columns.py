@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy import sparse
-from tuning.tables import log_loss, mixed
+from training.tables import log_loss, mixed
 
 from naivete import NaiveBayes, load
 from naivete.errors import InputError
@@ -79,7 +79,10 @@ def test_constant_and_empty_columns_are_left_out():
     model = NaiveBayes().fit(frame, y)
     ignored = [name for name, kind in model.column_kinds_.items() if kind == "ignore"]
     assert ignored == ["one", "word", "none"]
-    assert all(repr(name) in note for name, note in zip(ignored, model.notes_, strict=True))
+    assert model.notes_ == [
+        "Column 'none' has no values, so it is left out.",
+        "Columns 'one' and 'word' have one value in all rows looked at, so they are left out.",
+    ]
     assert model.score(frame, y) == 1
 
 
@@ -127,7 +130,7 @@ def test_times_bring_their_hour_and_weekday_into_the_future():
     assert model.score(frame[2400:], y[2400:]) > 0.99
     sunday = pd.Timestamp("2024-06-02 12:30")
     assert model.predict_one({"when": sunday.to_pydatetime()}) == "shut"
-    reason = model.explain(pd.DataFrame({"when": [sunday]})).reasons(1)[0]
+    reason = model.explain(pd.DataFrame({"when": [sunday]}), by="term").reasons(1)[0]
     assert (reason.term, reason.value) == ("when (weekday)", "Sunday")
 
 
@@ -201,11 +204,12 @@ def test_extreme_numbers(factor):
     frame["a"] *= factor
     model = NaiveBayes().fit(frame, y)
     assert model.score(frame, y) > 0.8
-    assert len(model.explain(frame).top(10)) == 10 * len(frame)
+    for by in "column", "term":
+        assert len(model.explain(frame, by).top(5)) == 5 * len(frame)
 
 
 def test_too_many_columns_are_refused_with_a_remedy():
-    X = sparse.random_array((30, 50_000), density=1e-3, rng=0, format="csr")
+    X = np.random.default_rng(0).poisson(1e-3, (30, 20_001))
     with pytest.raises(InputError, match="'counts'"):
         NaiveBayes().fit(X, np.arange(30) % 2)
     assert len(NaiveBayes(columns="counts").fit(X, np.arange(30) % 2).predict(X)) == 30

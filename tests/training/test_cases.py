@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_digits
 from sklearn.model_selection import cross_val_predict
-from tuning.tables import log_loss, mixed
+from training.tables import log_loss, mixed
 
 from naivete import NaiveBayes
 from naivete.errors import InputError
@@ -60,7 +60,7 @@ def test_xor_needs_interactions_and_gets_them(spelling):
 
 def test_interactions_limits_the_terms_of_several_columns():
     frame, y = mixed()
-    terms = NaiveBayes(interactions=2).fit(frame, y).explain(frame[:1]).terms
+    terms = NaiveBayes(interactions=2).fit(frame, y).explain(frame[:1], by="term").terms
     assert 1 <= sum(" & " in term for term in terms) <= 2
 
 
@@ -97,7 +97,7 @@ def test_shuffled_labels_give_the_priors(n_rows, n_classes):
     assert np.abs(probabilities - 1 / n_classes).mean() < 0.03
 
 
-def test_projections_of_tied_values_do_not_leak_labels():
+def test_tied_values_do_not_leak_labels():
     random = np.random.default_rng(0)
     X = random.normal(size=(12, 8))[random.integers(12, size=600)]
     y = random.integers(2, size=600)

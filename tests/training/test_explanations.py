@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
-from tuning.tables import mixed
+from training.tables import mixed
 
 import naivete
 from naivete import NaiveBayes
-from naivete.core.encoders.grid import Axis, Grid
 from naivete.core.encoders.measures import Measure
 from naivete.errors import InputError
 
@@ -47,15 +46,17 @@ def test_saving_changes_nothing(model, frame, tmp_path):
 
 
 def test_axes_that_do_not_fit_their_columns_are_refused(model):
-    encoder = model.model_.parts[0].encoder
-    first = encoder.grid.axes[0]
-    for axis in Axis(99, first.levels), Axis(0, first.levels[1:]), Axis(0, first.levels - 3):
+    part = model.model_.parts[0]
+    main = part.form.main
+    first, *others = main.grid.axes
+    for levels in first.levels[1:], first.levels - 3, first.levels + 1:
+        grid = replace(main.grid, axes=(replace(first, levels=levels), *others))
         with pytest.raises(InputError, match="inconsistent"):
-            replace(encoder, grid=Grid((axis,), ((0,),)))
+            replace(part, form=replace(part.form, main=replace(main, grid=grid)))
 
 
 def test_each_range_holds_the_value_it_describes(model, frame):
-    top = model.explain(frame).top(200)
+    top = model.explain(frame, by="term").top(200)
     checked = 0
     for row, term, value in top[["row", "term", "value"]].itertuples(index=False):
         for name, text in zip(term.split(" & "), value.split(" & "), strict=True):
@@ -71,8 +72,9 @@ def test_a_reason_reads_as_a_sentence():
     gain = np.tile([0, 0, 0, 3000, 10_999, 19_000], 50)
     frame = pd.DataFrame({"capital-gain": gain})
     model = NaiveBayes().fit(frame, np.where(gain == 10_999, ">50K", "<=50K"))
-    reason = model.explain(frame[4:5]).reasons(1)[0]
-    assert str(reason) == f"capital-gain 6,992 to 14,991: +{reason.evidence:.1f} toward >50K"
+    for by, value in ("column", "10,999"), ("term", "6,992 to 14,991"):
+        reason = model.explain(frame[4:5], by).reasons(1)[0]
+        assert str(reason) == f"capital-gain {value}: +{reason.evidence:.1f} toward >50K"
 
 
 def test_tables_rank_the_columns_that_matter_first(model):

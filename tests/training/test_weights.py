@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tuning.tables import log_loss, mixed
+from training.tables import log_loss, mixed
 
 from naivete import NaiveBayes
 

@@ -1,0 +1,51 @@
+"""One column's whole effect, with the rows behind each value and a band for its uncertainty."""
+
+from typing import Any
+
+import numpy as np
+
+from naivete.arrays import Floats
+from naivete.core.palette import contrasts
+from naivete.core.part import TermTable
+from naivete.errors import InputError
+
+DEVIATIONS = 1.96
+# Haldane's correction, which keeps the band finite where a class has no row.
+HALF_A_ROW = 0.5
+
+
+def margins(table: TermTable) -> Floats:
+    """Return half the width of the 95% band of each value's log-odds, indexed [value, class].
+
+    It is Woolf's interval for the rows that the value draws on, its neighbours' among them.
+    """
+    assert table.counts is not None
+    counts = table.counts.copy()
+    if table.cuts is not None and table.reach > 0:
+        bins = np.arange(len(table.cuts) + 1)
+        counts[bins] = np.exp(-np.abs(bins - bins[:, np.newaxis]) / table.reach) @ counts[bins]
+    others = counts.sum(axis=1, keepdims=True) - counts
+    return np.asarray(DEVIATIONS * np.sqrt(1 / (counts + HALF_A_ROW) + 1 / (others + HALF_A_ROW)))
+
+
+def effect_frame(table: TermTable, class_weights: Floats, toward: int) -> Any:
+    """Return the change in log-odds toward a class for each value of a column."""
+    import pandas as pd
+
+    if table.counts is None or table.evidence is None or table.kind == "text":
+        raise InputError(
+            f"{table.term!r} is a term of the kind {table.kind!r}, which has no list of values. "
+            "Use naivete.plot.evidence, or the default model's kind for the column."
+        )
+    lows, highs = np.full((2, len(table.values)), np.nan)
+    if table.cuts is not None:
+        n_bins = len(table.cuts) + 1
+        lows[:n_bins], highs[:n_bins] = (
+            np.append(-np.inf, table.cuts),
+            np.append(table.cuts, np.inf),
+        )
+    evidence = contrasts(table.evidence, class_weights)[:, toward]
+    margin = margins(table)[:, toward]
+    columns = {"value": table.values, "low": lows, "high": highs, "rows": table.counts.sum(axis=1)}
+    band = {"evidence": evidence, "lower": evidence - margin, "upper": evidence + margin}
+    return pd.DataFrame(columns | band)

@@ -1,0 +1,103 @@
+"""Terms with held-out evidence, and weights for them that are fitted without some of the rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from naivete.arrays import Array
+from naivete.training.config import Config
+from naivete.training.sampled_softmax import MAX_CLASSES, SoftmaxSample, every_class, sample_softmax
+from naivete.training.stacker import Penalty, Stacker, Weights, new_evidence
+from naivete.training.tables.counts import HeldOutTables
+from naivete.training.tables.singles import GAUSSIAN, SINGLES
+from naivete.training.targets import Targets
+
+# A budget of rows by classes by terms.
+MAX_EVIDENCE = 3_000_000
+MIN_STACKED_ROWS = 1000
+# With no fit, up to this many columns weigh 1 each. More of them mostly repeat each other.
+UNTUNED_COLUMNS = 10
+UNTUNED_GAUSSIAN = 0.25
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Each of the `wholes` is a model in itself, with scores for the `rows`.
+
+    Those named in `outside` are calibrated already. The `groups` are tables of counts. A
+    source with a direction keeps a positive weight.
+    """
+
+    rows: Targets
+    wholes: Mapping[str, Array]
+    outside: frozenset[str]
+    groups: Mapping[str, HeldOutTables]
+    directions: Array
+    config: Config
+
+    def with_group(self, name: str, tables: HeldOutTables) -> "Stack":
+        return replace(self, groups={**self.groups, name: tables})
+
+    def untuned(self, share: float = 1.0) -> Weights:
+        """Return weights that need no fit."""
+        n_singles, weights = len(self.groups[SINGLES]), Weights.none(self.rows.n_classes)
+        single = share * min(1, UNTUNED_COLUMNS / max(1, n_singles)) ** 0.75
+        for name in self.wholes:
+            own = single * UNTUNED_GAUSSIAN if name == GAUSSIAN else 0.0
+            weights = weights.extended(name, [1.0 if name in self.outside else own])
+        return weights.extended(SINGLES, np.full(n_singles, single))
+
+    def scores(self, weights: Weights) -> Array:
+        """Return the held-out `scores[row, class]`."""
+        scores = np.empty((len(self.rows), self.rows.n_classes), np.float32)
+        scores[:] = np.log(self.rows.priors) + weights.offsets
+        for name, evidence in self.wholes.items():
+            scores += evidence * weights.of(name).astype(np.float32)
+        for name, group in self.groups.items():
+            group.add_scores(weights.of(name), scores)
+        return scores
+
+    def sample(
+        self, scores: Callable[[], Array], n_terms: int, random: np.random.Generator
+    ) -> SoftmaxSample:
+        """Choose the rows and rival classes that say most about the weights."""
+        rows, width = self.rows, min(self.rows.n_classes, MAX_CLASSES)
+        affordable = MAX_EVIDENCE // (width * max(50, n_terms))
+        most = min(self.config.stacked_rows, max(MIN_STACKED_ROWS, affordable))
+        if len(rows) <= most and width == rows.n_classes:
+            return every_class(rows, np.arange(len(rows)))
+        return sample_softmax(rows, np.arange(len(rows)), scores(), most, random)
+
+    def fit(self, start: Weights, sample: SoftmaxSample) -> tuple[Weights, Array]:
+        """Return better weights, and the sample's residuals under them."""
+        n_terms = len(start.shared)
+        evidence = new_evidence(sample, n_terms)
+        evidence[..., n_terms:] = 0
+        for term, whole in enumerate(self.wholes.values()):
+            evidence[..., term] = whole[sample.rows[:, np.newaxis], sample.classes]
+        for name, group in self.groups.items():
+            group.fill(sample, evidence, start.place(name).start)
+        stacker, config = Stacker(evidence, sample, self.rows.priors), self.config
+        penalties, total = self._penalties(n_terms), sample.weights.sum()
+        found = stacker.fit(start, penalties, config.offset_ridge, config.stacking_rounds, total)
+        return found, stacker.residuals
+
+    def _penalties(self, n_terms: int) -> dict[str, Penalty]:
+        config = self.config
+        table = Penalty(config.ridge_per_term * n_terms, class_ridge=config.class_ridge)
+        whole = replace(table, ridge=np.minimum(table.ridge, config.whole_ridge))
+        repeated = [
+            source
+            for name, group in self.groups.items()
+            for term in (range(len(group)) if name != SINGLES else ())
+            for source in group.grid.sources(term)
+        ]
+        repeats = np.bincount(np.array(repeated, np.intp), minlength=len(self.groups[SINGLES]))
+        lowest = -config.repeat_allowance * repeats * (self.directions == 0)
+        return (
+            dict.fromkeys(self.wholes, whole)
+            | dict.fromkeys(self.outside, Penalty(whole.ridge, centre=1.0))
+            | dict.fromkeys(self.groups, table)
+            | {SINGLES: replace(table, lowest=lowest, pooling=config.pooling)}
+        )
