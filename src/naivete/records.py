@@ -35,8 +35,14 @@ def field_values(instance: Any) -> dict[str, Any]:
     return {each.name: getattr(instance, each.name) for each in fields(instance) if each.init}
 
 
+def stored(instance: Any) -> Any:
+    """Return what files and pickles hold of it, which is less if its class has a `stored`."""
+    return instance.stored if hasattr(type(instance), "stored") else instance
+
+
 def reduced(instance: Any) -> tuple[Any, ...]:
     """A `__reduce__` that keeps cached properties out of pickles and copies."""
+    instance = stored(instance)
     return _rebuild, (type(instance), field_values(instance))
 
 

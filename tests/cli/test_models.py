@@ -82,7 +82,7 @@ def test_a_failed_update_leaves_the_model(model, rows, options):
 
 def test_the_default_model_points_to_plain(model):
     run("train", "a.csv", "-t", "label", "-o", "d.nb")
-    assert "--plain" in run("update", "d.nb", "a.csv", ok=False).stderr
+    assert "--plain" in run("update", "d.nb", "a.csv", "--forget", ok=False).stderr
     assert "--plain" in run("merge", model, "d.nb", "-o", "x.nb", ok=False).stderr
 
 

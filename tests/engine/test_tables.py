@@ -271,10 +271,9 @@ def test_no_rows_give_no_predictions(model):
     assert model.explain(FRAMES["polars"][:0]).top().empty
 
 
-def test_the_default_model_points_to_plain_for_streaming():
-    assert not hasattr(NaiveBayes(), "partial_fit")
+def test_the_default_model_points_to_plain_for_forgetting_and_merging():
     with pytest.raises(ValueError, match="plain=True"):
-        NaiveBayes().partial_fit(COLUMNS, LABELS)
+        NaiveBayes().fit(COLUMNS, LABELS).forget(COLUMNS, LABELS)
     with pytest.raises(ValueError, match="plain=True"):
         NaiveBayes().merge(NaiveBayes())
 

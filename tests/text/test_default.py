@@ -26,7 +26,7 @@ def test_refinement_is_a_linear_svm(monkeypatch):
     monkeypatch.setattr(refine, "PASSES", (True, False) * 200)
     texts, y = messages(150, (1, 1, 1))
     texts, labels, rows = pa.array(texts), read_labels(y, None, 150), np.arange(150)
-    encoded = corpus.encode(texts, corpus.choose_ngrams(texts, rows, 3))
+    encoded = corpus.encode(texts, corpus.choose_ngrams(texts, rows, 3)[0])
     found = refine.Refiner(encoded, labels, rows % 3, rows, 1.0).against_rest(1)
     present = csr_matrix((np.ones(len(encoded.ids)), encoded.ids, encoded.bounds)).toarray()
 
@@ -92,9 +92,7 @@ def test_weights_settle_contradictions():
 def test_held_out_evidence_is_as_good_as_on_new_texts():
     texts, y = messages(3000, topical=0.08)
     batch = make_batch({"text": texts}, y)
-    _, evidence = tune.tune_text(
-        batch, "text", np.arange(3000), 1.0, DEFAULT, np.random.default_rng(0)
-    )
+    ((_, evidence),) = tune.tune_texts(batch, ["text"], np.arange(3000), 1.0, DEFAULT, 0)
     fresh, truth = messages(3000, seed=1, topical=0.08)
     expected = log_loss(truth, NaiveBayes().fit(texts, y).predict_proba(fresh))
     assert log_loss(y, softmax(evidence, axis=1)) == pytest.approx(expected, abs=0.04)

@@ -12,7 +12,7 @@ from text.messages import messages
 
 from naivete import NaiveBayes, load
 from naivete.errors import InputError
-from naivete.terms.text import counts, tally, tokenizer, vocabulary
+from naivete.terms.text import counts, journal, tally, tokenizer, vocabulary
 
 TEXTS, LABELS = messages(300, (3, 2, 1))
 QUERIES = [*messages(40, (1, 1, 1), seed=1)[0], "", "unheard of"]
@@ -24,8 +24,7 @@ def plain(texts=TEXTS, labels=LABELS, weights=None, **settings):
 
 def word_counts(model):
     held = model.model_.state[0].counts
-    names = held.words.words(np.arange(len(held.words)))
-    return dict(zip(names, held.counts.tolist(), strict=True))
+    return dict(zip(held.words.keys.tolist(), held.counts.tolist(), strict=True))
 
 
 def assert_same(model, expected):
@@ -72,7 +71,7 @@ def test_threads_and_tiles_change_nothing(monkeypatch):
 
 @pytest.mark.parametrize("journal_words", [0, 50, 20_000])
 def test_any_history_gives_the_batch_model(monkeypatch, journal_words):
-    monkeypatch.setattr(counts, "JOURNAL_WORDS", journal_words)
+    monkeypatch.setattr(journal, "JOURNAL_WORDS", journal_words)
     random, held = np.random.default_rng(journal_words), list(range(20))
     model, snapshots = plain(TEXTS[:20], LABELS[:20]), []
     for step in range(120):
@@ -108,7 +107,7 @@ def test_copies_learn_apart_even_at_the_same_time():
 
 def test_one_message_never_touches_the_whole_vocabulary(monkeypatch):
     model = plain()
-    monkeypatch.delattr(counts._Journal, "settle")
+    monkeypatch.delattr(journal, "_settle")
     monkeypatch.delattr(counts.Multinomial, "word_table")
     for _ in range(3):
         model.partial_fit(["brand new words"], ["c2"])

@@ -131,6 +131,8 @@ def _use_from_file(plain: bool, frame: pd.DataFrame, y: Any) -> None:
     model.predict(frame)
     model.explain(frame)
     model.predict_one(frame.iloc[0].to_dict())
+    for rows in (slice(1), slice(None)):
+        model.partial_fit(frame[rows], y[rows])
 
 
 def _scan(plain: bool, images: Any, y: Any) -> None:

@@ -162,7 +162,7 @@ model_options = _group(
     "Model",
     {
         "--plain": _option(
-            None, "The textbook model: less accurate, but it can update and merge.", is_flag=True
+            None, "The textbook model: less accurate, but it can forget and merge.", is_flag=True
         ),
         "--alpha alphas": _option(
             "N",

@@ -15,6 +15,8 @@ from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.source import batches
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
+from naivete.training.config import DEFAULT
+from naivete.training.sample import gathered
 from naivete.wording import listing
 
 
@@ -33,13 +35,14 @@ def command(
     choices: ColumnChoices,
     reading: ReadOptions,
 ) -> None:
-    """Teach a plain model more rows, or make it forget some.
+    """Teach a model more rows, or make a plain model forget some.
 
-    The result is the model that training on all the rows would give. MODEL is replaced only if
+    A plain model becomes just what training on all the rows would give. MODEL is replaced only if
     every row succeeds. It remembers its target, so --target is seldom needed.
 
     \b
       naivete update spam.nb today.csv
+      naivete update spam.nb - --class spam < missed.eml
       naivete update spam.nb mislabelled.csv --forget
     """
     hide_pandas()
@@ -53,7 +56,8 @@ def command(
     data = model_data(patterns, before, choices, reading)
     check_model_output(output or model_path, [*patterns, *data.paths])
     model = before
-    for batch in batches(data.shown("Forgetting" if forget else "Learning")):
+    rows = batches(data.shown("Forgetting" if forget else "Learning"))
+    for batch in gathered(rows, DEFAULT) if before.method.is_tuned else rows:
         model = model.forget(batch) if forget else model.update(batch)
     note(*data.notes)
     if new := sorted(set(model.labels) - set(before.labels)):

@@ -42,6 +42,10 @@ class Method(ABC):
     def summarize(self, batch: Batch, schema: Schema | None = None) -> "Model":
         """Return the model of one batch. It merges with earlier models that have this `schema`."""
 
+    def update(self, model: "Model", batch: Batch) -> "Model":
+        """Return one of its models after more rows."""
+        return model.merge(model.summarize(batch))
+
     @abstractmethod
     def model(self, **fields: Any) -> "Model":
         """Return a model of this method's class."""

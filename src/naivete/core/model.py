@@ -158,7 +158,7 @@ class Model(ABC):
         return cast(Self, self.method.summarize(batch))
 
     def update(self, batch: Batch) -> Self:
-        return self.merge(self.summarize(batch))
+        return cast(Self, self.method.update(self, batch))
 
     def forget(self, batch: Batch) -> Self:
         """Return the model as if it had never learned these rows."""

@@ -11,7 +11,7 @@ from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch, make_batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.frames import column_names
-from naivete.core.data.labels import encode_labels
+from naivete.core.data.labels import encode_labels, unite_classes
 from naivete.core.decision import Costs, Decision, Priors
 from naivete.core.effect import effect_frame
 from naivete.core.explanation import class_place
@@ -35,6 +35,7 @@ class Learning(Estimator[Held]):
     plain: bool
     priors: Priors
     costs: Costs
+    _updates_when_tuned = False
 
     def _batch(self, X: Any, y: Any, weights: Any) -> Batch:
         return make_batch(X, y, weights)
@@ -51,19 +52,22 @@ class Learning(Estimator[Held]):
         self.model_ = cast(Held, train(in_memory(batch), method).with_decision(decision))
         return self
 
-    @available_if(lambda self: self.plain)
+    @available_if(lambda self: self.plain or self._updates_when_tuned)
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows. New classes and categories are added, so `classes` is optional."""
         method, decision = self.method(), self.decision()
         batch = self._batch(X, flat_labels(y), sample_weight)
+        if classes is not None:
+            known = unite_classes(batch.labels.classes, encode_labels(classes)[0])[0]
+            batch = replace(batch, labels=batch.labels.among(known))
 
         def learn(earlier: Model | None) -> Model:
             if earlier is None:
-                model = method.summarize(batch)
+                model = train(in_memory(batch), method)
+            elif earlier.method.is_tuned != method.is_tuned:
+                raise InputError("`plain` has changed since the model was fitted. Fit it again.")
             else:
-                model = replace(self._able(earlier, "update"), method=method).update(batch)
-            if classes is not None:
-                model = model.with_classes(encode_labels(classes)[0])
+                model = replace(earlier, method=method).update(batch)
             return replace(model, decision=decision)
 
         return self._advance(learn)
@@ -92,9 +96,10 @@ class Learning(Estimator[Held]):
         return model
 
     def _plain_only(self) -> PlainOnlyError:
+        what = "forget or merge" if self._updates_when_tuned else "learn more, forget or merge"
         return PlainOnlyError(
-            "The default model is tuned on all of its rows at once, so it cannot learn more, "
-            f"forget or merge. Use {type(self).__name__}(plain=True), or fit again on all of them: "
+            f"The default model is tuned on its rows together, so it cannot {what}. "
+            f"Use {type(self).__name__}(plain=True), or fit again on all of them: "
             "`naivete train` streams files that do not fit in memory."
         )
 

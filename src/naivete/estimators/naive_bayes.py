@@ -21,7 +21,7 @@ class NaiveBayes(TableEstimator[TableModel]):
     Parameters
     ----------
     plain : bool, default=False
-        The textbook model exactly, which has `partial_fit`, `forget` and `merge`. By default the
+        The textbook model exactly, which can also `forget` and `merge`. By default the
         model is tuned on the training rows instead, which is far more accurate.
     alpha : float, default=1.0
         Smoothing: what is added to each count.
@@ -57,6 +57,8 @@ class NaiveBayes(TableEstimator[TableModel]):
     >>> model.predict_one({"kg": 25.0, "sound": "woof"})
     'dog'
     """
+
+    _updates_when_tuned = True
 
     def __init__(
         self,

@@ -14,6 +14,7 @@ from naivete.kernels.lanes import prefetch
 _u = np.uint64
 HOME = _u(32)  # The high bits of a key are the better mixed, so they choose its slot.
 AHEAD = 24
+_MIXER = _u(0x9E3779B97F4A7C15)
 
 
 @steps(lambda keys: 4 * len(keys))
@@ -80,6 +81,23 @@ def count_ids(ids: Array, bounds: Array, codes: Array, weights: Floats, counts: 
         for place in range(bounds[row], bounds[row + 1]):
             prefetch(counts, ids[_u(min(place + AHEAD, last))] * counts.shape[1] + codes[row])
             counts[_u(ids[_u(place)]), _u(codes[row])] += weight
+
+
+@steps(lambda ids, bounds: 4 * len(ids) + len(bounds))
+@exact_kernel
+def mark_ids(ids: Array, keys: Array, bounds: Array, weights: Floats, marks: Floats) -> None:
+    """Add to `marks[id]` the moments 0, 1 and 2 of a 12-bit hash of the key and its whole text."""
+    last = len(ids) - 1
+    for row in range(len(bounds) - 1):
+        weight, text = weights[row] if len(weights) else 1.0, _u(0)
+        for place in range(bounds[row], bounds[row + 1]):
+            text += keys[_u(place)]
+        for place in range(bounds[row], bounds[row + 1]):
+            prefetch(marks, np.int64(ids[_u(min(place + AHEAD, last))]) * 3)
+            mark, at = np.float64((keys[_u(place)] ^ text) * _MIXER >> _u(52)), _u(ids[_u(place)])
+            marks[at, 0] += weight
+            marks[at, 1] += weight * mark
+            marks[at, 2] += weight * mark * mark
 
 
 @steps(lambda ids, bounds: 4 * len(ids) + len(bounds))

@@ -121,6 +121,27 @@ class Config:
     text_prior_ridge: float = 0.5
     text_offset_ridge: float = 4.0
 
+    # Text that comes later: the share of naive Bayes's change that the weights take, and its
+    # smoothing. Then the passes of gradient steps, with their rate and their margin in log-odds.
+    online_bayes: float = 0.3
+    online_smoothing: float = 1.0
+    online_passes: int = 2
+    online_rate: float = 3.0
+    online_margin: float = 3.0
+    # An n-gram's rate grows with its log-ratio plus the floor, and halves at this count.
+    online_floor: float = 0.5
+    online_halving: float = 200.0
+    # A further rate, over the square of the n-gram's count.
+    rare_rate: float = 0.0
+    # What takes the place of those once this share of the latest rows was predicted wrongly.
+    corrected_share: float = 0.7
+    correction_rate: float = 0.1
+    correction_margin: float = 0.0
+    correction_rare_rate: float = 60.0
+    # A batch that lacks some classes takes shorter steps, and gives back this much of their drift.
+    lopsided_rate: float = 0.15
+    lopsided_return: float = 1.15
+
     # Images: whether patterns are searched for, and the fall in log-loss that a change must give.
     # Later images are seldom as well aligned as training ones, so less pooling must earn more.
     pattern_search: bool = True

@@ -88,6 +88,20 @@ def draw_table(
     return draw(aligned(), capacity, config.class_quota, threshold)
 
 
+def gathered(batches: Iterable[Batch], config: Config) -> Iterator[Batch]:
+    """Join batches of a table up to the size of a sample, so that sorted classes come together."""
+    held: list[Batch] = []
+    n_bytes = 0
+    for batch in batches:
+        held.append(batch)
+        n_bytes += sum(column.nbytes for column in batch.data.columns)
+        if sum(map(len, held)) >= config.sample_rows or n_bytes >= config.text_bytes:
+            yield Batch(concatenated([own.data for own in held]), _joined_labels(held))
+            held, n_bytes = [], 0
+    if held:
+        yield Batch(concatenated([own.data for own in held]), _joined_labels(held))
+
+
 def row_width(table: Table) -> int:
     """Return how many cells a row holds: those that are not zero, if it stays sparse."""
     if is_sparse(table.matrix) and len(table.names) > MAX_DENSE_COLUMNS:

@@ -1,5 +1,6 @@
 """Any kind of frame, array or list as a `Table`, without copying it."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -41,8 +42,8 @@ def as_table(data: Any) -> Table:
         table, reading = _from_pandas(data), data.attrs.get(READING)
         if reading is None:
             return table
-        if "kinds" in reading:
-            return replace(table, kinds=reading["kinds"])
+        if isinstance(reading, str):  # pandas copies anything else for each column that is taken.
+            return replace(table, kinds=json.loads(reading))
         spellings: Any = {key: tuple(reading[key]) for key in ("missing", "not_missing")}
         profile = Profile(**reading | spellings)
         return replace(table, profiles=dict.fromkeys(table.names, profile))
@@ -114,7 +115,8 @@ def _from_mapping(columns: Mapping[Any, Any]) -> Table:
 
 def _from_pandas(frame: Any) -> Table:
     labels = frame.columns.tolist()
-    first_row = frame.iloc[:1].to_numpy() if len(frame) else np.empty(0, object)
+    may_be_numbers = frame.size and not isinstance(frame.iat[0, 0], str)
+    first_row = frame.iloc[:1].to_numpy() if may_be_numbers else np.empty(0, object)
     if first_row.dtype.kind in "biuf" and first_row.size and len(set(frame.dtypes)) == 1:
         is_plain = isinstance(frame.dtypes.iloc[0], np.dtype)
         if is_plain and (

@@ -14,7 +14,7 @@ import numpy as np
 from naivete.arrays import Array
 from naivete.core.forms.tables import STEP
 from naivete.errors import InputError
-from naivete.records import RECORD_CLASSES, RECORD_NAMES, field_values
+from naivete.records import RECORD_CLASSES, RECORD_NAMES, field_values, stored
 
 SCALARS = {str, int, float, bool, type(None)}
 ARRAY_KINDS = "biufUSMm"
@@ -32,6 +32,7 @@ class ValueEncoder:
     def encode(self, value: Any) -> Any:
         if type(value) in SCALARS:
             return value
+        value = stored(value)
         if type(value) in RECORD_NAMES:
             fields = {name: self.encode(item) for name, item in field_values(value).items()}
             return {"type": RECORD_NAMES[type(value)], **fields}

@@ -20,6 +20,8 @@ from naivete.records import field_values, require_array
 from naivete.terms.binned.part import BinnedPart
 from naivete.terms.pixels.ink import InkTerms
 from naivete.terms.pixels.terms import Choice, PatternTerms
+from naivete.terms.text.counts import WordCounts
+from naivete.terms.text.privacy import assumed_marks
 from naivete.terms.text.terms import NgramPart, TextEncoder
 from naivete.training.methods.images import ImageMethod
 from naivete.training.methods.pvalue import PValueMethod
@@ -140,6 +142,7 @@ _MIGRATIONS: dict[str, Callable[..., Any]] = {
     "grid": _grid,
     "axis": _axis,
     "text-term": _text,
+    "word-counts": lambda words, counts: WordCounts(words, counts, assumed_marks(counts)),
     "ngram-weights": dict,
     "families": dict,
     "plain-image-model": _plain_image,

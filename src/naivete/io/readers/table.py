@@ -1,5 +1,6 @@
 """Read whole files into memory."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -77,7 +78,7 @@ def read_mail(source: PathLike | Sequence[PathLike]) -> "pandas.DataFrame":
     files = Files([source] if isinstance(source, str | os.PathLike) else source, are_mail=True)
     reader = Reader(files, [Column(name, "raw") for name in files.names])
     frame = pa.Table.from_batches(reader, reader.schema).to_pandas()
-    frame.attrs[READING] = {"kinds": mail.KINDS | {CLASS: "ignore"}}
+    frame.attrs[READING] = json.dumps(mail.KINDS | {CLASS: "ignore"})
     return frame
 
 

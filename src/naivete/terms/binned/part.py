@@ -14,9 +14,11 @@ from naivete.core.data.table import Table
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.forms.tables import Additive, Tables
 from naivete.core.part import Layer, Part, TermTable
+from naivete.core.statistics.fold import placed
 from naivete.parallel import map_ranges, shared_property, tiles
 from naivete.records import record, require_array
 from naivete.terms.binned.naming import JOINER, Naming
+from naivete.terms.binned.purify import rounded
 from naivete.terms.binned.shares import Shares
 
 
@@ -62,6 +64,14 @@ class BinnedPart(Part):
     def without(self, names: Collection[Name]) -> "BinnedPart":
         sources = [s for s, column in enumerate(self.encoder.columns) if column in names]
         return replace(self, form=self.form.without(sources))
+
+    def with_classes(self, places: Array, n_classes: int, priors: Floats) -> "BinnedPart":
+        def widened(tables: Tables) -> Tables:
+            return with_classes(tables, places, n_classes, priors)
+
+        fallbacks = tuple(replace(own, tables=widened(own.tables)) for own in self.form.fallbacks)
+        form = replace(self.form, main=widened(self.form.main), fallbacks=fallbacks)
+        return replace(self, form=form, counts=placed(self.counts, places, n_classes, axis=1))
 
     def values(self, data: Table, term: int, rows: Array) -> Sequence[str]:
         return self.naming.cells(data, term, rows)
@@ -175,3 +185,12 @@ class _Columns(Part):
         for name, own in zip(self.encoder.columns, self.part.importances.tolist(), strict=False):
             found[name] += own
         return {name: found[name] for name in (*self.encoder.numbers, *self.encoder.categories)}
+
+
+def with_classes(tables: Tables, places: Array, n_classes: int, priors: Floats) -> Tables:
+    """Return the tables with class i at `places[i]`. Any other class gets the mean evidence."""
+    if n_classes == len(places):
+        return tables
+    table = rounded(tables.table @ priors)[:, np.newaxis].repeat(n_classes, axis=1)
+    table[:, places] = tables.table
+    return Tables(tables.grid, table)

@@ -1,12 +1,6 @@
-"""The plain model of text: exact word counts that merge and subtract, and their multinomial.
+"""The plain model of text: exact word counts that merge and subtract, and their multinomial."""
 
-Copying the counts for each new message would cost as much as the vocabulary is large. So a small
-change is appended to a journal, which the old and new counts share, each seeing the pages up to
-its own. A long journal is settled into new arrays, which spreads to a constant cost for each word.
-"""
-
-import threading
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,80 +11,40 @@ from naivete.errors import InputError
 from naivete.parallel import shared_property
 from naivete.records import record, require, require_array
 from naivete.terms.discrete import TINY_ALPHA
-from naivete.terms.text.scoring import WordWeights
-from naivete.terms.text.tally import Tally, TallyBuilder, check_size, retokenized, tally_words
+from naivete.terms.text.journal import Page, WordTable
+from naivete.terms.text.privacy import withheld
+from naivete.terms.text.scoring import ChangingWeights, NgramWeights
+from naivete.terms.text.tally import Tally, check_size, retokenized, tally_words
 from naivete.terms.text.tokenizer import TOKENIZER_VERSION, Texts
 from naivete.terms.text.vocabulary import Vocabulary
-
-# A journal holds this many words, or this share of the vocabulary if that is more.
-JOURNAL_WORDS = 20_000
-JOURNAL_SHARE = 0.125
-# Weighing the words of one message takes about as long as weighing this many in bulk.
-CALL_COST = 1000
-
-
-class _Entry(NamedTuple):
-    page: int
-    row: int
-    earlier: "_Entry | None"
-
-
-class _Journal:
-    """Pages of words with their new counts, on top of `base`. Written pages never change."""
-
-    def __init__(self, base: Tally) -> None:
-        self.base = base
-        self.room = max(JOURNAL_WORDS, JOURNAL_SHARE * len(base.words))
-        self._pages: list[Tally] = []
-        self._latest: dict[int, _Entry] = {}
-        self._lock = threading.Lock()
-
-    def append(self, page: Tally, number: int) -> bool:
-        """Write page `number`, unless it is too long or another change has taken that place."""
-        with self._lock:
-            if number != len(self._pages) or len(page.words) > self.room:
-                return False
-            self._pages.append(page)
-            self.room -= len(page.words)
-            for row, key in enumerate(page.words.keys.tolist()):
-                self._latest[key] = _Entry(number, row, self._latest.get(key))
-            return True
-
-    def revise(self, keys: Array, n_pages: int, counts: Floats) -> None:
-        """Replace the base's `counts` of `keys` by those in the first `n_pages` pages."""
-        for place, entry in enumerate(map(self._latest.get, keys.tolist())):
-            while entry and entry.page >= n_pages:
-                entry = entry.earlier
-            if entry:
-                counts[place] = self._pages[entry.page].counts[entry.row]
-
-    def settle(self, n_pages: int, *more: Tally) -> Tally:
-        builder = TallyBuilder(self.base.counts.shape[1])
-        for page in (self.base, *self._pages[:n_pages], *more):
-            builder.overwrite(page)
-        return builder.finish().without_zeros()
 
 
 @record("word-counts")
 class WordCounts:
-    """How often each of `words` came in each class, as `counts` (words, k)."""
+    """How often each of `words` came in each class, as `counts` (words, k), and their `marks`."""
 
     words: Vocabulary
     counts: Floats
+    marks: Floats
 
     def __post_init__(self) -> None:
         require(isinstance(self.words, Vocabulary), "its words are missing")
         require_array(self.counts, (len(self.words), None))
+        require_array(self.marks, (len(self.words), 3))
         require(self.counts.min(initial=0) >= 0, "a word count is negative")
         require(np.isfinite(self.totals).all(), "a word count is infinite")
 
     def __getattr__(self, name: str) -> Any:
         """Settle the journal when the whole table is first asked for."""
-        if name not in Tally._fields or "_version" not in vars(self):
+        if name not in Tally._fields or "_table" not in vars(self):
             raise AttributeError(name)
-        journal, n_pages = vars(self)["_version"]
-        vars(self).update(journal.settle(n_pages)._asdict())
+        words, arrays = self._table.whole
+        vars(self).update(Tally(words, *arrays).without_zeros()._asdict())
         return vars(self)[name]
+
+    @shared_property
+    def _table(self) -> WordTable:
+        return WordTable(Page(self.words, (self.counts, self.marks)))
 
     @shared_property
     def totals(self) -> Floats:
@@ -101,57 +55,53 @@ class WordCounts:
     def n_words(self) -> int:
         return len(self.words)
 
-    def _view(self) -> tuple[_Journal, int]:
-        if "counts" in vars(self):
-            return _Journal(Tally(self.words, self.counts)), 0
-        version: tuple[_Journal, int] = vars(self)["_version"]
-        return version
-
-    def of(self, keys: Array) -> Floats:
-        """Return the counts (keys, k) of these words, zero for the unknown ones."""
-        journal, n_pages = self._view()
-        ids = journal.base.words.find(keys)
-        counts = np.zeros((len(keys), len(self.totals)))
-        if len(journal.base.words):
-            np.multiply(journal.base.counts.take(ids, axis=0), (ids >= 0)[:, np.newaxis], counts)
-        if n_pages:
-            journal.revise(keys, n_pages, counts)
+    @shared_property
+    def stored(self) -> "WordCounts":
+        words, ids = withheld(self.words, self.marks)
+        counts = WordCounts(words, self.counts.take(ids, axis=0), self.marks.take(ids, axis=0))
+        vars(counts)["stored"] = counts
         return counts
+
+    def of(self, keys: Array) -> list[Floats]:
+        """Return the counts (keys, k) and marks of these words, zero for the unknown ones."""
+        return self._table.of(keys)[0]
 
     def merge(self, other: "WordCounts") -> "WordCounts":
         """Return the counts of both, in a time that depends on the size of `other` alone."""
         mine, other = self._upgraded(), other._upgraded()
-        before = mine.of(other.words.keys)
-        return mine._changed(other.words, before, before + other.counts)
+        before, marks = mine.of(other.words.keys)
+        return mine._changed(other.words, before, before + other.counts, marks + other.marks)
 
     def subtract(self, other: "WordCounts") -> "WordCounts":
         """Return the counts as if the texts of `other` had never been learned."""
         mine = self._upgraded()
-        before = mine.of(other.words.keys)
+        before, marks = mine.of(other.words.keys)
         try:
             after = difference(before, other.counts)
         except InputError as error:
             (word,) = other.words.words((before - other.counts).min(axis=1).argmin(keepdims=True))
             raise InputError(f"{error} One such word is {word!r}.") from None
-        return mine._changed(other.words, before, after)
+        marks = (marks - other.marks) * after.any(axis=1, keepdims=True)
+        return mine._changed(other.words, before, after, marks)
 
     @property
     def tokenizer(self) -> int:
-        """Only counts of the current version have a journal."""
-        return self.words.tokenizer if "words" in vars(self) else TOKENIZER_VERSION
+        return self._table.tokenizer
 
     def _upgraded(self) -> "WordCounts":
         """Return the counts as the current tokenizer would have made them."""
         if self.tokenizer == TOKENIZER_VERSION:
             return self
-        return WordCounts(*retokenized(Tally(self.words, self.counts)))
+        return WordCounts(*retokenized(Tally(self.words, self.counts, self.marks)))
 
     def with_classes(self, places: Array, n_classes: int) -> "WordCounts":
         """Return the counts with class i at `places[i]` among `n_classes` sorted classes."""
         check_size(self.n_words, n_classes)
-        return WordCounts(self.words, placed(self.counts, places, n_classes, axis=1))
+        return WordCounts(self.words, placed(self.counts, places, n_classes, axis=1), self.marks)
 
-    def _changed(self, words: Vocabulary, before: Floats, after: Floats) -> "WordCounts":
+    def _changed(
+        self, words: Vocabulary, before: Floats, after: Floats, marks: Floats
+    ) -> "WordCounts":
         if not len(words):
             return self
         ones = np.ones(after.shape[1])
@@ -159,16 +109,14 @@ class WordCounts:
             np.count_nonzero(after @ ones) - np.count_nonzero(before @ ones)
         )
         check_size(n_words, len(ones))
-        (journal, n_pages), page = self._view(), Tally(words, after)
-        if not journal.append(page, n_pages):
-            return WordCounts(*journal.settle(n_pages, page))
+        table = self._table.changed(Page(words, (after, marks)))
         totals = np.maximum(self.totals + (after - before).sum(axis=0), 0)
         changed = object.__new__(WordCounts)
-        vars(changed).update(_version=(journal, n_pages + 1), n_words=n_words, totals=totals)
+        vars(changed).update(_table=table, n_words=n_words, totals=totals)
         return changed
 
 
-class Multinomial(WordWeights):
+class Multinomial(ChangingWeights):
     """Weighs each word by log((count + alpha) / (total + alpha * words))."""
 
     rich = False
@@ -176,7 +124,7 @@ class Multinomial(WordWeights):
     def __init__(self, counts: WordCounts, alpha: float) -> None:
         self._counts, self._alpha = counts, max(alpha, TINY_ALPHA)
         self._log_totals = np.log(counts.totals + self._alpha * max(counts.n_words, 1))
-        self._spent = 0
+        self.n_words = counts.n_words
         self.offset = np.zeros(len(self._log_totals))
 
     @property
@@ -190,14 +138,12 @@ class Multinomial(WordWeights):
     def _all_weights(self) -> Floats:
         return self._weigh(self._counts.counts)
 
-    def is_table_worthwhile(self, n_keys: int) -> bool:
-        # A model that is still learning may score one message only. So all words are weighed only
-        # once weighing them as they come has cost about as much.
-        self._spent += CALL_COST + 4 * n_keys
-        return self._spent > self._counts.n_words + 10 * CALL_COST
+    def stored_weights(self) -> NgramWeights:
+        words, counts = self._counts.stored.words, self._counts.stored.counts
+        return NgramWeights(words, self._weigh(counts), self.offset, rich=False)
 
     def look_up(self, keys: Array) -> tuple[Floats, Codes]:
-        counts = self._counts.of(keys)
+        counts, _ = self._counts.of(keys)
         ids = np.arange(len(keys), dtype=np.int32)
         ids[~counts.any(axis=1)] = -1
         return self._weigh(counts), ids

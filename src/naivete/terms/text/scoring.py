@@ -15,6 +15,9 @@ from naivete.records import record, require, require_array
 from naivete.terms.text.tokenizer import Tile, read_ngrams
 from naivete.terms.text.vocabulary import Vocabulary
 
+# Weighing the words of one message takes about as long as weighing this many in bulk.
+CALL_COST = 1000
+
 
 class WordWeights(Form):
     """A text scores the weights of its known n-grams and, if it has any, `offset[class]`.
@@ -56,6 +59,18 @@ class WordWeights(Form):
     def is_table_worthwhile(self, n_keys: int) -> bool:
         """Tell whether to find this many keys in `word_table`, or through `look_up`."""
         return True
+
+
+class ChangingWeights(WordWeights):
+    """The weights of a model that is still learning, and so may score one message only."""
+
+    n_words: int
+    _spent = 0
+
+    def is_table_worthwhile(self, n_keys: int) -> bool:
+        """Make the whole table only once looking words up as they come has cost about as much."""
+        self._spent += CALL_COST + 4 * n_keys
+        return self._spent > self.n_words + 10 * CALL_COST
 
 
 @record("ngram-weights")

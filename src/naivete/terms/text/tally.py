@@ -8,7 +8,7 @@ import pyarrow as pa
 from naivete.arrays import Codes, Floats
 from naivete.core.data.labels import Labels
 from naivete.errors import InputError
-from naivete.kernels.vocabulary import count_ids
+from naivete.kernels.vocabulary import count_ids, mark_ids
 from naivete.parallel import map_ranges
 from naivete.terms.text.tokenizer import (
     BYTE_COST,
@@ -29,16 +29,17 @@ MAX_CLASS_TALLIES = 16
 
 
 class Tally(NamedTuple):
-    """Words and their counts (words, k)."""
+    """Words, their counts (words, k), and the marks (words, 3) that `privacy.py` reads."""
 
     words: Vocabulary
     counts: Floats
+    marks: Floats
 
     def without_zeros(self) -> "Tally":
         seen = self.counts @ np.ones(self.counts.shape[1]) > 0
         if seen.all():
             return self
-        return Tally(self.words.take(np.flatnonzero(seen)), self.counts[seen])
+        return Tally(self.words.take(np.flatnonzero(seen)), self.counts[seen], self.marks[seen])
 
 
 def check_size(n_words: int, n_classes: int) -> None:
@@ -53,7 +54,7 @@ def check_size(n_words: int, n_classes: int) -> None:
 class TallyBuilder:
     def __init__(self, n_classes: int) -> None:
         self._words = VocabularyBuilder()
-        self._counts = np.zeros((0, n_classes))
+        self._counts, self._marks = np.zeros((0, n_classes)), np.zeros((0, 3))
 
     def __len__(self) -> int:
         return len(self._words)
@@ -62,26 +63,25 @@ class TallyBuilder:
         ids = self._with_room(self._words.add(ngrams.keys, ngrams.spans, ngrams.stream))
         codes, weights = np.array(labels.codes), np.array(labels.weights)  # One signature.
         count_ids(ids, ngrams.bounds, codes, weights, self._counts)
+        mark_ids(ids, ngrams.keys, ngrams.bounds, weights, self._marks)
 
     def add(self, tally: Tally) -> None:
         ids = self._with_room(self._words.add_all(tally.words))
         self._counts[ids] = self._counts.take(ids, axis=0) + tally.counts
-
-    def overwrite(self, tally: Tally) -> None:
-        ids = self._with_room(self._words.add_all(tally.words))
-        self._counts[ids] = tally.counts
+        self._marks[ids] = self._marks.take(ids, axis=0) + tally.marks
 
     def finish(self) -> Tally:
-        return Tally(self._words.finish(), self._counts[: len(self)])
+        return Tally(self._words.finish(), self._counts[: len(self)], self._marks[: len(self)])
 
     def _with_room(self, ids: Codes) -> Codes:
         room, n_classes = self._counts.shape
         check_size(len(self), n_classes)
         if len(self) > room:
             # Pages of zeros take no memory until they are written.
-            counts = np.zeros((min(2 * len(self), MAX_COUNTS // n_classes), n_classes))
-            counts[:room] = self._counts
-            self._counts = counts
+            size = min(2 * len(self), MAX_COUNTS // n_classes)
+            counts, marks = np.zeros((size, n_classes)), np.zeros((size, 3))
+            counts[:room], marks[:room] = self._counts, self._marks
+            self._counts, self._marks = counts, marks
         return ids
 
 
@@ -109,13 +109,17 @@ def _count_tiles(tiles: list[Tile], labels: Labels, whole: TallyBuilder) -> None
 def retokenized(old: Tally) -> Tally:
     """Read each word's name again, and add up the counts of words that have become one."""
     names = pa.array(old.words.words(np.arange(len(old.words))), pa.large_string())
-    builder, counts = VocabularyBuilder(), np.zeros_like(old.counts)
+    builder = VocabularyBuilder()
+    unnamed = np.flatnonzero(np.diff(old.words.edges) == 0)  # They can only keep their keys.
+    olds, news = [unnamed], [builder.add_all(old.words.take(unnamed))]
     for tile in cut_tiles(names):
         keys, bounds, spans, stream = read_ngrams(tile, rich=False)
         # A pair of characters comes after the two alone. A name may also have nothing left.
-        is_word = bounds[1:] > bounds[:-1]
-        last = bounds[1:][is_word] - 1
-        np.add.at(
-            counts, builder.add(keys[last], spans[last], stream), old.counts[tile.rows][is_word]
-        )
-    return Tally(builder.finish(), counts[: len(builder)])
+        rows = np.flatnonzero(bounds[1:] > bounds[:-1])
+        last = bounds[rows + 1] - 1
+        olds.append(rows + tile.rows.start)
+        news.append(builder.add(keys[last], spans[last], stream))
+    counts, marks = (np.zeros((len(builder), array.shape[1])) for array in old[1:])
+    np.add.at(counts, np.concatenate(news), old.counts[np.concatenate(olds)])
+    np.add.at(marks, np.concatenate(news), old.marks[np.concatenate(olds)])
+    return Tally(builder.finish(), counts, marks)

@@ -1,7 +1,7 @@
 """A column of text as a term: the plain model's counts of words, or tuned weights of n-grams."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,11 +14,18 @@ from naivete.core.data.table import Table
 from naivete.core.part import Items, Part, TermTable, importance
 from naivete.core.statistics.fold import placed
 from naivete.core.terms import Terms
-from naivete.records import record, require
+from naivete.records import record, reduced, require
 from naivete.terms.text.counts import Multinomial, WordCounts, count_words
+from naivete.terms.text.journal import Page, WordTable
+from naivete.terms.text.memory import LearnedWeights, Memory, Progress
+from naivete.terms.text.privacy import withheld
 from naivete.terms.text.reasons import telling_words, word_evidence
 from naivete.terms.text.scoring import NgramWeights, WordWeights
 from naivete.terms.text.tokenizer import BYTE_COST, cut_tiles
+from naivete.terms.text.vocabulary import Vocabulary
+
+# A column keeps this much of its weights, since later rows are learned on top of them.
+MIN_WEIGHT = 1e-6
 
 
 @record("texts")
@@ -92,7 +99,11 @@ class WordPart(TextPart):
     counts: WordCounts
 
     def described(self) -> "WordPart":
-        return replace(self, form=NgramWeights(*self.form.word_table(), self.form.offset, False))
+        return (
+            replace(self, form=self.form.stored_weights())
+            if isinstance(self.form, Multinomial)
+            else self
+        )
 
     def tables(self, class_weights: Floats) -> list[TermTable]:
         (words, logs), counts = self.form.word_table(), self.counts.counts
@@ -103,29 +114,96 @@ class WordPart(TextPart):
         return [TermTable(self.terms[0], "text", rank, names, counts[listed], np.exp(logs), logs)]
 
 
-@record("ngrams")
-class NgramPart(TextPart):
+class TunedText(TextPart):
     """`typical_n` is the median number of n-grams in a training text."""
+
+    importance: float
+    typical_n: float
+
+    def tables(self, class_weights: Floats) -> list[TermTable]:
+        listed, (words, weights) = telling_words(self.form), self.form.word_table()
+        evidence = weights[listed] / np.sqrt(self.typical_n)
+        names = words.words(listed)
+        return [TermTable(self.terms[0], "text", self.importance, names, evidence=evidence)]
+
+
+@record("ngrams")
+class NgramPart(TunedText):
+    """A part from a file of format 1 has no `memory`, and so cannot learn more."""
 
     encoder: TextEncoder
     form: NgramWeights
     importance: float
     typical_n: float
+    memory: Memory | None = None
 
     def __post_init__(self) -> None:
         require(self.typical_n >= 1, "its texts have no length")
+        if self.memory:
+            require(self.memory.counts.shape == self.form.weights.shape, "its counts do not fit")
 
     def scaled(self, weight: float) -> "NgramPart":
-        return replace(self, form=self.form.scaled(weight), importance=self.importance * weight)
+        memory = self.memory
+        if memory:
+            weight = max(weight, MIN_WEIGHT)
+            progress = replace(memory.progress, weight=memory.progress.weight * weight)
+            memory = replace(memory, progress=progress)
+        form = self.form.scaled(weight)
+        return replace(self, form=form, importance=self.importance * weight, memory=memory)
 
     def with_classes(self, places: Array, n_classes: int) -> "NgramPart":
         """Return the term with class i at `places[i]`, and no evidence for the other classes."""
+        if n_classes == len(places):
+            return self
         weights = placed(self.form.weights, places, n_classes, axis=1)
-        offset = placed(self.form.offset, places, n_classes, axis=0)
-        return replace(self, form=replace(self.form, weights=weights, offset=offset))
+        offset, memory = placed(self.form.offset, places, n_classes, axis=0), self.memory
+        if memory:
+            memory = memory.with_classes(places, n_classes)
+        return replace(self, form=replace(self.form, weights=weights, offset=offset), memory=memory)
 
-    def tables(self, class_weights: Floats) -> list[TermTable]:
-        listed = telling_words(self.form)
-        names = self.form.ngrams.words(listed)
-        evidence = self.form.weights[listed] / np.sqrt(self.typical_n)
-        return [TermTable(self.terms[0], "text", self.importance, names, evidence=evidence)]
+    def take(self, words: Vocabulary, ids: Array) -> "NgramPart":
+        """Return the part with just the n-grams `ids`, which are the `words`."""
+        form = replace(self.form, ngrams=words, weights=self.form.weights.take(ids, axis=0))
+        memory = self.memory and Memory(
+            self.memory.counts.take(ids, axis=0), self.memory.marks[ids], self.memory.progress
+        )
+        return replace(self, form=form, memory=memory)
+
+    @property
+    def stored(self) -> "NgramPart":
+        return self.take(*withheld(self.form.ngrams, self.memory.marks)) if self.memory else self
+
+
+@dataclass(frozen=True, eq=False)
+class LearningPart(TunedText):
+    """An `NgramPart` whose latest changes are still in a journal."""
+
+    encoder: TextEncoder
+    form: LearnedWeights
+    importance: float
+    typical_n: float
+    progress: Progress
+
+    __reduce__ = reduced
+
+    @classmethod
+    def of(cls, part: NgramPart, memory: Memory) -> "LearningPart":
+        words, weights = part.form.word_table()
+        table = WordTable(Page(words, (weights, memory.counts, memory.marks)))
+        form = LearnedWeights(table, len(words), part.form.offset)
+        return cls(part.encoder, form, part.importance, part.typical_n, memory.progress)
+
+    def settled(self) -> NgramPart:
+        words, (weights, counts, marks) = self.form.table.whole
+        form, memory = (
+            NgramWeights(words, weights, self.form.offset),
+            Memory(counts, marks, self.progress),
+        )
+        return NgramPart(self.encoder, form, self.importance, self.typical_n, memory)
+
+    def described(self) -> Any:
+        return self.settled()
+
+    @property
+    def stored(self) -> NgramPart:
+        return self.settled().stored

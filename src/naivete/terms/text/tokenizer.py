@@ -49,16 +49,21 @@ def cut_tiles(texts: Texts) -> list[Tile]:
     """Cut texts into tiles without copying them. A missing text is an empty one."""
     if isinstance(texts, str):
         try:
-            data = np.frombuffer(texts.encode(), np.uint8)
+            return _one_tile(texts.encode())
         except UnicodeEncodeError as error:
             raise InputError(f"A string is not valid Unicode: {error}") from None
-        _check_length(len(data))
-        return [Tile(data, np.array((0, len(data)), np.int64), slice(0, 1))]
+    if len(texts) == 1 and (only := texts[0].as_buffer()) is not None:  # One message must be quick.
+        return _one_tile(only.to_pybytes())
     tiles: list[Tile] = []
     for chunk in getattr(texts, "chunks", [texts]):
         if len(chunk):
             tiles += _cut_chunk(chunk, tiles[-1].rows.stop if tiles else 0)
     return tiles
+
+
+def _one_tile(text: bytes) -> list[Tile]:
+    _check_length(len(text))
+    return [Tile(np.frombuffer(text, np.uint8), np.array((0, len(text)), np.int64), slice(0, 1))]
 
 
 def _cut_chunk(chunk: Any, first_row: int) -> list[Tile]:
@@ -98,7 +103,7 @@ def total_bytes(tiles: list[Tile]) -> int:
 
 def text_bytes(texts: Texts) -> Array:
     """Return the size of each text."""
-    sizes = [np.diff(tile.offsets) for tile in cut_tiles(texts)]
+    sizes = [tile.offsets[1:] - tile.offsets[:-1] for tile in cut_tiles(texts)]
     return np.concatenate([np.empty(0, np.int64), *sizes])
 
 

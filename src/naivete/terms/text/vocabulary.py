@@ -64,7 +64,7 @@ class Vocabulary:
 
     def take(self, ids: Array, unnamed: Array | None = None) -> "Vocabulary":
         """Return these n-grams in this order, without the names that `unnamed` marks."""
-        spans = self.spans()[ids]
+        spans = self.spans().take(ids, axis=0)
         if unnamed is not None:
             spans[unnamed] = 0
         builder = VocabularyBuilder()
@@ -121,13 +121,16 @@ class KeyIndex:
 
 
 class VocabularyBuilder:
-    """Collects n-grams, keeping the name under which each first came."""
+    """Collects n-grams, keeping the first name that each came with."""
 
     def __init__(self) -> None:
         self._index = KeyIndex()
         self._names = [np.empty(0, np.uint8)]
         self._lengths = [np.zeros(1, np.int32)]
         self._n_bytes = 0
+        self._has_unnamed = False
+        # Vocabularies that may name what an earlier one did not, each with its ids.
+        self._later: list[tuple[Codes, Vocabulary]] = []
 
     def __len__(self) -> int:
         return self._index.size
@@ -150,16 +153,32 @@ class VocabularyBuilder:
         return ids
 
     def add_all(self, words: Vocabulary) -> Codes:
-        return self.add(words.keys, words.spans(), words.names)
+        ids = self.add(words.keys, words.spans(), words.names)
+        if self._has_unnamed:
+            self._later.append((ids, words))
+        self._has_unnamed = self._has_unnamed or not np.diff(words.edges).all()
+        return ids
 
     def finish(self, tokenizer: int = TOKENIZER_VERSION) -> Vocabulary:
         """Return the vocabulary. It takes over the index, so the builder must not be used again."""
         edges = np.concatenate(self._lengths).cumsum(dtype=np.int32)
-        words = Vocabulary(
-            self._index.keys[: len(self)], np.concatenate(self._names), edges, tokenizer
-        )
+        names = np.concatenate(self._names)
+        if self._later:
+            names, edges = self._with_later_names(names, edges)
+        words = Vocabulary(self._index.keys[: len(self)], names, edges, tokenizer)
         vars(words)["_index"] = self._index
         return words
+
+    def _with_later_names(self, names: Array, edges: Array) -> tuple[Array, Array]:
+        spans, start = np.column_stack((edges[:-1], edges[1:])), len(names)
+        for ids, words in self._later:
+            is_unnamed = spans[ids, 0] == spans[ids, 1]
+            spans[ids[is_unnamed]] = words.spans()[is_unnamed] + start
+            start += len(words.names)
+        edges = np.append(0, spans[:, 1] - spans[:, 0]).cumsum(dtype=np.int32)
+        joined = np.empty(edges[-1], np.uint8)
+        copy_spans(np.concatenate([names, *(w.names for _, w in self._later)]), spans, joined)
+        return joined, edges
 
 
 def _writable(array: Array) -> Array:

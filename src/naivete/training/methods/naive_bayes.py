@@ -16,7 +16,7 @@ from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.records import record
 from naivete.terms.textbook import textbook_terms
-from naivete.training.config import Config
+from naivete.training.config import DEFAULT, Config
 from naivete.training.draft import Draft, TunedMethod
 from naivete.training.sample import Sample, draw_table
 
@@ -59,7 +59,7 @@ class NaiveBayesMethod(TunedMethod):
 
     @property
     def abilities(self) -> tuple[Ability, ...]:
-        return ("update", "forget", "merge") if self.plain else ()
+        return ("update", "forget", "merge") if self.plain else ("update",)
 
     @property
     def smoothing(self) -> float:
@@ -77,6 +77,13 @@ class NaiveBayesMethod(TunedMethod):
             )
         labels, state = batch.labels, tuple(textbook_terms(batch, schema))
         return TableModel(labels.classes, labels.class_weights, self, state, schema=schema)
+
+    def update(self, model: Any, batch: Batch) -> Any:
+        if self.plain:
+            return super().update(model, batch)
+        from naivete.training.update import update_tuned
+
+        return update_tuned(model, batch, DEFAULT)
 
     def sample(self, batches: Iterable[Batch], config: Config) -> Sample:
         return draw_table(batches, self.columns, config)

@@ -8,7 +8,7 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.core.forms.tables import Additive, Fallback, Tables
 from naivete.core.model import Model
 from naivete.core.part import Layer, spreads
-from naivete.terms.binned.part import BinnedPart
+from naivete.terms.binned.part import BinnedPart, with_classes
 from naivete.terms.binned.purify import purified, rounded, term_means
 from naivete.terms.binned.terms import CellSums
 from naivete.training.config import Config
@@ -69,7 +69,7 @@ class TableDraft(Draft):
         _spread_constant(tables, constant + taken, importances)
 
         def widened(own: Tables) -> Tables:
-            return _with_classes(own, sums.places, len(counted.classes), self.rows.priors)
+            return with_classes(own, sums.places, len(counted.classes), self.rows.priors)
 
         fallbacks = tuple(replace(own, tables=widened(own.tables)) for own in self.fallbacks)
         form = Additive(widened(tables), self._doubts(tables, importances), fallbacks)
@@ -106,12 +106,3 @@ def _spread_constant(tables: Tables, constant: Floats, importances: Floats) -> N
     shares = np.diff(rounded(np.outer(weights / weights[-1], constant - constant[0])), axis=0)
     sizes = np.diff(grid.starts)[: grid.n_singles]
     tables.table[: sizes.sum()] += shares.repeat(sizes, axis=0)
-
-
-def _with_classes(tables: Tables, places: Array, n_classes: int, priors: Floats) -> Tables:
-    """A class that the sample lacked gets the mean evidence."""
-    if n_classes == len(places):
-        return tables
-    table = rounded(tables.table @ priors)[:, np.newaxis].repeat(n_classes, axis=1)
-    table[:, places] = tables.table
-    return Tables(tables.grid, table)

@@ -55,7 +55,8 @@ class Survey:
         self.codes: dict[Name, Array] = {}
         self._left_out: dict[tuple[str, str], dict[Name, object]] = {}
         for name in [name for name, held in self.types.items() if held == "empty"]:
-            self._leave_out(name, EMPTY)
+            if self.kinds[name] != "text":  # It can learn its first words later.
+                self._leave_out(name, EMPTY)
         self._read_numbers(self._of_kind(NUMBER, "binned"), batch.labels.n_classes)
         for name in self._of_kind("categorical"):
             self._read_categories(name)

@@ -25,7 +25,7 @@ from naivete.training.tables.layers import Layers, Tuned
 from naivete.training.tables.sparse import row_digests, with_sparse_kinds
 from naivete.training.tables.survey import Survey
 from naivete.training.tables.wishes import Wishes
-from naivete.training.text.tune import tune_text
+from naivete.training.text.tune import tune_texts
 
 if TYPE_CHECKING:
     from naivete.training.methods.naive_bayes import NaiveBayesMethod
@@ -55,12 +55,11 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     survey = Survey(batch, schema, wishes.kept, _other_keys(batch, schema), config)
     coded, schema = code_sample(survey, wishes.directions, config, random), survey.schema
 
-    texts, outside = {}, {}
-    for column in sorted(schema.of_kind("text"), key=str):
-        name, seeded = f"text {column!r}", np.random.default_rng(method.random_state or 0)
-        texts[name], outside[name] = tune_text(
-            drawn, column, chosen[coded.places], method.alpha, config, seeded
-        )
+    texts, outside, columns = {}, {}, sorted(schema.of_kind("text"), key=str)
+    asked, seed = chosen[coded.places], method.random_state or 0
+    for part, evidence in tune_texts(drawn, columns, asked, method.alpha, config, seed):
+        name = f"text {part.encoder.column!r}"
+        texts[name], outside[name] = part, evidence
     state = textbook_terms(batch, schema, FAMILIES)
     if state:
         rows = _dealt(batch, coded, survey.distinct.unit)

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from naivete.arrays import Array, Codes
+from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.labels import UNWEIGHTED, Labels
 from naivete.kernels.ngrams import OUTLINE
+from naivete.kernels.vocabulary import count_ids
 from naivete.parallel import map_items
 from naivete.terms.text.scoring import match
 from naivete.terms.text.tally import Tally, TallyBuilder
@@ -41,6 +42,13 @@ class Corpus(NamedTuple):
     bounds: Array
     n_ngrams: int
 
+    def counts(self, labels: Labels) -> Floats:
+        """Return how often each n-gram came in each class."""
+        counts = np.zeros((self.n_ngrams, labels.n_classes))
+        codes, weights = np.array(labels.codes), np.array(labels.weights)  # One signature.
+        count_ids(self.ids.view(np.int32), self.bounds, codes, weights, counts)
+        return counts
+
 
 def ranks_in_class(codes: Codes) -> Array:
     """Number the rows of each class from 0."""
@@ -51,16 +59,24 @@ def ranks_in_class(codes: Codes) -> Array:
     return ranks
 
 
-def choose_ngrams(texts: Texts, ranks: Array, n_classes: int) -> Vocabulary:
-    """Return the most frequent n-grams, the commonest first so that they share cache lines."""
-    words, counts = _survey(texts, ranks)
-    counts = np.where(np.diff(words.edges) > MAX_NGRAM_BYTES, 0, counts[:, 0])
-    wanted = max(np.count_nonzero(counts > 1), min(np.count_nonzero(counts), SMALL_VOCABULARY))
-    limit = min(MAX_NGRAMS, max(MAX_WEIGHTS // n_classes, LOWEST_LIMIT))
+def ngram_limit(n_classes: int) -> int:
+    return min(MAX_NGRAMS, max(MAX_WEIGHTS // n_classes, LOWEST_LIMIT))
+
+
+def commonest(counts: Floats, most: int) -> Array:
+    """Return the ids of the most frequent n-grams, in order, so that they share cache lines."""
     rarity = (2**16 - 1 - counts.clip(max=2**16 - 1)).astype(np.uint16)  # NumPy sorts these fast.
-    chosen = np.argsort(rarity, kind="stable")[: min(wanted, limit)]
+    return np.argsort(rarity, kind="stable")[:most]
+
+
+def choose_ngrams(texts: Texts, ranks: Array, n_classes: int) -> tuple[Vocabulary, Floats]:
+    """Return the most frequent n-grams, and their marks."""
+    words, counts, marks = _survey(texts, ranks)
+    counts = np.where(np.diff(words.edges) > MAX_NGRAM_BYTES, 0, counts[:, 0])
+    wanted = max(int((counts > 1).sum()), min(int((counts > 0).sum()), SMALL_VOCABULARY))
+    chosen = commonest(counts, min(wanted, ngram_limit(n_classes)))
     # An outline was named by one word that had it, which may be a rare and private one.
-    return words.take(chosen, unnamed=words.keys[chosen] & OUTLINE > 0)
+    return words.take(chosen, unnamed=words.keys[chosen] & OUTLINE > 0), marks.take(chosen, axis=0)
 
 
 def _survey(texts: Texts, ranks: Array) -> Tally:

@@ -1,5 +1,7 @@
 """Tune a column of text: choose n-grams, refine their weights, and stack the candidates."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from naivete.arrays import Array, Floats
@@ -8,15 +10,17 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.labels import Labels, text_keys
 from naivete.core.part import importance
 from naivete.parallel import map_items
+from naivete.terms.text.memory import Memory, Progress
 from naivete.terms.text.scoring import NgramWeights
 from naivete.terms.text.terms import NgramPart, TextEncoder
-from naivete.terms.text.tokenizer import Texts, text_bytes
+from naivete.terms.text.tokenizer import BYTE_COST, text_bytes
+from naivete.terms.text.vocabulary import Vocabulary
 from naivete.training.config import Config
 from naivete.training.distinct import deal, find_distinct
 from naivete.training.sampled_softmax import every_class
 from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, evidence_of
 from naivete.training.targets import Targets
-from naivete.training.text.corpus import choose_ngrams, encode, ranks_in_class
+from naivete.training.text.corpus import Corpus, choose_ngrams, encode, ranks_in_class
 from naivete.training.text.refine import FOLDS, Candidates, Refiner
 
 # The blend is fitted on this many held-out rows, or fewer if they make too many scores.
@@ -27,7 +31,23 @@ START = np.array([0.5, 0.5, 0.0, 0.0])
 ROUNDS = 40
 
 
-def tune_text(
+def tune_texts(
+    batch: Batch, columns: Sequence[Name], rows: Array, alpha: float, config: Config, seed: int
+) -> list[tuple[NgramPart, Floats]]:
+    """Return each part, and the evidence (rows, k) for `rows` of models that did not see them.
+
+    Memory grows with the texts, so they should be a bounded sample. Row weights must be above 0.
+    """
+
+    def tune(column: Name) -> tuple[NgramPart, Floats]:
+        return _tune_column(batch, column, rows, alpha, config, np.random.default_rng(seed))
+
+    # With more classes, each column has work for all threads.
+    work = sum(batch.data.strings(column).nbytes for column in columns) * BYTE_COST
+    return map_items(tune, columns, work if batch.labels.n_classes == 2 else 0)
+
+
+def _tune_column(
     batch: Batch,
     column: Name,
     rows: Array,
@@ -35,10 +55,6 @@ def tune_text(
     config: Config,
     random: np.random.Generator,
 ) -> tuple[NgramPart, Floats]:
-    """Return the part, and the evidence (rows, k) for `rows` of models that did not see them.
-
-    Memory grows with the texts, so they should be a bounded sample. Row weights must be above 0.
-    """
     texts, labels = batch.data.strings(column), batch.labels
     filled, places = np.flatnonzero(text_bytes(texts)), np.full(len(texts), -1)
     dealt = Targets(labels.codes[:0], np.empty(0), labels.n_classes)
@@ -52,27 +68,37 @@ def tune_text(
     class_weights = np.maximum(labels.class_weights, 1e-9 * labels.class_weights.sum())
     log_priors = np.log(class_weights / class_weights.sum())
     evidence = np.zeros((len(rows), labels.n_classes))
-    form, typical_n, evidence[inside] = _fit(
-        texts.take(filled), dealt, places[rows[inside]], log_priors, alpha, config
+    texts, own = texts.take(filled), Labels(labels.classes, dealt.labels, dealt.weights)
+    ngrams, marks = choose_ngrams(texts, ranks_in_class(own.codes), own.n_classes)
+    corpus = encode(texts, ngrams)
+    if len(ngrams) and np.count_nonzero(own.class_weights) > 1:
+        asked = places[rows[inside]]
+        form, evidence[inside] = _fit(ngrams, corpus, dealt, asked, log_priors, alpha, config)
+    else:
+        form = NgramWeights(ngrams, np.zeros((len(ngrams), own.n_classes)), np.zeros(own.n_classes))
+    counts, typical_n = corpus.counts(own), np.median(np.diff(corpus.bounds)) if len(texts) else 1
+    totals, unit = counts.sum(axis=0), float(np.median(batch.weights))
+    progress = Progress(
+        float(dealt.weights.sum()), unit, totals, totals / max(totals.sum(), 1e-300)
     )
+    memory = Memory(counts.astype(np.float32), marks, progress)
     rank = importance(evidence, np.ones(len(rows)), labels.class_weights)
-    return NgramPart(TextEncoder(column), form, rank, typical_n), evidence
+    return NgramPart(TextEncoder(column), form, rank, max(1.0, float(typical_n)), memory), evidence
 
 
 def _fit(
-    texts: Texts, dealt: Targets, rows: Array, log_priors: Floats, alpha: float, config: Config
-) -> tuple[NgramWeights, float, Floats]:
+    ngrams: Vocabulary,
+    corpus: Corpus,
+    dealt: Targets,
+    rows: Array,
+    log_priors: Floats,
+    alpha: float,
+    config: Config,
+) -> tuple[NgramWeights, Floats]:
     n_rows, n_classes = len(dealt), dealt.n_classes
     labels = Labels(np.arange(n_classes), dealt.labels, dealt.weights)
-    ngrams = choose_ngrams(texts, ranks_in_class(labels.codes), n_classes)
-    if not len(ngrams) or np.count_nonzero(labels.class_weights) < 2:
-        nothing = np.zeros((0, n_classes))
-        form = NgramWeights(ngrams.take(np.empty(0, np.intp)), nothing, np.zeros(n_classes))
-        return form, 1.0, np.zeros((len(rows), n_classes))
-
     n_blended = min(n_rows, BLEND_ROWS, BLEND_SCORES // n_classes)
     checked, places = np.unique(np.append(np.arange(n_blended), rows), return_inverse=True)
-    corpus = encode(texts, ngrams)
     refiner = Refiner(corpus, labels, dealt.folds, checked, alpha)
     candidates = _candidates(refiner, n_classes, len(corpus.ids))
     held_out = np.stack([candidate.held_out.T for candidate in candidates], axis=1)
@@ -87,8 +113,7 @@ def _fit(
     evidence *= refiner.informed[:, np.newaxis]
     weights = np.stack([candidate.weights @ shares for candidate in candidates], axis=1)
     offsets += [candidate.biases @ shares for candidate in candidates]
-    typical_n = max(1.0, float(np.median(np.diff(corpus.bounds))))
-    return NgramWeights(ngrams, weights, offsets), typical_n, evidence[places[n_blended:]]
+    return NgramWeights(ngrams, weights, offsets), evidence[places[n_blended:]]
 
 
 def _stack(
