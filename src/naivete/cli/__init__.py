@@ -20,6 +20,7 @@ COMMANDS = {
     "train": "Learn a model from labelled data, and save it.",
     "predict": "Write each row's predicted class and probabilities as CSV.",
     "evaluate": "Measure accuracy on rows that the model has not seen.",
+    "drift": "Compare new rows with those that a model was trained on.",
     "show": "Print a model's priors and tables, or work one row out by hand.",
     "update": "Teach a plain model more rows, or make it forget some.",
     "merge": "Join plain models into one, as if trained on all their rows.",

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from naivete.arrays import Array, Floats
 
 from naivete.cli.output import CsvWriter
 from naivete.core.data.arrow import as_text
@@ -26,6 +29,8 @@ class Answers:
     reasons: int
     log_odds: bool
     reject: float | None
+    min_confidence: float | None = None
+    coverage: float | None = None
 
     def names(self) -> list[str]:
         """Return the header."""
@@ -34,7 +39,8 @@ class Answers:
             "prediction",
             *(f"p_{name}" for name in classes),
             *(f"log_odds_{name}" for name in classes if self.log_odds),
-            *["typicality"] * bool(self.reject),
+            *(["typicality"] if self.reject else []),
+            *(["set", "set_size"] if self.coverage else []),
             *(f"reason_{rank + 1}" for rank in range(self.reasons)),
         ]
 
@@ -48,22 +54,36 @@ class Answers:
                 yield Chunk(inputs, kept=[column[cut] for column in rows.kept])
 
     def lines(self, rows: Chunk, writer: CsvWriter) -> tuple[pa.Buffer, int]:
-        """Return the output's lines for these rows, and how many of them are rejected."""
+        """Return the output's lines for these rows, and how many of them have no prediction."""
         model: Any = self.model
         inputs = model.prepare(rows.inputs)
         probabilities = model.probabilities(inputs)
         columns: list[Any] = list(probabilities.T)
         if self.log_odds:
             columns += list(log_odds(model.log_probabilities(inputs)).T)
-        rejected = None
+        places = model.decide_from(probabilities)
+        rejected = np.zeros(len(places), bool)
+        if self.min_confidence:
+            rejected |= probabilities[np.arange(len(places)), places] < self.min_confidence
         if self.reject:
             columns.append(model.typicality(inputs).max(axis=1))
-            rejected = columns[-1] < self.reject
+            rejected |= columns[-1] < self.reject
+        if self.coverage:
+            columns += self._sets(model.sets(inputs, self.coverage), probabilities)
         if self.reasons:
             columns += self._reasons(inputs)
-        places = pa.array(model.decide_from(probabilities), mask=rejected)
+        places = pa.array(places, mask=rejected)
         predicted = pa.DictionaryArray.from_arrays(places, list(map(as_text, model.labels)))
         return writer.lines([*rows.kept, predicted, *columns]), places.null_count
+
+    def _sets(self, sets: Array, probabilities: Floats) -> list[Any]:
+        """Return each set's classes, the likeliest first, and their number."""
+        rows, codes = np.nonzero(sets)
+        names = pa.array(list(map(as_text, self.model.labels)), pa.string())
+        members = names.take(codes[np.lexsort((-probabilities[rows, codes], rows))])
+        sizes = sets.sum(axis=1)
+        lists = pa.ListArray.from_arrays(np.append(0, sizes.cumsum()), members)
+        return [pc.binary_join(lists, "|"), sizes]
 
     def _cells_per_row(self, inputs: Any) -> int:
         if not self.reasons:

@@ -1,7 +1,7 @@
 """What the user chose on the command line, in the user's own spelling."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from naivete.core.data.arrow import as_text
@@ -80,7 +80,8 @@ class DecisionChoices:
         chosen, own = self.resolve(model.labels), model.decision
         if chosen == Decision():
             return model.checked()
-        return model.with_decision(Decision(chosen.priors or own.priors, chosen.costs or own.costs))
+        rule = chosen if chosen.costs else own
+        return model.with_decision(replace(rule, priors=chosen.priors or own.priors))
 
     def resolve(self, classes: Sequence[Any]) -> Decision:
         """Return the decision rule for these sorted classes."""
@@ -91,12 +92,12 @@ class DecisionChoices:
                 raise InputError(f"--threshold needs two classes, not {len(classes)}. Use --cost.")
             costs = dict.fromkeys(classes, self.threshold) | {positive: 1 - self.threshold}
         if isinstance(self.priors, str):
-            return Decision(self.priors, costs or None)
+            return Decision(self.priors, costs or None, self.threshold is not None)
         priors = {find_class(name, classes): share for name, share in self.priors.items()}
         rest = [label for label in classes if label not in priors]
         if priors and len(rest) == 1:
             priors[rest[0]] = max(0.0, 1 - sum(priors.values()))
-        return Decision(priors or None, costs or None)
+        return Decision(priors or None, costs or None, self.threshold is not None)
 
     def positive_class(self, classes: Sequence[Any]) -> Any:
         """Return the class that `--positive` names, or else the last."""

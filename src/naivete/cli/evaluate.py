@@ -10,7 +10,8 @@ import numpy as np
 
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
-from naivete.cli.evaluate_data import as_batch, as_study, file_names, make_learner
+from naivete.cli.inputs import as_batch
+from naivete.cli.evaluate_data import as_study, file_names, make_learner
 from naivete.cli.evaluate_output import (
     print_result,
     save_report,

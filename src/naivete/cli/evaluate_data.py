@@ -16,9 +16,6 @@ from naivete.io.datasets.images import ImageData
 from naivete.records import field_values
 
 
-def as_batch(rows: Chunk) -> Batch:
-    labels = read_labels(rows.labels, rows.weights, len(rows.inputs), rows.groups)
-    return Batch(rows.inputs, labels, rows.positions)
 
 
 def file_names(data: Data) -> Sequence[str]:

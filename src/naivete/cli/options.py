@@ -7,6 +7,7 @@ from dataclasses import fields
 from typing import Any
 
 import click
+import math
 
 from naivete.cli.choices import DecisionChoices, ModelChoices
 from naivete.core.data.schema import KINDS
@@ -24,6 +25,17 @@ class _Grouped(click.Option):
     def __init__(self, *names: Any, heading: str, **settings: Any) -> None:
         super().__init__(*names, **settings)
         self.heading = heading
+
+
+class _Share(click.FloatRange):
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        share = super().convert(value, param, ctx)
+        if math.isnan(share):
+            self.fail("nan is not a share between 0 and 1.", param, ctx)
+        return share
+
+
+SHARE = _Share(0, 1, min_open=True, max_open=True)
 
 
 class Command(click.Command):

@@ -9,7 +9,8 @@ import click
 from naivete.cli import options
 from naivete.cli.answers import Answers
 from naivete.cli.choices import DecisionChoices, without_columns
-from naivete.cli.inputs import hide_pandas, model_data
+from naivete.cli.inputs import as_batch, hide_pandas, model_data
+from naivete.io.datasets.base import ColumnChoices
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
@@ -34,8 +35,25 @@ from naivete.wording import counted
 @click.option(
     "--reject",
     metavar="P",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=options.SHARE,
     help="With --method pvalue: predict nothing for a row whose p-value is under P in every class.",
+)
+@click.option(
+    "--min-confidence",
+    metavar="P",
+    type=options.SHARE,
+    help="Leave the prediction empty, for a person to decide, if its probability is under P.",
+)
+@click.option(
+    "--coverage",
+    metavar="P",
+    type=options.SHARE,
+    help="Add a short list of classes, which holds the true one in this share of the rows.",
+)
+@click.option(
+    "--held-out",
+    metavar="FILE",
+    help="With --coverage: labelled rows that the model has not learned. A plain one needs them.",
 )
 @click.option("--unknown", metavar="COL", multiple=True, help="Score as if a column were unknown.")
 @options.decision_options
@@ -48,6 +66,9 @@ def command(
     explain: int | None,
     log_odds: bool,
     reject: float | None,
+    min_confidence: float | None,
+    coverage: float | None,
+    held_out: str | None,
     unknown: Sequence[str],
     decision: DecisionChoices,
     reading: ReadOptions,
@@ -59,13 +80,23 @@ def command(
 
     \b
       naivete predict churn.nb new.csv --keep id --explain 3 -o scored.csv
+      naivete predict teams.nb tickets.csv --min-confidence 0.8 --coverage 0.95
       cat new.csv | naivete predict churn.nb -
     """
     hide_pandas()
     model = decision.apply(without_columns(read_model(model_path), unknown))
     if reject and not model.can("reject"):
         raise InputError("--reject needs a model that was trained with --method pvalue.")
-    answers = Answers(model, explain or 0, log_odds, reject)
+    if held_out:
+        if not coverage:
+            raise InputError("--held-out is for sets of classes. Give --coverage too.")
+        labelled = model_data([held_out], model, ColumnChoices(), reading)
+        check_output(output, [held_out, *labelled.paths])
+        model = model.with_held_out(map(as_batch, labelled.shown("Scoring")))
+        note(*labelled.notes)
+    if coverage:
+        model.able_to_cover(coverage)
+    answers = Answers(model, explain or 0, log_odds, reject, min_confidence, coverage)
     data = model_data(patterns, model, None, reading, keep)
     check_output(output, [model_path, *patterns, *data.paths])
     own = answers.names()
@@ -79,5 +110,7 @@ def command(
             writer.write_lines(lines)
             rejected += unanswered
     note(*data.notes)
-    if reject:
+    if min_confidence:
+        note(f"Left {counted(rejected, 'row')} for a person to decide.")
+    elif reject:
         note(f"Rejected {counted(rejected, 'row')} as fitting no class.")

@@ -16,11 +16,12 @@ Costs: TypeAlias = Mapping[Any, float] | None
 @record("decision")
 class Decision:
     """`priors` is "balanced" or maps each label to its share. `costs` maps a label to the cost
-    of missing it, which is 1 if not given.
+    of missing it, which is 1 if not given. `is_threshold` says that they only stand for one.
     """
 
     priors: Priors = None
     costs: Costs = None
+    is_threshold: bool = False
 
     def __post_init__(self) -> None:
         if self.priors is not None and not _is_balanced(self.priors):

@@ -1,7 +1,7 @@
 """A trained model, and all that it can do. It is immutable, and free of scikit-learn."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, cast
@@ -10,6 +10,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
+from naivete.core.conformal import HeldOut, Truths, check_coverage, likeliest
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Block, Name
 from naivete.core.data.labels import unite_classes
@@ -24,6 +25,7 @@ from naivete.core.statistics.fold import difference, never_learned, placed
 from naivete.core.terms import Terms
 from naivete.errors import InputError
 from naivete.records import field_values, reduced, require, require_array
+from naivete.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,7 @@ class Model(ABC):
     """A row's score for a class is its log prior, plus its offset, plus the parts' evidence.
 
     Parts come from the `state`, which can learn more rows, or were `tuned` once and for all.
-    `target` is the name of the label column, if training knew it.
+    `target` is the name of the label column, if training knew it. `held_out` gives sets of classes.
     """
 
     classes: Array
@@ -43,6 +45,7 @@ class Model(ABC):
     remarks: tuple[str, ...] = ()
     decision: Decision = field(default=Decision())
     target: Name | None = None
+    held_out: HeldOut | None = None
 
     def __post_init__(self) -> None:
         require(isinstance(self.classes, np.ndarray), "it has no classes")
@@ -68,7 +71,7 @@ class Model(ABC):
 
     def parameters(self) -> dict[str, Any]:
         """The arguments of the estimator that would train this model again."""
-        return field_values(self.method) | field_values(self.decision)
+        return field_values(self.method) | {"priors": self.decision.priors, "costs": self.decision.costs}
 
     @property
     def notes(self) -> Sequence[str]:
@@ -133,7 +136,7 @@ class Model(ABC):
         return self.with_decision(replace(self.decision, priors=priors))
 
     def with_costs(self, costs: Costs) -> Self:
-        return self.with_decision(replace(self.decision, costs=costs))
+        return self.with_decision(Decision(self.decision.priors, costs))
 
     def with_classes(self, others: Array) -> Self:
         """Return the model with these classes too, each with no rows if it is new."""
@@ -151,7 +154,7 @@ class Model(ABC):
         for terms in theirs.state:
             state[terms.name] = state[terms.name].merge(terms) if terms.name in state else terms
         weights = mine.class_weights + theirs.class_weights
-        return replace(mine, class_weights=weights, state=tuple(state.values()))
+        return replace(mine, class_weights=weights, state=tuple(state.values()), held_out=None)
 
     def summarize(self, batch: Batch) -> Self:
         """Return the model of these rows alone, which merges with this one."""
@@ -172,7 +175,7 @@ class Model(ABC):
             if terms.name not in state:
                 raise never_learned()
             state[terms.name] = state[terms.name].subtract(terms)
-        return replace(mine, class_weights=weights, state=tuple(state.values()))
+        return replace(mine, class_weights=weights, state=tuple(state.values()), held_out=None)
 
     def blocks(self, data: Any) -> tuple[list[Block], int]:
         prepared = self.prepare(data)
@@ -195,6 +198,49 @@ class Model(ABC):
 
     def predict(self, data: Any) -> Array:
         return self.classes.take(self.decide(data))
+
+    def sets(self, data: Any, coverage: float) -> Array:
+        """Return `[row, class]`: sets that hold the true class in this share of the rows."""
+        held_out = self.able_to_cover(coverage)
+        logs = self.log_probabilities(data)
+        sets = held_out.sets(self.classes, self.priors, logs, coverage)
+        rows = self.unlike_held_out(data, held_out)
+        sets[rows] = likeliest(logs[rows], coverage)
+        return sets
+
+    def able_to_cover(self, coverage: float) -> HeldOut:
+        check_coverage(coverage)
+        if self.held_out is None:
+            raise InputError(
+                "This model has no held-out scores, which sets of classes need. Give it labelled "
+                "rows that it has not learned: `model.with_held_out(X, y)`, or `naivete predict "
+                "--held-out FILE`. The default model of tables and text gets its own in training."
+            )
+        return self.held_out
+
+    def unlike_held_out(self, data: Any, held_out: HeldOut) -> Array | slice:
+        """Return the rows of which the held-out scores say nothing."""
+        return slice(0)
+
+    @property
+    def unknown(self) -> tuple[Name, ...]:
+        """The columns that the model was told to do without."""
+        return ()
+
+    def with_held_out(self, batches: Iterable[Batch]) -> Self:
+        """Return the model whose sets come from its scores on these rows."""
+        found = []
+        for batch in batches:
+            every, _, places = unite_classes(self.classes, batch.labels.classes)
+            if len(every) > len(self.classes):
+                new = [label for label in every.tolist() if label not in self.labels]
+                raise InputError(f"The held-out rows have labels that are new: {listing(new)}.")
+            logs, codes = self.log_probabilities(batch.data), places[batch.labels.codes]
+            found.append((codes, logs[np.arange(len(codes)), codes], batch.weights))
+        truths = Truths(*map(np.concatenate, zip(*found, strict=True)))
+        if not truths.weights.any():
+            raise InputError("The held-out rows have no weight.")
+        return replace(self, held_out=HeldOut.of(self.classes, self.priors, truths, self.unknown))
 
     def _blocks_one(self, row: Any) -> list[Block]:
         prepared = self.prepare_one(row)

@@ -13,10 +13,14 @@ from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
-from naivete.core.data.categories import MANY_NEW, UNSEEN, Categories, new_values_note
+from naivete.core.data.categories import MANY_NEW, MISSING, UNSEEN, Categories, new_values_note
 from naivete.core.data.frames import as_table
 from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.data.table import Table
+from naivete.core.conformal import HeldOut
+from naivete.core.encoders.cells import CellEncoder
+from naivete.core.forms.tables import Additive
+from naivete.parallel import tiles
 from naivete.core.explanation import Explanation
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
@@ -112,7 +116,34 @@ class TableModel(Model):
             raise absent_columns(absent, self.schema.names)
         unknown = tuple(name for name in self.schema.used if name in set(names))
         schema = replace(self.schema, unknown=(*self.schema.unknown, *unknown))
-        return replace(self, schema=schema, tuned=tuple(p.without(unknown) for p in self.tuned))
+        tuned = tuple(part.without(unknown) for part in self.tuned)
+        # Only a tuned model's probabilities can stand in for held-out scores.
+        held_out = self.held_out if self.method.is_tuned or not unknown else None
+        return replace(self, schema=schema, tuned=tuned, held_out=held_out)
+
+    @property
+    def unknown(self) -> tuple[Name, ...]:
+        return self.schema.unknown
+
+    def unlike_held_out(self, data: Any, held_out: HeldOut) -> Array | slice:
+        """They lack a cell that training always had."""
+        if set(self.unknown) - set(held_out.unknown):
+            return slice(None)
+        table = self.prepare(data)
+        lacks = np.zeros(len(table), bool)
+        for part in self.parts:
+            if isinstance(part.form, Additive):
+                grid, columns = part.form.main.grid, cast(CellEncoder, part.encoder).columns
+                always = [
+                    source
+                    for source, column in enumerate(columns)
+                    if grid.levels(grid.terms[source][0])[1] < 0 and column not in self.unknown
+                ]
+                block = part.block(table)
+                for start, stop in tiles(0, len(table), block.tile_rows):
+                    codes = block.tile(start, stop).dense().window()[always]
+                    lacks[start:stop] |= (codes == MISSING).any(axis=0)
+        return lacks
 
     def column_importances(self) -> Floats:
         """Return each column's share in how far the model moves the log-odds."""

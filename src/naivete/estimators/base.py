@@ -15,6 +15,8 @@ from sklearn.utils import estimator_html_repr
 
 import naivete
 from naivete.arrays import Array, Floats
+from naivete.core.batch import Batch
+from naivete.core.data.labels import read_labels
 from naivete.core.decision import Costs, Priors
 from naivete.core.explanation import Explanation
 from naivete.core.method import Method
@@ -108,6 +110,21 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
     def predict_log_proba(self, X: Any) -> Floats:
         """Return the logs of the probabilities, which stay finite where those round to 0."""
         return self._fitted.log_probabilities(X)
+
+    def predict_set(self, X: Any, coverage: float = 0.95) -> Array:
+        """Return booleans, rows x `classes_`: short lists that hold the truth this often.
+
+        The share holds over rows like the held-out ones, not for each row. An empty set says that
+        no class is likely enough.
+        """
+        return self._fitted.sets(X, coverage)
+
+    def with_held_out(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Return a copy whose `predict_set` rests on these rows, which it must not have learned."""
+        model = self._fitted
+        rows = model.prepare(X)
+        labels = read_labels(flat_labels(y), sample_weight, len(rows))
+        return self._holding(model.with_held_out([Batch(rows, labels)]))
 
     def predict_one(self, row: Any) -> Any:
         """Return the label for one row, in microseconds."""

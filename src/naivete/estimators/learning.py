@@ -1,6 +1,6 @@
 """`fit`, `partial_fit`, `forget` and `merge`, for the estimators to which classes may come late."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
@@ -20,6 +20,7 @@ from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, Held, flat_labels
+from naivete.estimators.card_aucs import card_aucs
 from naivete.training.driver import train
 from naivete.training.source import in_memory
 
@@ -124,6 +125,59 @@ class TableEstimator(Learning[HeldTable]):
         model = self._fitted
         place = -1 if toward is None else class_place(model.classes, toward)
         return effect_frame(model.table(column), model.class_weights, place)
+
+    def drift(self, X: Any) -> Any:
+        """Return a pandas frame that compares each column of new rows with the training rows.
+
+        Its columns are column, psi, and the shares unseen and missing. `attrs["drifted"]` lists
+        those that raise the alarm. `X` may be an iterator of batches, which are read one by one.
+        """
+        import pandas as pd
+
+        from naivete.terms.drift import FIELDS, Drift
+
+        drift = Drift.of(self._fitted, X if isinstance(X, Iterator) else [X])
+        frame = pd.DataFrame(drift.records(), columns=FIELDS)
+        frame.attrs["drifted"] = drift.drifted()
+        return frame
+
+    def scorecard(
+        self,
+        points: float = 600,
+        odds: float = 50,
+        pdo: float = 20,
+        *,
+        toward: Any = None,
+        test: tuple[Any, Any] | None = None,
+    ) -> Any:
+        """Return a pandas frame of bands and whole points: column, value, low, high, rows, points.
+
+        A row takes one line of each column. It scores `points` if its odds of the class `toward`,
+        by default the last, are `odds` to 1, and `pdo` more each time that they double. With
+        `test=(X, y)`, `attrs` has the card's own "auc" on those rows, and the "model_auc".
+        """
+        import pandas as pd
+
+        from naivete.export.scorecard import Scorecard
+
+        model = self._fitted
+        card = Scorecard.of(model.scoring, points, odds, pdo, toward)
+        frame = pd.DataFrame(card.lines())
+        if test is not None:
+            if not isinstance(test, tuple | list) or len(test) != 2:
+                raise InputError("test must be (X, y).")
+            rows = self._batch(test[0], flat_labels(test[1]), None)
+            frame.attrs |= card_aucs(model, card, [rows])
+        return frame
+
+    def predict_points(
+        self, X: Any, points: float = 600, odds: float = 50, pdo: float = 20, *, toward: Any = None
+    ) -> Array:
+        """Return each row's whole points on the `scorecard` of the same arguments."""
+        from naivete.export.scorecard import Scorecard
+
+        model = self._fitted
+        return Scorecard.of(model.scoring, points, odds, pdo, toward).scores(model.prepare(X))
 
     @property
     def feature_importances_(self) -> Floats:

@@ -2,9 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from naivete.arrays import Floats
+from naivete.arrays import Array, Floats
+import numpy as np
+from naivete.core.conformal import HeldOut, Truths
+from naivete.training.targets import Targets
 from naivete.core.batch import Batch
 from naivete.core.method import Method
 from naivete.core.model import Model
@@ -20,7 +23,8 @@ class Draft:
     """The `model` has the classes of the sample, and the terms to count as its state.
 
     If `is_counted`, that state covers all rows already. `weights` belong to the terms of those
-    names; the others weigh 1. `texts` were learned from the sample alone.
+    names; the others weigh 1. `texts` were learned from the sample alone. `tested` has
+    held-out evidence [row, class] for some rows of the sample, with their classes and weights.
     """
 
     model: Model
@@ -28,6 +32,7 @@ class Draft:
     weights: Mapping[str, float]
     offsets: Floats
     texts: tuple[NgramPart, ...] = ()
+    tested: tuple[Array, Targets] | None = field(default=None, kw_only=True)
 
     def finish(self, counted: Model) -> Model:
         """Turn the counts of all rows into weighted parts, and let go of the state."""
@@ -39,7 +44,14 @@ class Draft:
             parts += own if weight is None else [part.scaled(weight) for part in own]
         parts += [text.with_classes(places, n_classes) for text in self.texts]
         offsets = placed(self.offsets, places, n_classes, axis=0)
-        return replace(counted, state=(), tuned=tuple(parts), offsets=offsets)
+        return replace(counted, state=(), tuned=tuple(parts), offsets=offsets, held_out=self._held_out(counted.class_weights[places]))
+
+    def _held_out(self, class_weights: Floats) -> HeldOut | None:
+        if self.tested is None or not self.tested[1].weights.any():
+            return None
+        (evidence, rows), priors = self.tested, class_weights / class_weights.sum()
+        truths = Truths.of(evidence + np.log(priors), rows.labels, rows.weights)
+        return HeldOut.of(self.model.classes, priors, truths)
 
 
 def count(draft: Model, earlier: Model | None, batch: Batch) -> Model:

@@ -4,6 +4,7 @@ from dataclasses import fields
 from typing import Any
 
 from naivete.arrays import Floats
+from naivete.core.conformal import HeldOut
 from naivete.core.data.blocks import Name
 from naivete.core.decision import Decision
 from naivete.core.method import Method
@@ -23,6 +24,7 @@ class Training:
     remarks: tuple[str, ...]
     decision: Decision
     target: Name | None
+    held_out: HeldOut | None = None
 
 
 def encode_model(model: Model, encoder: ValueEncoder) -> dict[str, Any]:

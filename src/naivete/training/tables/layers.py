@@ -25,8 +25,10 @@ from naivete.training.tables.singles import SINGLES, Singles
 from naivete.training.tables.smoothing import smooth_joint
 from naivete.training.tables.stack import Stack
 from naivete.training.tables.wishes import Shape
+from naivete.training.targets import Targets
 
 PAIRS, LARGER = "pairs", "larger tables"
+MIN_UNTUNED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,8 @@ class Layers:
         wholes |= self.singles.wholes
         groups = {SINGLES: self.singles.tables}
         self._smoothing: Floats | None = None
+        # After `fit`: the model's evidence for rows that were held out, and those rows.
+        self.tested: tuple[Array, Targets] | None = None
         self.stack = Stack(self.rows, wholes, frozenset(outside), groups, shape.directions, config)
 
     def fit(self) -> Tuned:
@@ -89,6 +93,7 @@ class Layers:
         if not (hidden and can_fit):
             stack = self._with_terms(self.stack, shape.named, []) if shape.named else self.stack
             joint = np.zeros(len(shape.named or ()))
+            self._keep_tested(np.arange(len(self.rows)), np.zeros(1), 1.0)
             return self._tuned(stack, self.stack.untuned().extended(PAIRS, joint), None, ())
         judge = Judge(self.rows, list(map(self.rows.are_in, hidden)), config)
         # One member has seen nearly all rows, and can be the model. Several only judge.
@@ -104,10 +109,19 @@ class Layers:
         untuned = min(1.0, config.min_stacked_rows / n_rows) ** 2
         factor = judge.shrinkage() if config.shrinkage and trees is None else 1.0
         weights = weights.scaled(factor).mixed(self.stack.untuned(), untuned)
+        held = np.concatenate([np.flatnonzero(own) for own in judge.helds])
+        self._keep_tested(held, factor * (judge.scores - judge.log_priors), untuned)
         tuned = self._tuned(
             stack, weights, trees and trees.scaled(1 - untuned), tuple(judge.layers)
         )
         return replace(tuned, n_forests=len(hidden)) if trees else tuned
+
+    def _keep_tested(self, held: Array, evidence: Array, untuned: float) -> None:
+        """Mix in the `untuned` share as the model does. Rows that are bound to be missed count."""
+        if untuned > MIN_UNTUNED:
+            own = self.stack.scores(self.stack.untuned())[held] - np.log(self.rows.priors)
+            evidence = (1 - untuned) * evidence + untuned * own
+        self.tested = evidence, self.coded.rows.take(held)
 
     def _hidden_folds(self) -> list[list[int]]:
         """Hide a few folds from each member, until enough rows are held out."""

@@ -82,7 +82,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     )
     scaled = tuple(part.scaled(tuned.outside[name]) for name, part in texts.items())
     if not coded.scales:
-        return Draft(model, is_counted, tuned.outside, tuned.constant, scaled)
+        return Draft(model, is_counted, tuned.outside, tuned.constant, scaled, tested=layers.tested)
     fallbacks: tuple[Fallback, ...] = ()
     if tuned.layers and len(coded.scales) > 1 and config.fallback:
         others = _weighted_sum(outside, tuned.outside, coded)
@@ -108,6 +108,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
         sampled_weight=float(coded.rows.totals.sum()),
         n_forests=tuned.n_forests,
         config=config,
+        tested=layers.tested,
     )
 
 

@@ -1,0 +1,115 @@
+"""Sets of classes that hold the truth as often as asked: conformal prediction.
+
+A set has the classes whose probability reaches a threshold, which held-out rows give. That makes
+the smallest sets on average (the least ambiguous set-valued classifier).
+"""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import NamedTuple
+
+import numpy as np
+
+from naivete.arrays import Array, Floats
+from naivete.core.data.blocks import Name
+from naivete.errors import InputError
+from naivete.records import record, require_array
+
+# All classes together keep about this many quantiles, and each between these numbers.
+QUANTILES, MIN_QUANTILES, MAX_QUANTILES = 8192, 8, 128
+
+
+class Truths(NamedTuple):
+    """Each held-out row's class, the log-probability that it was given, and the row's weight."""
+
+    codes: Array
+    logs: Floats
+    weights: Floats
+
+    @classmethod
+    def of(cls, scores: Array, codes: Array, weights: Floats) -> "Truths":
+        margins = scores.astype(np.float64) - scores[np.arange(len(codes)), codes, np.newaxis]
+        return cls(codes, -np.logaddexp.reduce(margins, axis=1), weights)
+
+
+@record("held-out")
+class HeldOut:
+    """`quantiles[class]` are of the log-probability that held-out rows gave to their own class.
+
+    They were scored under these `priors`, and without the `unknown` columns. `rows` has each
+    class's weight among them. Keeping the classes apart lets other priors mix them anew.
+    """
+
+    classes: Array
+    priors: Floats
+    rows: Floats
+    quantiles: Array
+    unknown: tuple[Name, ...] = ()
+
+    def __post_init__(self) -> None:
+        require_array(self.priors, self.classes.shape)
+        require_array(self.rows, self.classes.shape)
+        require_array(self.quantiles, (len(self.classes), None), np.float32)
+
+    @classmethod
+    def of(
+        cls, classes: Array, priors: Floats, truths: Truths, unknown: Sequence[Name] = ()
+    ) -> "HeldOut":
+        edges = _edges(int(np.clip(QUANTILES // len(classes), MIN_QUANTILES, MAX_QUANTILES)))
+        order = np.lexsort((truths.logs, truths.codes))
+        order = order[truths.weights[order] > 0]
+        rows = np.bincount(truths.codes, truths.weights, len(classes)).astype(np.float64)
+        ranks = (rows.cumsum() - rows)[:, np.newaxis] + np.outer(rows, edges[1:] + edges[:-1]) / 2
+        places = truths.weights[order].cumsum().searchsorted(ranks).clip(max=len(order) - 1)
+        logs = np.maximum(truths.logs[order][places], -1e30).astype(np.float32)
+        # Rounded down, so that a row with just this score stays in its set.
+        return cls(classes, priors, rows, np.nextafter(logs, np.float32(-np.inf)), tuple(unknown))
+
+    def sets(self, classes: Array, priors: Floats, logs: Floats, coverage: float) -> Array:
+        """Return `[row, class]`, given the log-probabilities of a model with these priors."""
+        places = classes.searchsorted(self.classes)
+        shifts = np.zeros(len(classes))
+        shifts[places] = _log(priors[places]) - _log(self.priors)
+        if np.abs(shifts).max() > 1e-9:
+            # The quantiles hold for the earlier probabilities, each times its change of prior.
+            logs = logs - np.logaddexp.reduce(logs - shifts, axis=1, keepdims=True)
+        else:
+            shifts[:] = 0
+        threshold = self._threshold(priors[places], shifts[places], coverage)
+        return np.asarray((logs >= threshold) & (priors > 0))
+
+    def _threshold(self, priors: Floats, shifts: Floats, coverage: float) -> float:
+        tested = np.flatnonzero((self.rows > 0) & (priors > 0))
+        if not len(tested):
+            return -np.inf
+        shares = priors[tested] / priors[tested].sum()
+        n_rows = 1 / (shares**2 / self.rows[tested]).sum()
+        # A new row is one of n + 1, so fewer rows may be missed than the coverage suggests.
+        missed = ((1 - coverage) * (n_rows + 1) - 1) / n_rows
+        if missed < 0:
+            return -np.inf
+        scores = (self.quantiles[tested] + shifts[tested, np.newaxis]).ravel()
+        weights = np.outer(shares, np.diff(_edges(self.quantiles.shape[1]))).ravel()
+        order = np.argsort(scores)
+        return float(scores[order[weights[order].cumsum().searchsorted(missed, "right")]])
+
+
+def _edges(n_quantiles: int) -> Floats:
+    """Each quantile stands for a stretch of ranks, which is narrow among the low scores."""
+    return np.linspace(0, 1, n_quantiles + 1) ** 2
+
+
+def _log(shares: Floats) -> Floats:
+    return np.asarray(np.log(np.maximum(shares, 1e-300)))
+
+
+def likeliest(logs: Floats, coverage: float) -> Array:
+    """Return each row's fewest classes whose probabilities add up to `coverage`."""
+    ordered = -np.sort(-logs, axis=1)
+    n_short = (np.exp(ordered).cumsum(axis=1)[:, :-1] < coverage).sum(axis=1)
+    return np.asarray(logs >= ordered[np.arange(len(logs)), n_short, np.newaxis])
+
+
+def check_coverage(coverage: object) -> None:
+    if not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
+        raise InputError(f"The coverage must be a share between 0 and 1, not {coverage!r}.")
