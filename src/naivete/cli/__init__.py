@@ -24,7 +24,7 @@ COMMANDS = {
     "show": "Print a model's priors and tables, or work one row out by hand.",
     "update": "Teach a plain model more rows, or make it forget some.",
     "merge": "Join plain models into one, as if trained on all their rows.",
-    "export": "Write a model as SQL.",
+    "export": "Write a model as SQL, or as a scorecard.",
     "flatten": "Write images as CSV, with one row of pixels for each.",
     "scan": "Find what an image model knows, such as faces, in pictures.",
     "demo": "Train and evaluate on built-in data, and write a report.",

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from naivete.arrays import Array, Floats
 
+from naivete.arrays import Array, Floats
 from naivete.cli.output import CsvWriter
 from naivete.core.data.arrow import as_text
 from naivete.core.data.table import Table

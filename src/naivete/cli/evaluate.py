@@ -10,7 +10,6 @@ import numpy as np
 
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
-from naivete.cli.inputs import as_batch
 from naivete.cli.evaluate_data import as_study, file_names, make_learner
 from naivete.cli.evaluate_output import (
     print_result,
@@ -18,7 +17,7 @@ from naivete.cli.evaluate_output import (
     streamed_predictions,
     write_predictions,
 )
-from naivete.cli.inputs import model_data, training_data
+from naivete.cli.inputs import as_batch, model_data, training_data
 from naivete.cli.output import check_output
 from naivete.core.batch import Batch
 from naivete.errors import InputError

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import naivete
 from naivete.core.batch import Batch
-from naivete.core.data.labels import read_labels
 from naivete.core.decision import Decision
 from naivete.core.method import Method
 from naivete.evaluation.api import group_codes
@@ -14,8 +13,6 @@ from naivete.evaluation.study import Study
 from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.images import ImageData
 from naivete.records import field_values
-
-
 
 
 def file_names(data: Data) -> Sequence[str]:

@@ -1,8 +1,8 @@
 """The report that `naivete train --report` writes."""
 
-from naivete.cli.inputs import as_batch
 from naivete.cli.evaluate_data import as_study, file_names, make_learner
 from naivete.cli.evaluate_output import save_report
+from naivete.cli.inputs import as_batch
 from naivete.core.model import Model
 from naivete.evaluation.run import Extras, run_study
 from naivete.evaluation.splits import DEFAULT_FOLDS, Plan

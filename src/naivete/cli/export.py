@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -10,6 +11,7 @@ from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, without_columns
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.output import check_output
+from naivete.cli.scorecard import card_options, write_card
 from naivete.errors import InputError
 from naivete.export import DIALECTS, to_sql
 from naivete.io.atomic import replacing
@@ -19,7 +21,9 @@ from naivete.wording import CONTROLS
 
 @click.command("export", cls=options.Command)
 @click.argument("model_path", metavar="MODEL")
-@click.option("--to", type=click.Choice(["sql"]), expose_value=False, help="The format to write.")
+@click.option(
+    "--to", type=click.Choice(["sql", "scorecard"]), default="sql", help="The format to write."
+)
 @click.option(
     "--dialect",
     metavar="|".join(DIALECTS),
@@ -33,31 +37,34 @@ from naivete.wording import CONTROLS
 @click.option("--keep", metavar="COL", multiple=True, help="Select a column too, such as an id.")
 @click.option("-o", "--output", metavar="OUT", help="Write to this file, not to standard output.")
 @click.option("--unknown", metavar="COL", multiple=True, help="Score as if a column were unknown.")
+@card_options
 @options.decision_options
 def command(
     model_path: str,
+    to: str,
     dialect: str,
     table: str,
     keep: Sequence[str],
     output: str | None,
     unknown: Sequence[str],
     decision: DecisionChoices,
+    **card: Any,
 ) -> None:
-    """Write a model as one SQL SELECT, which scores a table inside its database.
+    """Write a model as one SQL SELECT, which scores a table inside its database, or as a scorecard.
 
-    The query selects `prediction` and `p_<class>` for each row.
+    The query selects `prediction` and `p_<class>` for each row. The scorecard is CSV.
 
     \b
       naivete export churn.nb --to sql --dialect postgres --table sales.customers --keep id
+      naivete export loans.nb --to scorecard --positive good --test later.csv -o card.csv
     """
     hide_pandas()
-    check_output(output, [model_path], ".sql")
-    query = to_sql(
-        decision.apply(without_columns(read_model(model_path), unknown)).scoring,
-        table,
-        dialect,
-        keep,
-    )
+    check_output(output, [model_path], None if to == "scorecard" else f".{to}")
+    model = decision.apply(without_columns(read_model(model_path), unknown))
+    if to == "scorecard":
+        write_card(model, output, decision, **card)
+        return
+    query = to_sql(model.scoring, table, dialect, keep)
     if output is not None and output != "-":
         with replacing(output) as temporary:
             temporary.write_bytes(query.encode())

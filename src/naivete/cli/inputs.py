@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from naivete.cli.terminal import with_progress
+from naivete.core.batch import Batch
+from naivete.core.data.labels import read_labels
 from naivete.core.model import Model
 from naivete.io import datasets
 from naivete.io.datasets.base import Chunk, ColumnChoices, Data
-from naivete.core.batch import Batch
-from naivete.core.data.labels import read_labels
 from naivete.io.readers.options import ReadOptions
 
 

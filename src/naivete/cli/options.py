@@ -1,13 +1,13 @@
 """Options that several commands share. Each group reaches a command as one argument."""
 
 import functools
+import math
 import re
 from collections.abc import Callable, Collection
 from dataclasses import fields
 from typing import Any
 
 import click
-import math
 
 from naivete.cli.choices import DecisionChoices, ModelChoices
 from naivete.core.data.schema import KINDS

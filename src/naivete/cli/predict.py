@@ -10,10 +10,10 @@ from naivete.cli import options
 from naivete.cli.answers import Answers
 from naivete.cli.choices import DecisionChoices, without_columns
 from naivete.cli.inputs import as_batch, hide_pandas, model_data
-from naivete.io.datasets.base import ColumnChoices
 from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
+from naivete.io.datasets.base import ColumnChoices
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
 from naivete.parallel.ahead import in_order

@@ -40,5 +40,6 @@ def alike_bands(evidence: Floats, rows: Floats, most: int, least_error: float) -
             break
         sums[left] += sums[left + 1]
         weights[left] += weights[left + 1]
-        starts, sums, weights = (np.delete(own, left + 1) for own in (starts, sums, weights))
+        starts = np.delete(starts, left + 1)
+        sums, weights = np.delete(sums, left + 1), np.delete(weights, left + 1)
     return np.asarray(starts.searchsorted(np.arange(len(rows)), "right") - 1)

@@ -4,7 +4,6 @@ A set has the classes whose probability reaches a threshold, which held-out rows
 the smallest sets on average (the least ambiguous set-valued classifier).
 """
 
-from collections.abc import Sequence
 from numbers import Real
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from naivete.records import record, require_array
 
 # All classes together keep about this many quantiles, and each between these numbers.
 QUANTILES, MIN_QUANTILES, MAX_QUANTILES = 8192, 8, 128
+MAX_GROWTH = 1.25
 
 
 class Truths(NamedTuple):
@@ -36,24 +36,27 @@ class Truths(NamedTuple):
 class HeldOut:
     """`quantiles[class]` are of the log-probability that held-out rows gave to their own class.
 
-    They were scored under these `priors`, and without the `unknown` columns. `rows` has each
-    class's weight among them. Keeping the classes apart lets other priors mix them anew.
+    A model of `n_trained` rows scored them, under these `priors` and without the `unknown`
+    columns. `rows` has each class's weight among them, and `shares` its share in the rows that
+    they stand for. Keeping the classes apart lets other priors mix them anew.
     """
 
     classes: Array
     priors: Floats
+    shares: Floats
+    n_trained: float
     rows: Floats
     quantiles: Array
     unknown: tuple[Name, ...] = ()
 
     def __post_init__(self) -> None:
-        require_array(self.priors, self.classes.shape)
-        require_array(self.rows, self.classes.shape)
+        for array in self.priors, self.shares, self.rows:
+            require_array(array, self.classes.shape)
         require_array(self.quantiles, (len(self.classes), None), np.float32)
 
     @classmethod
     def of(
-        cls, classes: Array, priors: Floats, truths: Truths, unknown: Sequence[Name] = ()
+        cls, classes: Array, priors: Floats, shares: Floats, n_trained: float, truths: Truths
     ) -> "HeldOut":
         edges = _edges(int(np.clip(QUANTILES // len(classes), MIN_QUANTILES, MAX_QUANTILES)))
         order = np.lexsort((truths.logs, truths.codes))
@@ -63,19 +66,25 @@ class HeldOut:
         places = truths.weights[order].cumsum().searchsorted(ranks).clip(max=len(order) - 1)
         logs = np.maximum(truths.logs[order][places], -1e30).astype(np.float32)
         # Rounded down, so that a row with just this score stays in its set.
-        return cls(classes, priors, rows, np.nextafter(logs, np.float32(-np.inf)), tuple(unknown))
+        return cls(
+            classes, priors, shares, n_trained, rows, np.nextafter(logs, np.float32(-np.inf))
+        )
+
+    def fits(self, class_weights: Floats) -> bool:
+        """Tell whether a model that may have learned more is still much the one that scored."""
+        return bool(class_weights.sum() <= MAX_GROWTH * self.n_trained)
 
     def sets(self, classes: Array, priors: Floats, logs: Floats, coverage: float) -> Array:
         """Return `[row, class]`, given the log-probabilities of a model with these priors."""
         places = classes.searchsorted(self.classes)
         shifts = np.zeros(len(classes))
         shifts[places] = _log(priors[places]) - _log(self.priors)
-        if np.abs(shifts).max() > 1e-9:
+        if np.abs(shifts).max() < 1e-9:
+            threshold = self._threshold(self.shares, np.zeros(len(places)), coverage)
+        else:
             # The quantiles hold for the earlier probabilities, each times its change of prior.
             logs = logs - np.logaddexp.reduce(logs - shifts, axis=1, keepdims=True)
-        else:
-            shifts[:] = 0
-        threshold = self._threshold(priors[places], shifts[places], coverage)
+            threshold = self._threshold(priors[places], shifts[places], coverage)
         return np.asarray((logs >= threshold) & (priors > 0))
 
     def _threshold(self, priors: Floats, shifts: Floats, coverage: float) -> float:

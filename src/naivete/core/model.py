@@ -71,7 +71,10 @@ class Model(ABC):
 
     def parameters(self) -> dict[str, Any]:
         """The arguments of the estimator that would train this model again."""
-        return field_values(self.method) | {"priors": self.decision.priors, "costs": self.decision.costs}
+        return field_values(self.method) | {
+            "priors": self.decision.priors,
+            "costs": self.decision.costs,
+        }
 
     @property
     def notes(self) -> Sequence[str]:
@@ -210,11 +213,12 @@ class Model(ABC):
 
     def able_to_cover(self, coverage: float) -> HeldOut:
         check_coverage(coverage)
-        if self.held_out is None:
+        if self.held_out is None or not self.held_out.fits(self.class_weights):
             raise InputError(
-                "This model has no held-out scores, which sets of classes need. Give it labelled "
-                "rows that it has not learned: `model.with_held_out(X, y)`, or `naivete predict "
-                "--held-out FILE`. The default model of tables and text gets its own in training."
+                "Sets of classes need held-out scores, and this model has none, or has learned "
+                "more since. Give it labelled rows that it has not learned: "
+                "`model.with_held_out(X, y)`, or `naivete predict --held-out FILE`. The default "
+                "model of tables and text gets its own whenever it is trained anew."
             )
         return self.held_out
 
@@ -240,7 +244,10 @@ class Model(ABC):
         truths = Truths(*map(np.concatenate, zip(*found, strict=True)))
         if not truths.weights.any():
             raise InputError("The held-out rows have no weight.")
-        return replace(self, held_out=HeldOut.of(self.classes, self.priors, truths, self.unknown))
+        shares = np.bincount(truths.codes, truths.weights, len(self.classes)) / truths.weights.sum()
+        n_trained = float(self.class_weights.sum())
+        held_out = HeldOut.of(self.classes, self.priors, shares, n_trained, truths)
+        return replace(self, held_out=replace(held_out, unknown=self.unknown))
 
     def _blocks_one(self, row: Any) -> list[Block]:
         prepared = self.prepare_one(row)

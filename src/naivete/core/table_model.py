@@ -11,20 +11,20 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
+from naivete.core.conformal import HeldOut
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import MANY_NEW, MISSING, UNSEEN, Categories, new_values_note
 from naivete.core.data.frames import as_table
 from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.data.table import Table
-from naivete.core.conformal import HeldOut
 from naivete.core.encoders.cells import CellEncoder
-from naivete.core.forms.tables import Additive
-from naivete.parallel import tiles
 from naivete.core.explanation import Explanation
+from naivete.core.forms.tables import Additive
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError, NewValuesWarning
+from naivete.parallel import tiles
 from naivete.records import require
 from naivete.wording import quote
 

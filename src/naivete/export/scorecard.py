@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -185,7 +186,7 @@ def _gaussian(table: TermTable, scoring: Scoring, part: Any, place: int) -> Colu
 
 
 def _read(name: Name, cycle: Cycle | None, table: Table) -> Floats:
-    values = table.numbers([name]).tile(0, len(table)).to_array()[:, 0].astype(np.float64)
+    values = table.numbers([name]).tile(0, len(table)).to_array().ravel()
     return values if cycle is None else cycle.of(values)
 
 
@@ -227,7 +228,7 @@ def _ranges(measure: Measure, cuts: Floats) -> list[str]:
     if measure.style != "number" or not len(cuts):
         return measure.ranges(cuts)
     texts = [f"{cut:,.15g}" for cut in cuts.tolist()]
-    middle = [f"over {low} to {high}" for low, high in zip(texts, texts[1:], strict=False)]
+    middle = [f"over {low} to {high}" for low, high in pairwise(texts)]
     return [f"up to {texts[0]}", *middle, f"over {texts[-1]}"]
 
 

@@ -12,7 +12,6 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.categories import MISSING, UNSEEN
 from naivete.core.data.table import Table
 from naivete.core.forms.scorer import Scorer
-from naivete.core.model import Model
 from naivete.core.part import Part, TermTable
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
@@ -156,7 +155,7 @@ class _Levels:
         # Values seen once foretell as many new ones, so the two share a band.
         is_rare = (pairs[:, 0] <= 1) | (order == unseen)
         is_rare &= not self.is_ordered
-        rare = pairs[is_rare].sum(axis=0) + (0, rest)
+        rare = pairs[is_rare].sum(axis=0) + np.array([0, rest])
         bands = band_sums(even_bands(pairs[~is_rare, 0], BANDS), pairs[~is_rare])
         counts = np.vstack([bands, rare, absent.round(6)])
         return stability_index(counts[:, 0], counts[:, 1])

@@ -4,11 +4,11 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from naivete.arrays import Array, Floats
 import numpy as np
-from naivete.core.conformal import HeldOut, Truths
-from naivete.training.targets import Targets
+
+from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
+from naivete.core.conformal import HeldOut, Truths
 from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.core.part import Part
@@ -16,6 +16,7 @@ from naivete.core.statistics.fold import placed
 from naivete.terms.text.terms import NgramPart
 from naivete.training.config import Config
 from naivete.training.sample import Sample
+from naivete.training.targets import Targets
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,20 @@ class Draft:
             parts += own if weight is None else [part.scaled(weight) for part in own]
         parts += [text.with_classes(places, n_classes) for text in self.texts]
         offsets = placed(self.offsets, places, n_classes, axis=0)
-        return replace(counted, state=(), tuned=tuple(parts), offsets=offsets, held_out=self._held_out(counted.class_weights[places]))
+        return replace(
+            counted,
+            state=(),
+            tuned=tuple(parts),
+            offsets=offsets,
+            held_out=self._held_out(counted.class_weights[places]),
+        )
 
     def _held_out(self, class_weights: Floats) -> HeldOut | None:
         if self.tested is None or not self.tested[1].weights.any():
             return None
         (evidence, rows), priors = self.tested, class_weights / class_weights.sum()
         truths = Truths.of(evidence + np.log(priors), rows.labels, rows.weights)
-        return HeldOut.of(self.model.classes, priors, truths)
+        return HeldOut.of(self.model.classes, priors, priors, float(class_weights.sum()), truths)
 
 
 def count(draft: Model, earlier: Model | None, batch: Batch) -> Model:
