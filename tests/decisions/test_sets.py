@@ -42,7 +42,8 @@ def test_unknown_cells_widen_the_sets(model):
     assert covered(model.without(["a", "b"]), X[["c"]], y, 0.9) > 0.89
     assert covered(model, X.assign(a=np.nan, b=np.nan), y, 0.9) > 0.89
     exact = model.without(["a", "b"]).with_held_out(*draw(5000, 2))
-    assert covered(exact, X[["c"]], y, 0.9) == pytest.approx(0.9, abs=0.02)
+    # One binned column has few distinct scores, and ties stay in the set.
+    assert 0.89 < covered(exact, X[["c"]], y, 0.9) < 0.94
 
 
 @pytest.mark.parametrize("plain", [NaiveBayes(plain=True), GaussianNB()])
