@@ -16,10 +16,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from accuracy import SHARED
 from sklearn.metrics import roc_auc_score
 from timing import duration, header, ratio, row, seconds
 
-ARCHIVE = Path(__file__).parents[2] / "shared/data/mail/spamassassin.tar.xz"
+ARCHIVE = SHARED / "data/mail/spamassassin.tar.xz"
 COPIES = 10
 CLASSES = {"ham": "-n", "spam": "-s"}
 

@@ -12,11 +12,16 @@ from naivete.cli.inputs import hide_pandas, training_data
 from naivete.cli.models import check_model_output, likely_slips, save
 from naivete.cli.output import check_output
 from naivete.cli.terminal import note
+from naivete.core.method import Method
+from naivete.core.model import Model
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.source import FileSource
+from naivete.io.datasets.tables import TableData
 from naivete.io.readers.options import ReadOptions
+from naivete.training.config import DEFAULT
 from naivete.training.driver import train
+from naivete.training.sample import draw_unlabeled
 from naivete.wording import quote
 
 
@@ -25,6 +30,9 @@ from naivete.wording import quote
 @click.option("-o", "--output", metavar="MODEL", required=True, help="Where to save the model.")
 @click.option("--report", metavar="FILE.html", help="Also cross-validate, and write a report.")
 @click.option("--scheduler", metavar="ADDRESS", help="Train on a Dask cluster, one file to a task.")
+@click.option(
+    "--unlabeled", metavar="FILE", multiple=True, help="Also learn from rows that have no labels."
+)
 @options.column_options
 @options.model_options
 @options.decision_options
@@ -34,6 +42,7 @@ def command(
     output: str,
     report: str | None,
     scheduler: str | None,
+    unlabeled: Sequence[str],
     choices: ColumnChoices,
     recipe: ModelChoices,
     decision: DecisionChoices,
@@ -64,7 +73,14 @@ def command(
     if report and Path(report).resolve() == Path(output).resolve():
         raise InputError("The model and the report need different names.")
     method = recipe.method_for(data)
-    if scheduler is None:
+    if unlabeled:
+        if scheduler or report or not (method.is_tuned and isinstance(data, TableData)):
+            raise InputError(
+                "--unlabeled is for the default model of tables or text, without --scheduler or "
+                "--report."
+            )
+        model = data.retrying(lambda: _train_with(unlabeled, data, method, output))
+    elif scheduler is None:
         model = data.retrying(lambda: train(FileSource(data), method))
     else:
         model = cluster.fit(data, method, scheduler)
@@ -77,3 +93,11 @@ def command(
         from naivete.cli.evaluate_training import report_training
 
         report_training(data, model, report)
+
+
+def _train_with(unlabeled: Sequence[str], data: TableData, method: Method, output: str) -> Model:
+    others = data.without_labels(unlabeled)
+    check_model_output(output, [*unlabeled, *others.paths])
+    drawn = draw_unlabeled((rows.inputs for rows in others.rows()), DEFAULT)
+    note(*others.notes)
+    return train(FileSource(data, drawn), method)

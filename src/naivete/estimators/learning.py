@@ -12,6 +12,7 @@ from naivete.core.batch import Batch, make_batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.frames import column_names
 from naivete.core.data.labels import encode_labels, unite_classes
+from naivete.core.data.table import Table
 from naivete.core.decision import Costs, Decision, Priors
 from naivete.core.effect import effect_frame
 from naivete.core.explanation import class_place
@@ -48,9 +49,10 @@ class Learning(Estimator[Held]):
         """Learn from the rows and their labels, starting anew."""
         return self._fit(self._batch(X, flat_labels(y), sample_weight))
 
-    def _fit(self, batch: Batch) -> Self:
+    def _fit(self, batch: Batch, unlabeled: Table | None = None) -> Self:
         method, decision = self.method(), self.decision()
-        self.model_ = cast(Held, train(in_memory(batch), method).with_decision(decision))
+        source = in_memory(batch, unlabeled=unlabeled)
+        self.model_ = cast(Held, train(source, method).with_decision(decision))
         return self
 
     @available_if(lambda self: self.plain or self._updates_when_tuned)

@@ -5,12 +5,16 @@ from typing import Any, Self
 import numpy as np
 
 from naivete.core.batch import make_batch
+from naivete.core.data.frames import as_table
 from naivete.core.data.schema import ChosenKinds
 from naivete.core.decision import Costs, Priors
 from naivete.core.table_model import TableModel
+from naivete.errors import InputError
 from naivete.estimators.base import flat_labels
 from naivete.estimators.learning import TableEstimator
+from naivete.training.config import DEFAULT
 from naivete.training.methods.naive_bayes import Directions, Interactions, NaiveBayesMethod
+from naivete.training.sample import draw_unlabeled
 
 
 class NaiveBayes(TableEstimator[TableModel]):
@@ -90,13 +94,21 @@ class NaiveBayes(TableEstimator[TableModel]):
             seed = seed.randint(2**31)
         return NaiveBayesMethod(self.plain, self.alpha, self.columns, *shape, seed)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, unlabeled: Any = None
+    ) -> Self:
         """Learn from the rows and their labels, starting anew.
 
         A row of weight n counts as n rows. Rows with the same value in `groups`, such as those of
         one customer, are held out together, so that the model is tuned for new customers.
+        `unlabeled` has more rows like `X`, which count as far as the labelled ones bear them out.
         """
-        return self._fit(make_batch(X, flat_labels(y), sample_weight, groups))
+        batch = make_batch(X, flat_labels(y), sample_weight, groups)
+        if unlabeled is None:
+            return self._fit(batch)
+        if self.plain:
+            raise InputError("The plain model counts labelled rows only. Use the default model.")
+        return self._fit(batch, draw_unlabeled([as_table(unlabeled)], DEFAULT))
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back rows that a plain model learned by mistake."""

@@ -120,6 +120,21 @@ class Config:
     text_ridges: tuple[float, ...] = (1.0, 1.0, 0.2, 0.2)
     text_prior_ridge: float = 0.5
     text_offset_ridge: float = 4.0
+    # The gain in log-likelihood that luck gives a stack, and the scale of weights with no more.
+    text_luck: float = 4.0
+    text_unproven: float = 0.02
+
+    # Unlabelled texts: the rounds of EM, and their weight in all, as a multiple of the labelled.
+    em_rounds: int = 8
+    em_weight: float = 10.0
+    # The power of an n-gram's inverse frequency, and the spread of the log-odds in an E-step.
+    em_rarity: float = 0.7
+    em_sharpness: float = 3.0
+    # What is added to each class's rows, for the shares that the guesses must keep.
+    em_prior: float = 1.0
+    # The weight that their evidence has before the stack is fitted, and what holds it there.
+    em_trust: float = 1.0
+    em_ridge: float = 3.0
 
     # Text that comes later: the share of naive Bayes's change that the weights take, and its
     # smoothing. Then the passes of gradient steps, with their rate and their margin in log-odds.

@@ -8,6 +8,7 @@ So the sample does not depend on how the rows were split into batches.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,10 +33,11 @@ MAX_DENSE_COLUMNS = 500
 
 
 class Sample(NamedTuple):
-    """Rows in their first order, and whether they are all there were."""
+    """Rows in their first order, whether they are all there were, and any `unlabeled` ones."""
 
     batch: Batch
     is_whole: bool
+    unlabeled: Table | None = None
 
 
 def draw(
@@ -86,6 +88,23 @@ def draw_table(
         return config.capacity(row_width(held[-1].data), size / max(1, sum(map(len, held))))
 
     return draw(aligned(), capacity, config.class_quota, threshold)
+
+
+def draw_unlabeled(tables: Iterable[Table], config: Config) -> Table | None:
+    """Sample rows that have no labels. There may be none."""
+
+    def capacity(held: Sequence[Batch]) -> int:
+        table = held[-1].data
+        size = sum(table.column(name).nbytes for name in table.names) if table.matrix is None else 0
+        return min(config.sample_rows, config.capacity(row_width(table), size / len(table)))
+
+    batches = (
+        Batch(table, Labels(np.zeros(1), np.zeros(len(table), np.int32), UNWEIGHTED))
+        for table in tables
+        if len(table)
+    )
+    first = next(batches, None)
+    return None if first is None else draw(chain([first], batches), capacity, 1).batch.data
 
 
 def gathered(batches: Iterable[Batch], config: Config) -> Iterator[Batch]:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 
 from naivete.core.batch import Batch
+from naivete.core.data.table import Table
 from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.training.config import Config
@@ -33,8 +34,10 @@ class Source(ABC):
 class Stream(Source):
     """Rows that one machine reads in order. Each call of `passes`, with a title, starts anew."""
 
-    def __init__(self, passes: Callable[[str], Iterable[Batch]]) -> None:
-        self.passes = passes
+    def __init__(
+        self, passes: Callable[[str], Iterable[Batch]], unlabeled: Table | None = None
+    ) -> None:
+        self.passes, self.unlabeled = passes, unlabeled
 
     def fold(self, add: Callable[[Model | None, Batch], Model], title: str) -> Model:
         model = None
@@ -45,8 +48,9 @@ class Stream(Source):
         return model
 
     def tune(self, method: TunedMethod, config: Config) -> Draft:
-        return method.tune(method.sample(self.passes("Sampling"), config), config)
+        sample = method.sample(self.passes("Sampling"), config)
+        return method.tune(sample._replace(unlabeled=self.unlabeled), config)
 
 
-def in_memory(*batches: Batch) -> Stream:
-    return Stream(lambda _: batches)
+def in_memory(*batches: Batch, unlabeled: Table | None = None) -> Stream:
+    return Stream(lambda _: batches, unlabeled)

@@ -32,8 +32,8 @@ def batches(rows: Iterable[Chunk]) -> Iterator[Batch]:
 
 
 class FileSource(Stream):
-    def __init__(self, data: Data) -> None:
-        super().__init__(lambda title: batches(data.shown(title)))
+    def __init__(self, data: Data, unlabeled: Table | None = None) -> None:
+        super().__init__(lambda title: batches(data.shown(title)), unlabeled)
         self._data = data
 
     def tune(self, method: TunedMethod, config: Config) -> Draft:
@@ -52,7 +52,7 @@ class FileSource(Stream):
             rarest = np.bincount(sample.batch.labels.codes).min()
             if data.reader.account.rows >= _DRAWN_ROWS / 2 and rarest >= _RARE_ROWS:
                 self.has_skimmed = True
-                return method.tune(Sample(sample.batch, is_whole=False), config)
+                return method.tune(Sample(sample.batch, False, self.unlabeled), config)
         return super().tune(method, config)
 
 

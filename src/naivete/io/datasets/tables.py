@@ -97,6 +97,17 @@ class TableData(Data):
         narrow._integer_labels = self._integer_labels
         return narrow
 
+    def without_labels(self, patterns: Sequence[str]) -> "TableData":
+        """Return the same inputs from other files, read as these are."""
+        settled = zip(self.reader.types, self.reader.profiles, strict=True)
+        inputs, names = dict(self._selection.inputs), []
+        for name, column in self._selection.inputs.items():
+            if column:
+                type_, profile = next(settled)
+                inputs[name] = Column(column.name, type_, trained=profile)
+                names.append(column.name)
+        return TableData(Files(patterns, self.reader.files.options, names), Selection(inputs), None)
+
     def retrying(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, begun again if a late cell shows that labels or codes are words."""
         try:

@@ -62,6 +62,12 @@ class Memory:
         require_array(self.counts, (None, len(self.progress.totals)), np.float32)
         require_array(self.marks, (len(self.counts), 3))
 
+    @classmethod
+    def of(cls, counts: Floats, marks: Floats, n_rows: float, unit: float) -> "Memory":
+        totals = counts.sum(axis=0)
+        progress = Progress(n_rows, unit, totals, totals / max(totals.sum(), 1e-300))
+        return cls(counts.astype(np.float32), marks, progress)
+
     def with_classes(self, places: Array, n_classes: int) -> "Memory":
         totals, shares = (
             placed(own, places, n_classes, axis=0)

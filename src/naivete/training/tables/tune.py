@@ -48,6 +48,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     schema = with_sparse_kinds(infer_schema(drawn.data, method.columns), drawn.data)
     wishes = Wishes(method, schema, drawn.labels.n_classes)
     drawn = replace(drawn, data=schema.align(drawn.data))
+    unlabeled = None if sample.unlabeled is None else schema.align(sample.unlabeled)
     chosen, _ = sampled(
         drawn.labels, drawn.rows, _most_rows(schema, drawn, config), config.class_quota
     )
@@ -57,7 +58,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
 
     texts, outside, columns = {}, {}, sorted(schema.of_kind("text"), key=str)
     asked, seed = chosen[coded.places], method.random_state or 0
-    for part, evidence in tune_texts(drawn, columns, asked, method.alpha, config, seed):
+    for part, evidence in tune_texts(drawn, columns, asked, method.alpha, config, seed, unlabeled):
         name = f"text {part.encoder.column!r}"
         texts[name], outside[name] = part, evidence
     state = textbook_terms(batch, schema, FAMILIES)

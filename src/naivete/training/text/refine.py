@@ -47,10 +47,16 @@ class Candidates(NamedTuple):
 
 
 class Refiner:
-    """Holds what is the same for all classes."""
+    """Holds what is the same for all classes. Every fold knows the n-grams that are `given`."""
 
     def __init__(
-        self, corpus: Corpus, labels: Labels, folds: Array, checked: Array, alpha: float
+        self,
+        corpus: Corpus,
+        labels: Labels,
+        folds: Array,
+        checked: Array,
+        alpha: float,
+        given: Array | None = None,
     ) -> None:
         self._smoothings = _LANE_SMOOTHINGS * np.float32(min(max(alpha, 1e-6), 1e6))
         self._corpus = corpus.ids, corpus.bounds
@@ -65,7 +71,10 @@ class Refiner:
         self._counts = self._spread(every, self._members)
         self._totals = _column_sums(self._counts)
         self._sizes = np.diff(corpus.bounds).astype(np.float64)
-        lengths = self._gather(np.sign(self._counts), every)
+        known = np.sign(self._counts)
+        if given is not None:
+            known[given] = 1
+        lengths = self._gather(known, every)
         values = (lengths > 0) / np.sqrt(np.maximum(lengths, 1))
         self._members *= lengths > 0
         self._values = values * (self._members > 0)
