@@ -36,7 +36,7 @@ class Config:
     min_stacked_rows: int = 20
     # What a layer must gain in held-out log-loss: in standard errors, as a share, and in all.
     layer_errors: float = 1.0
-    layer_share: float = 0.003
+    layer_share: float = 0.015
     layer_gain: float = 0.0003
     shrinkage_ridge: float = 1.0
     blend_ridge: float = 10.0
@@ -86,10 +86,9 @@ class Config:
     # A column's own term may take back this much for each pair that repeats it.
     repeat_allowance: float = 0.1
 
-    # Trees are tried if pairs took `tree_promise` of the loss away, and start from `tree_start` of
-    # the evidence. Each must gain `tree_gain`, and `tree_patience` that do not end them.
+    # Trees start from `tree_start` of the evidence. Each must gain `tree_gain`, and
+    # `tree_patience` that do not end them.
     trees: int = 1200
-    tree_promise: float = 0.005
     tree_start: float = 0.3
     tree_gain: float = 3e-6
     tree_patience: int = 20
