@@ -9,8 +9,7 @@ import numpy as np
 from naivete.arrays import Array, Codes, Floats
 from naivete.kernels.jit import exact_kernel, kernel, steps
 
-# A class this far below the best, or a residual this small, changes nothing that matters.
-NEGLIGIBLE_SCORE = -14.0
+# A residual this small changes nothing that matters.
 NEGLIGIBLE_RESIDUAL = 1e-4
 ROW_BLOCK = 32
 
@@ -60,40 +59,34 @@ def add_scores(
 
 
 @kernel
-def loss_gradient(
-    evidence: Array,
-    classes: Codes,
-    shifts: Array,
-    row_weights: Floats,
-    weights: Array,
-    gradient: Array,
-    residuals: Array,
-) -> float:
-    """Return the log-loss of the first class of each row, and add to `gradient[class, term]`."""
+def score_rivals(
+    evidence: Array, classes: Codes, shifts: Array, weights: Array, out: Array
+) -> None:
+    """Write to `out[j, row]` how far each of a row's classes is behind the best."""
     n_rows, n_rivals, n_terms = evidence.shape
-    loss = 0.0
     for i in range(n_rows):
         best = np.float32(-1e30)
         for j in range(n_rivals):
             c, score = np.uint32(classes[i, j]), shifts[i, j]
             for t in range(n_terms):
                 score += evidence[i, j, t] * weights[c, t]
-            residuals[i, j] = score
+            out[j, i] = score
             best = max(best, score)
-        own, total = residuals[i, 0] - best, np.float32(0)
         for j in range(n_rivals):
-            behind = residuals[i, j] - best
-            residuals[i, j] = np.exp(behind) if behind > NEGLIGIBLE_SCORE else np.float32(0)
-            total += residuals[i, j]
-        loss += row_weights[i] * (np.log(total) - own)
+            out[j, i] -= best
+
+
+@kernel
+def add_gradient(evidence: Array, classes: Codes, residuals: Array, gradient: Array) -> None:
+    """Add the evidence, times `residuals[j, row]`, to `gradient[class, term]`."""
+    n_rows, n_rivals, n_terms = evidence.shape
+    for i in range(n_rows):
         for j in range(n_rivals):
-            residual = np.float32(row_weights[i] * (residuals[i, j] / total - (j == 0)))
-            residuals[i, j] = residual
+            residual = residuals[j, i]
             if abs(residual) > NEGLIGIBLE_RESIDUAL:
                 c = np.uint32(classes[i, j])
                 for t in range(n_terms):
                     gradient[c, t] += residual * evidence[i, j, t]
-    return loss
 
 
 @kernel

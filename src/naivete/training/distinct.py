@@ -106,29 +106,35 @@ def _common_factors(sizes: Array, codes: Codes, n_classes: int) -> Array:
 
 def _are_copies(sizes: Array, contents: Array, columns: Sequence[Array], labels: Labels) -> Array:
     codes, n_classes = labels.codes, labels.n_classes
-    _, kinds, n_labels = np.unique(contents, return_inverse=True, return_counts=True)
-    is_disputed, totals = n_labels[kinds] > 1, np.bincount(codes, sizes, n_classes)
+    ordered, totals = np.sort(contents), np.bincount(codes, sizes, n_classes)
+    is_disputed = np.isin(contents, ordered[1:][ordered[1:] == ordered[:-1]])
     # Twins in numbers with a common factor are more likely a table that was given several times.
     is_list = len(sizes) <= (FEW_ROWS if np.gcd.reduce(sizes) == 1 else FEW_ROWS / 5)
     is_list &= bool((totals >= MANY_TWINS * np.bincount(codes, minlength=n_classes)).all())
     if is_list or sizes @ is_disputed > MAX_DISPUTED * (sizes @ (is_disputed | (sizes > 1))):
         return np.zeros(len(sizes), bool)
     is_unlikely = sizes > 1
-    if columns:
+
+    def copies() -> Array:
+        is_copied = np.bincount(codes, sizes * is_unlikely, n_classes) >= MIN_COPIED * totals
+        return np.asarray(is_unlikely & (is_copied[codes] | (sizes >= MANY_TWINS)))
+
+    if columns and len(suspects := np.flatnonzero(copies())):
         # A heavy row must not make itself likely.
         weights = _trimmed(sizes.astype(np.float64), np.ones(len(sizes)), labels)[0]
-        is_unlikely &= sizes > SURPRISE * totals[codes] * _chances(columns, weights, labels)
-    is_copied = np.bincount(codes, sizes * is_unlikely, n_classes) >= MIN_COPIED * totals
-    return np.asarray(is_unlikely & (is_copied[codes] | (sizes >= MANY_TWINS)))
+        expected = totals[codes[suspects]] * _chances(columns, weights, codes, suspects)
+        is_unlikely[suspects] = sizes[suspects] > SURPRISE * expected
+    return copies()
 
 
-def _chances(columns: Sequence[Array], weights: Floats, labels: Labels) -> Floats:
-    """Return each row's chance in its class if the columns were independent."""
-    chances, totals = np.ones(len(weights)), np.bincount(labels.codes, weights)[labels.codes]
+def _chances(columns: Sequence[Array], weights: Floats, codes: Codes, rows: Array) -> Floats:
+    """Return the chance of each of these rows in its class, if the columns were independent."""
+    chances, totals = np.ones(len(rows)), np.bincount(codes, weights)[codes[rows]]
     for column in columns:
-        cells = np.unique(column, return_inverse=True)[1] * labels.n_classes + labels.codes
-        places = np.unique(cells, return_inverse=True)[1]
-        chances *= np.bincount(places, weights)[places] / totals
+        keys = fingerprints([column, codes], len(codes))
+        wanted, places = np.unique(keys[rows], return_inverse=True)
+        found = wanted.searchsorted(keys).clip(max=len(wanted) - 1)
+        chances *= np.bincount(found, weights * (wanted[found] == keys))[places] / totals
     return chances
 
 
@@ -178,12 +184,14 @@ def deal(
     else:
         folds, sizes = _in_turn(codes, n_folds), distinct.sizes[order]
         if (many := np.flatnonzero(sizes > 1)).size:
-            dealt = np.zeros((len(sizes), n_folds))
-            dealt[np.arange(len(sizes)), folds] = 1
-            dealt[many] = random.multinomial(sizes[many], np.full(n_folds, 1 / n_folds))
-            rows, folds = np.nonzero(dealt)
-            order, codes = order[rows], codes[rows]
-            weights = (weights / sizes)[rows] * dealt[rows, folds]
+            dealt = random.multinomial(sizes[many], np.full(n_folds, 1 / n_folds))
+            n_pieces = np.ones(len(sizes), np.int64)
+            n_pieces[many] = np.count_nonzero(dealt, axis=1)
+            rows = np.arange(len(sizes)).repeat(n_pieces)
+            order, codes, weights, folds = order[rows], codes[rows], weights[rows], folds[rows]
+            is_piece = sizes[rows] > 1
+            folds[is_piece] = np.nonzero(dealt)[1]
+            weights[is_piece] *= dealt[dealt > 0] / sizes[rows[is_piece]]
     return order, Targets(codes, weights, labels.n_classes, folds.astype(np.int32), n_folds)
 
 

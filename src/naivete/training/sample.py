@@ -33,11 +33,15 @@ MAX_DENSE_COLUMNS = 500
 
 
 class Sample(NamedTuple):
-    """Rows in their first order, whether they are all there were, and any `unlabeled` ones."""
+    """Rows in their first order, whether they are all there were, and any `unlabeled` ones.
+
+    `schema` is that of just these rows, if it is known already.
+    """
 
     batch: Batch
     is_whole: bool
     unlabeled: Table | None = None
+    schema: Schema | None = None
 
 
 def draw(
@@ -74,10 +78,12 @@ def draw_table(
 ) -> Sample:
     """Sample a table, without the cells of the columns that the user left out."""
     schema: Any = None  # A first guess, which sets the size.
+    n_first = 0
 
     def aligned() -> Iterator[Batch]:
-        nonlocal schema
+        nonlocal schema, n_first
         for batch in batches:
+            n_first = n_first or len(batch)
             table = batch.data if schema is None else schema.match(batch.data)
             schema = infer_schema(table, chosen, schema)
             yield replace(batch, data=_in_order(schema.align(table), schema))
@@ -87,7 +93,9 @@ def draw_table(
         size = sum(batch.data.arrow(name).nbytes for batch in held for name in texts)
         return config.capacity(row_width(held[-1].data), size / max(1, sum(map(len, held))))
 
-    return draw(aligned(), capacity, config.class_quota, threshold)
+    sample = draw(aligned(), capacity, config.class_quota, threshold)
+    rows = sample.batch.rows
+    return sample._replace(schema=schema) if len(rows) == n_first == rows[-1] + 1 else sample
 
 
 def draw_unlabeled(tables: Iterable[Table], config: Config) -> Table | None:

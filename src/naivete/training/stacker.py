@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.held_out import loss_gradient
+from naivete.kernels.held_out import add_gradient, score_rivals
 from naivete.training.minimise import minimise
 from naivete.training.sampled_softmax import SoftmaxSample
 
@@ -106,7 +106,8 @@ class Stacker:
         self.evidence, self.sample, self.priors = evidence, sample, priors
         self.log_priors = np.log(priors.clip(1e-30)).astype(np.float32)[sample.classes]
         self.shifts = sample.shifts + self.log_priors
-        self.residuals, self.loss = np.empty(sample.classes.shape, np.float32), 0.0
+        self.residuals, self.loss = np.empty(sample.classes.shape, np.float32, order="F"), 0.0
+        self._weights = sample.weights.astype(np.float32)
         self._soft, self._soft_loss = np.zeros((len(priors), evidence.shape[2]), np.float32), 0.0
         if doubt:
             moved = -priors[sample.classes]
@@ -162,8 +163,15 @@ class Stacker:
         sample, n_classes = self.sample, len(self.priors)
         weights = (values[1:] + (values[0] - values[1:].sum(axis=0) / n_classes)).astype(np.float32)
         by_class = self._soft.copy()
-        arguments = sample.classes, self.shifts, sample.weights, weights
-        self.loss = loss_gradient(self.evidence, *arguments, by_class, self.residuals)
+        # NumPy's exponential is vectorised, and numba's is not.
+        lines = self.residuals.T
+        score_rivals(self.evidence, sample.classes, self.shifts, weights, lines)
+        own = lines[0].copy()
+        totals = np.exp(np.maximum(lines, -30, out=lines), out=lines).sum(axis=0)
+        self.loss = float(sample.weights @ (np.log(totals) - own))
+        lines *= self._weights / totals
+        lines[0] -= self._weights
+        add_gradient(self.evidence, sample.classes, lines, by_class)
         gradient = np.empty(values.shape)
         gradient[0] = total = by_class.sum(axis=0)
         gradient[1:] = by_class - total / n_classes

@@ -92,7 +92,8 @@ def other_folds(counts: Array, hidden: Sequence[int] = ()) -> Array:
     if counts.shape[-1] > FEW_CLASSES:
         return np.matmul(others, counts, out=out)
     # One product is quicker than a small one for each cell.
-    mixing = np.kron(others.T, np.eye(counts.shape[-1], dtype=counts.dtype))
+    same = np.eye(counts.shape[-1], dtype=counts.dtype)
+    mixing = (others.T[:, None, :, None] * same[:, None]).reshape(size, size)
     np.matmul(counts.reshape(-1, size), mixing, out=out.reshape(-1, size))
     return out
 

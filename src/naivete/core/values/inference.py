@@ -196,8 +196,9 @@ class Inference:
 
     def _as_amounts(self, values: pa.Array) -> Verdict | None:
         """Point out measurements that a unit or quotes make into words, as in 70 kg."""
-        amounts = pc.match_substring_regex(values, _AMOUNT).true_count
-        if amounts < 0.9 * len(values) or pc.count_distinct(values).as_py() <= _FEW_VALUES:
+        if pc.count_distinct(values).as_py() <= _FEW_VALUES:
+            return None
+        if pc.match_substring_regex(values, _AMOUNT).true_count < 0.9 * len(values):
             return None
         return self._words(
             f"Column {self._name} was read as words, because its numbers have text around them, as "

@@ -146,10 +146,8 @@ class Layers:
     def _with_terms(self, stack: Stack, terms: list[tuple[int, ...]], hidden: list[int]) -> Stack:
         """Add joint terms to a stack. The first choice of smoothing serves all members."""
         coded = self.coded
-        rulers = [
-            [coded.scales[source].ruler(max(2, self._resolution(len(term)))) for source in term]
-            for term in terms
-        ]
+        levels = {order: max(2, self._resolution(order)) for order in set(map(len, terms))}
+        rulers = [[coded.scales[s].ruler(levels[len(term)]) for s in term] for term in terms]
         counts = Counts(rulers, coded.codes, coded.rows)
         if self._smoothing is None:
             self._smoothing = smooth_joint(counts, self.alpha, self.config)

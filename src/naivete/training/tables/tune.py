@@ -45,7 +45,9 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
         _without_empty_classes(sample.batch),
         np.random.default_rng(method.random_state or 0),
     )
-    schema = with_sparse_kinds(infer_schema(drawn.data, method.columns), drawn.data)
+    schema = with_sparse_kinds(
+        sample.schema or infer_schema(drawn.data, method.columns), drawn.data
+    )
     wishes = Wishes(method, schema, drawn.labels.n_classes)
     drawn = replace(drawn, data=schema.align(drawn.data))
     unlabeled = None if sample.unlabeled is None else schema.align(sample.unlabeled)
