@@ -213,3 +213,24 @@ def test_too_many_columns_are_refused_with_a_remedy():
     with pytest.raises(InputError, match="'counts'"):
         NaiveBayes().fit(X, np.arange(30) % 2)
     assert len(NaiveBayes(columns="counts").fit(X, np.arange(30) % 2).predict(X)) == 30
+
+
+@pytest.mark.parametrize("spell", [int, "row {}".format])
+def test_a_key_with_a_few_repeats_is_still_a_key(spell):
+    frame, y = mixed()
+    order = np.argsort(y)
+    frame = frame.iloc[order].assign(number=list(map(spell, np.arange(600).clip(2))))
+    assert NaiveBayes().fit(frame, y[order]).column_kinds_["number"] == "ignore"
+
+
+def test_few_rows_of_one_column_ten_times_are_as_with_one():
+    frame, y = mixed(16)
+    copied = frame.assign(**{f"b{j}": frame.b for j in range(10)})
+    expected = NaiveBayes().fit(frame, y).predict_proba(frame)
+    np.testing.assert_array_equal(NaiveBayes().fit(copied, y).predict_proba(copied), expected)
+
+
+def test_like_notes_are_summed_up():
+    frame, y = mixed()
+    model = NaiveBayes().fit(frame.assign(**{f"k{j}": 1 for j in range(40)}), y)
+    assert len(model.notes_) == 1 and "'k4' and 35 more have one value" in model.notes_[0]

@@ -1,5 +1,6 @@
 """The default model is a sum of tables that can be read, saved and served."""
 
+import json
 import pickle
 from dataclasses import replace
 
@@ -101,3 +102,69 @@ def test_tables_rank_the_columns_that_matter_first(model):
 )
 def test_ranges_are_spelled_by_style(style, edges, expected):
     assert Measure("x", style, 0.0, 2 * edges[-1]).ranges(np.array(edges)) == expected
+
+
+def test_reasons_name_the_users_columns_and_the_rows_own_values(model, frame):
+    why = model.explain(frame)
+    assert why.terms == list(frame) and len(model.explain(frame, by="term").terms) > len(
+        frame.columns
+    )
+    for reason in why.reasons(5):
+        cell = frame[reason.term][reason.row]
+        if reason.term != "colour" and not np.isnan(cell):
+            assert float(reason.value) == pytest.approx(cell, rel=1e-5)
+    with pytest.raises(InputError, match="by must be"):
+        model.explain(frame, by="table")
+
+
+def test_a_joint_effect_is_shared_by_the_columns_that_cause_it(model):
+    rows = pd.DataFrame(
+        {"a": 0, "b": [2, -2, 2], "c": 0, "colour": ["red", "red", "blue"], "visits": 3}
+    )
+    odds = np.diff(model.explain(rows).evidence)[..., 0]
+    assert odds[0, 1] > 1 and odds[1, 1] < -1 and odds[0, 3] > 0.4 > 0 > odds[2, 3]
+    assert np.abs(odds[:, 2]).max() < 0.3
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_explain_one_is_ready_for_json(plain, frame):
+    model, row = NaiveBayes(plain=plain).fit(*mixed()), frame.iloc[20].to_dict()
+    found = json.loads(json.dumps(model.explain_one(row, top=2)))
+    assert found["prediction"] == model.predict_one(row)
+    assert found["probabilities"] == pytest.approx(model.predict_proba_one(row))
+    expected = model.explain(frame[20:21]).top(2).drop(columns="row")
+    assert found["reasons"] == expected.to_dict("records")
+
+
+def test_an_effect_has_edges_rows_and_a_band(model):
+    effect = model.effect("c", toward="no")
+    assert list(effect) == ["value", "low", "high", "rows", "evidence", "lower", "upper"]
+    assert effect.low[0] == -np.inf and effect.high.iloc[-2] == np.inf and effect.rows.sum() == 3000
+    assert effect.value.iloc[-1] == "(missing)" and np.isnan(effect.low.iloc[-1])
+    assert ((effect.lower < 0) & (effect.upper > 0)).all()
+    np.testing.assert_allclose(effect.evidence, -model.effect("c").evidence, atol=1e-12)
+    assert set(model.effect("colour").value) == {"red", "green", "blue"}
+    with pytest.raises(InputError, match="not one of the classes"):
+        model.effect("a", toward="maybe")
+
+
+def test_the_band_holds_the_true_effect_and_is_wide_where_rows_are_few():
+    random, hits = np.random.default_rng(0), []
+    for _ in range(10):
+        x, kind = random.normal(size=2000), random.choice(4, 2000, p=[0.5, 0.3, 0.196, 0.004])
+        y = x + kind / 2 + random.logistic(size=2000) > 0.4
+        model = NaiveBayes().fit({"x": x, "kind": np.array(list("pqrs"))[kind]}, y)
+        effect = model.effect("x")[1:-1]
+        truth = (effect.low + effect.high) / 2
+        truth += np.average(effect.evidence - truth, weights=effect.rows)
+        hits.append(((effect.lower < truth) & (truth < effect.upper)).mean())
+        widths = model.effect("kind").eval("upper - lower")
+        assert widths.iloc[-1] > 5 * widths[0]
+    assert np.mean(hits) > 0.9
+
+
+def test_importances_cover_every_input_column():
+    frame, y = mixed(2000)
+    shares = NaiveBayes().fit(frame.assign(same=1), y).feature_importances_
+    assert shares.sum() == pytest.approx(1) and shares[0] > 0.4 and shares[2] < 0.05
+    assert shares[5] == 0

@@ -10,7 +10,8 @@ from naivete.kernels.scalars import log
 EDGE_PLACE = 0.4990234375
 # The part of a bin's position that comes from its value; the rest comes from its rank.
 VALUE_SHARE = 0.3
-TAIL = 0.01
+# Values are clipped beyond the tails, which reach this part of the range between them further.
+TAIL, TAIL_REACH = 0.01, 0.25
 # Rounding hides the last bits, in which a change of units shows.
 PRECISION = 2.0**24
 
@@ -22,7 +23,7 @@ def cut_sorted(values: Floats, edges: Floats, positions: Floats, limits: Floats)
     `positions[0]` gets each bin's position from 0 to 1, and `positions[1]` its place between the
     limits by value alone. A value seen m times takes room as sqrt(m) single
     values do, so that a common value does not crowd out the rest. `limits` gets the values
-    between which all but the tails lie.
+    between which all but the outliers lie.
     """
     distinct, ranks = np.empty(len(values)), np.empty(len(values))
     count, run, total = 0, 0, 0.0
@@ -37,7 +38,9 @@ def cut_sorted(values: Floats, edges: Floats, positions: Floats, limits: Floats)
         first += 1
     while last > first and ranks[last] > (1 - TAIL) * total:
         last -= 1
-    low, high = distinct[first], distinct[last]
+    reach = 2 * TAIL_REACH * (distinct[last] / 2 - distinct[first] / 2)
+    low = max(distinct[0], distinct[first] - reach)
+    high = min(distinct[count - 1], distinct[last] + reach)
     limits[0], limits[1] = low, high
     n_bins, members, previous = 0, 0, -1
     for j in range(count):

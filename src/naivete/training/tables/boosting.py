@@ -29,12 +29,11 @@ GIVEN_STEPS = 4.0
 
 @dataclass(frozen=True)
 class Pace:
-    """How boldly trees are grown. The first trees begin by cutting the first `n_given` axes."""
+    """How boldly trees are grown."""
 
     depth: int
     rate: float
     drawn_rows: float
-    n_given: int
 
 
 def padded_chances(scores: Array) -> Floats:
@@ -107,8 +106,15 @@ class Booster:
         self._drawn, self._pulls = np.empty(len(rows) + 1, np.int32), np.empty((len(rows), LANES))
         self._uses = np.ones(len(axes))
 
-    def start(self, held: Array, scores: Array, random: np.random.Generator) -> None:
-        self.random = random
+    def start(
+        self,
+        held: Array,
+        scores: Array,
+        given: Sequence[tuple[int, int]],
+        random: np.random.Generator,
+    ) -> None:
+        """The first trees begin with the `given` cuts: (axis, level)."""
+        self.given, self.random = np.array(given, np.int64).reshape(-1, 2), random
         self.known, self.held = (
             Fit(self.levels.take(own, axis=1), self.rows.take(own), scores[own])
             for own in (np.flatnonzero(~held), np.flatnonzero(held))
@@ -134,8 +140,8 @@ class Booster:
         # Axes that have been of use are tried more often.
         axes = (np.log1p(-draws[:-2]) / -np.sqrt(self._uses)).argsort()[: config.tree_axes]
         cuts = np.zeros((pace.depth, 2), np.int64)
-        n_given = pace.n_given if len(self.trees) * pace.rate < GIVEN_STEPS else 0
-        cuts[:n_given, 0] = range(n_given)
+        n_given = len(self.given) if len(self.trees) * pace.rate < GIVEN_STEPS else 0
+        cuts[:n_given] = self.given[:n_given]
         settings = config.cut_ridge, config.cut_gain, config.tree_luck, seeds[1]
         drawn = self._drawn[:count], self._pulls[:count]
         cuts = cuts[: choose_cuts(known.levels, self.sizes, axes, *drawn, settings, n_given, cuts)]

@@ -23,10 +23,10 @@ from naivete.training.tables.wishes import Shape
 
 # By the number of columns in a table: the most columns drawn on, and the most levels of each.
 MAX_SOURCES = {1: 1 << 30, 2: 16, 3: 6}
-RESOLUTIONS = {1: 12, 2: 9, 3: 6}
-# The most cells times classes of one order.
-MAX_COUNTS = 100_000
-WIDTH, SHARE = 0.04, 0.01
+RESOLUTIONS = {1: 24, 2: 16, 3: 12}
+# The most cells of one order's joint tables, and the most cells times classes of any order.
+MAX_CELLS, MAX_COUNTS = 10_000, 100_000
+WIDTH, SHARE = 0.035, 0.01
 COUNTED_ROWS, MASKED_ROWS, MASKED_SCORES = 10_000, 2000, 200_000
 # The gain is linear in the share of columns known between these points.
 KNOTS = (0.0, 0.15, 0.4, 1.0)
@@ -89,7 +89,8 @@ def _count(
 ) -> HeldOutTables | None:
     """Return the tables of all combinations of the best sources, unless they are too large."""
     sources = sorted(ranking[: MAX_SOURCES[order]].tolist())
-    affordable = MAX_COUNTS / math.comb(len(sources), order) / coded.rows.n_classes
+    cells = min(MAX_COUNTS / coded.rows.n_classes, MAX_CELLS if order > 1 else np.inf)
+    affordable = cells / math.comb(len(sources), order)
     resolution = min(RESOLUTIONS[order], int(affordable ** (1 / order)))
     if order > 1 and resolution < 2:
         return None

@@ -35,13 +35,13 @@ class Forest:
     ) -> None:
         self.coded, self.pool, self.config, self.random = coded, pool.tolist(), config, random
         self.rows = rows = coded.tested
-        self.given = [Axis.of(source, sides) for source, sides in parity]
+        self.parity = dict(parity)
         self.directions = shape.directions
         # More rows bear bolder steps, and need them to finish in time.
         rate = config.tree_rate * (rows.totals.sum() / 10_000) ** config.tree_rate_power
         drawn = min(config.tree_rows, config.tree_share * len(rows))
         depth = min(config.tree_depth, shape.max_order)
-        self.pace = Pace(depth, float(np.clip(rate, 0.05, 0.6)), drawn, len(self.given))
+        self.pace = Pace(depth, float(np.clip(rate, 0.05, 0.6)), drawn)
         self.boosters: list[Booster] = []
 
     def grow(self, helds: Sequence[Array], starts: Sequence[Array], most: int) -> tuple[int, Array]:
@@ -49,9 +49,14 @@ class Forest:
         config, codes = self.config, self.coded.codes[:, : len(self.rows)]
         for held, start in zip(helds, starts, strict=True):
             known = replace(self.rows, weights=self.rows.weights * ~held)
-            axes = [*self.given, *(self._axis(source, known) for source in self.pool)]
+            axes = [self._axis(source, known) for source in self.pool]
+            given = [
+                (place, axis.levels[self.parity[axis.source] == 0].max())
+                for place, axis in enumerate(axes)
+                if axis.source in self.parity
+            ]
             booster = Booster(axes, codes, self.rows, self.directions, self.pace, config)
-            booster.start(held, start, self.random)
+            booster.start(held, start, given, self.random)
             self.boosters.append(booster)
         fits = [booster.held for booster in self.boosters]
         cost = config.tree_gain * len(fits) * sum(fit.rows.totals.sum() for fit in fits)
@@ -86,6 +91,9 @@ class Forest:
         totals = counts.sum(axis=1, keepdims=True)
         shares = (counts - totals * known.priors) / (totals + PSEUDO_COUNT)
         direction = np.linalg.svd(shares * np.sqrt(totals), full_matrices=False)[2][0]
-        order = (shares @ direction).argsort(kind="stable")
+        keys = shares @ direction
+        if source in self.parity:  # Its cut lies between the commonest category and the rest.
+            keys[0] = -np.inf
+        order = keys.argsort(kind="stable")
         ranks = np.append(order.argsort(), -1).astype(np.int32)
         return Axis(source, axis.size, ranks[axis.levels], int(ranks[axis.unseen]))

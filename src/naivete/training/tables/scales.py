@@ -79,7 +79,7 @@ class CategoryScale:
 
 @dataclass(frozen=True)
 class Binned:
-    """Columns of numbers cut into bins. All but the tails of each lie within its `limits`.
+    """Columns of numbers cut into bins. All but the outliers of each lie within its `limits`.
 
     On scales from 0 to 1, `positions` places each bin mostly by rank, and `values` by value.
     """
