@@ -59,7 +59,7 @@ def test_the_sample_is_bounded_and_uniform():
         held.append(sum(map(len, kept)))
         return 1000
 
-    drawn, is_whole, _ = draw(batches(frame, np.zeros(50_000, int), 700), capacity, 100)
+    drawn, is_whole, *_ = draw(batches(frame, np.zeros(50_000, int), 700), capacity, 100)
     assert len(drawn) == 1000 and not is_whole and max(held) <= 1500 + 700
     np.testing.assert_array_equal(drawn.data.column("x"), drawn.positions)
     for groups in drawn.positions // 5000, drawn.positions % 10:
