@@ -13,7 +13,7 @@ from export.databases import SQLite
 
 from naivete import NaiveBayes, read_table
 from naivete.export import DIALECTS
-from naivete.export.syntax import cast
+from naivete.export.sql.syntax import cast
 
 START = datetime(1969, 10, 1)
 TIMES = {

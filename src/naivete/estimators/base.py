@@ -169,6 +169,15 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
 
         return to_sql(self._fitted.scoring, table, dialect, keep)
 
+    def to_onnx(self) -> Any:
+        """Return an `onnx.ModelProto` with the outputs `label` and `probabilities`.
+
+        A drop-in's input is `X`. Other models have one for each column, shaped [rows, 1].
+        """
+        from naivete.export import to_onnx
+
+        return to_onnx(self._fitted.scoring)
+
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Read a model file, and return an estimator of the class that was saved."""

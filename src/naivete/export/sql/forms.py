@@ -10,9 +10,9 @@ from naivete.core.data.readings import Reading
 from naivete.core.forms.linear import Linear
 from naivete.core.forms.lookup import Lookup
 from naivete.core.forms.quadratic import Quadratic
-from naivete.export.cells import LARGEST, Cells
-from naivete.export.dialects.base import Dialect
-from naivete.export.syntax import (
+from naivete.export.sql.cells import LARGEST, Cells
+from naivete.export.sql.dialects.base import Dialect
+from naivete.export.sql.syntax import (
     Sql,
     above,
     at_most,

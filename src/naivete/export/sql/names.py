@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from naivete.errors import InputError
-from naivete.export.dialects.base import Dialect
+from naivete.export.sql.dialects.base import Dialect
 from naivete.wording import quote
 
 _TABLE_PART = r'"((?:[^"]|"")+)"(?=\.|\Z)|([^.]+)'

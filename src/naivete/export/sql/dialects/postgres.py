@@ -7,8 +7,8 @@ import numpy as np
 from sqlglot import exp
 
 from naivete.arrays import Array, Floats
-from naivete.export.dialects.base import Define, Dialect, packed, spelled
-from naivete.export.syntax import (
+from naivete.export.sql.dialects.base import Define, Dialect, packed, spelled
+from naivete.export.sql.syntax import (
     NULL,
     Sql,
     call,

@@ -17,15 +17,16 @@ from naivete.core.forms.tables import Additive
 from naivete.core.part import Part
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError
-from naivete.export import forms, syntax
-from naivete.export.cells import Cells
-from naivete.export.dialects import DIALECTS
-from naivete.export.dialects.base import Dialect
-from naivete.export.grid import additive
-from naivete.export.limits import check_exportable
-from naivete.export.names import Names, check_columns, check_name
-from naivete.export.query import Query
-from naivete.export.syntax import Sql, at_most, call, case, cast, integer, minus, plus
+from naivete.export.refusals import check_exportable
+from naivete.export.sql import forms, syntax
+from naivete.export.sql.cells import Cells
+from naivete.export.sql.dialects import DIALECTS
+from naivete.export.sql.dialects.base import Dialect
+from naivete.export.sql.grid import additive
+from naivete.export.sql.limits import check_size
+from naivete.export.sql.names import Names, check_columns, check_name
+from naivete.export.sql.query import Query
+from naivete.export.sql.syntax import Sql, at_most, call, case, cast, integer, minus, plus
 from naivete.kernels.outputs import SMALLEST_EXPONENT
 
 
@@ -37,7 +38,8 @@ def to_sql(
     `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table".
     """
     database = _dialect(dialect)
-    check_exportable(scoring, database)
+    check_exportable(scoring, "SQL")
+    check_size(scoring, database)
     kept = list(dict.fromkeys(map(str, [keep] if isinstance(keep, str) else keep or ())))
     check_columns([*map(str, scoring.columns), *kept], database)
     names = _output_names(scoring, kept, database)

@@ -2,27 +2,23 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime, time
 from functools import partial
 from typing import Any
 
 import numpy as np
 from sqlglot import exp
 
-from naivete.core.data.arrow import to_number
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import Categories
 from naivete.core.scoring import Scoring
 from naivete.core.values.profile import Profile
 from naivete.core.values.zones import offsets
-from naivete.errors import InputError
-from naivete.export import syntax
-from naivete.export.dialects.base import FEW_KEYS
-from naivete.export.query import Query
-from naivete.export.syntax import NULL, Sql, above, below, call, case, cast, integer, is_null
-from naivete.export.words import word_code
-from naivete.wording import quote
+from naivete.export.categories import number_codes, time_codes
+from naivete.export.sql import syntax
+from naivete.export.sql.dialects.base import FEW_KEYS
+from naivete.export.sql.query import Query
+from naivete.export.sql.syntax import NULL, Sql, above, below, call, case, cast, integer, is_null
+from naivete.export.sql.words import word_code
 
 LARGEST = sys.float_info.max
 
@@ -95,7 +91,7 @@ class Cells:
         profile = self._profiles[name]
         if profile.holds == "time":
             value = self.number(name)
-            code = self._match(value, {_seconds(text, name): c for c, text in enumerate(values)})
+            code = self._match(value, time_codes(known, name))
         elif known.are_strings or not values:
             text = self.query.define(name, "text", self._read(self.dialect.read_text, name))
             code = word_code(self.query, name, text, known, profile.missing, missing)
@@ -124,8 +120,7 @@ class Cells:
         largest = max(map(abs, known))
         are_integers = set(map(type, known)) == {int} and largest < 2**64
         if not (are_integers and (len(known) > FEW_KEYS or largest >= 2**53)):
-            widths = {x: c for x, c in categories.aliases.items() if type(x) is float and c >= 0}
-            return self._match(value, widths | categories.codes)
+            return self._match(value, number_codes(categories))
         dialect, number = self.dialect, self._read(self.dialect.read_number, name)
         digits = cast(cast(self.query.source(str(name)), dialect.whole_type), "TEXT")
         is_long = above(call("ABS", number), dialect.double(2**64))
@@ -138,14 +133,3 @@ class Cells:
         lists = [branches[start : start + FEW_KEYS] for start in range(0, len(codes), FEW_KEYS)]
         found = [case(some, of=value) for some in lists] or [NULL]
         return syntax.search(value, [some[-1][0] for some in lists[:-1]], found)
-
-
-def _seconds(text: str, name: Name) -> float:
-    """Categories of times are kept as they are spelled."""
-    for kind in (datetime, time):
-        with suppress(ValueError, TypeError):
-            return to_number(kind.fromisoformat(text), name)
-    raise InputError(
-        f"Column {quote(name)} cannot be exported: its category {quote(text)} is not a date or a "
-        "time of day that SQL could match. Give it the kind 'binned'."
-    )

@@ -6,9 +6,9 @@ import numpy as np
 from sqlglot import exp
 
 from naivete.arrays import Array, Floats
-from naivete.export import syntax
-from naivete.export.dialects.base import Define, Dialect, packed, spelled
-from naivete.export.syntax import Sql, above, call, cast, integer, minus, plus, string, times
+from naivete.export.sql import syntax
+from naivete.export.sql.dialects.base import Define, Dialect, packed, spelled
+from naivete.export.sql.syntax import Sql, above, call, cast, integer, minus, plus, string, times
 
 # A ruler over a column's edges takes the fewest marks that leave about one edge to each.
 RULER_MARKS = (128, 256, 512, 1024, 2048)

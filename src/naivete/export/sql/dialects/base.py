@@ -12,8 +12,8 @@ import sqlglot
 from sqlglot import exp
 
 from naivete.arrays import Array, Floats
-from naivete.export import syntax
-from naivete.export.syntax import Sql, call, case, integer
+from naivete.export.sql import syntax
+from naivete.export.sql.syntax import Sql, call, case, integer
 
 # Makes a value a step with this role, and returns its column.
 Define: TypeAlias = Callable[[str, Sql], Sql]

@@ -13,11 +13,11 @@ from naivete.core.encoders.cells import CellEncoder
 from naivete.core.encoders.grid import Axis, Grid, Projections
 from naivete.core.encoders.measures import Cycle
 from naivete.core.forms.tables import Additive
-from naivete.export import forms, syntax
-from naivete.export.cells import Cells
-from naivete.export.dialects.base import Dialect
-from naivete.export.query import Query
-from naivete.export.syntax import (
+from naivete.export.sql import forms, syntax
+from naivete.export.sql.cells import Cells
+from naivete.export.sql.dialects.base import Dialect
+from naivete.export.sql.query import Query
+from naivete.export.sql.syntax import (
     NULL,
     Sql,
     above,

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from sqlglot import exp
 
 from naivete.arrays import Array
-from naivete.export import syntax
-from naivete.export.dialects.base import FEW_KEYS, Dialect, collated, packed, spelled
-from naivete.export.syntax import Sql, call, case, cast, integer, plus, string, times
+from naivete.export.sql import syntax
+from naivete.export.sql.dialects.base import FEW_KEYS, Dialect, collated, packed, spelled
+from naivete.export.sql.syntax import Sql, call, case, cast, integer, plus, string, times
 
 SHORT_TABLE = 10
 

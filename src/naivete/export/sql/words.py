@@ -1,7 +1,6 @@
 """Matching a cell to a category as `Categories.code` does, with what every database has."""
 
-import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import cast
 
@@ -11,9 +10,10 @@ from sqlglot import exp
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import UNSEEN, Categories
 from naivete.core.values.words import MISSING_WORDS, PADDING, fold, match_key, number_key
-from naivete.export.dialects.base import FEW_KEYS, collated
-from naivete.export.query import Query
-from naivete.export.syntax import NULL, Sql, call, case, integer, is_null
+from naivete.export.categories import word_forms
+from naivete.export.sql.dialects.base import FEW_KEYS, collated
+from naivete.export.sql.query import Query
+from naivete.export.sql.syntax import NULL, Sql, call, case, integer, is_null
 
 # As `number_key` does.
 _NUMBER_KEY = """
@@ -78,16 +78,11 @@ def _aliases(known: Categories) -> tuple[dict[str, int], dict[str, str]]:
     table = str.maketrans(folds)
     aliases = {key: code for key, code in known.aliases.items() if code != UNSEEN}
     for value in cast(Sequence[str], known.values):
-        for form in () if value.isascii() else _forms(value.strip(PADDING)):
+        for form in () if value.isascii() else word_forms(value.strip(PADDING)):
             if (code := known.aliases.get(match_key(form), UNSEEN)) != UNSEEN:
                 aliases.setdefault(number_key(form.translate(table)), code)
     alphabet = set("".join(aliases)) | set("." if any(k[:1] == "0" for k in aliases) else "")
     return aliases, {letter: folded for letter, folded in folds.items() if folded in alphabet}
-
-
-def _forms(word: str) -> Iterator[str]:
-    for cased in (word, word.lower(), word.upper(), word.title()):
-        yield from (cased, unicodedata.normalize("NFC", cased), unicodedata.normalize("NFD", cased))
 
 
 @cache

@@ -8,9 +8,9 @@ import sqlglot
 from sqlglot import exp
 
 from naivete.errors import InputError
-from naivete.export.dialects.base import Dialect
-from naivete.export.names import Names, table_parts
-from naivete.export.syntax import Sql, quoted
+from naivete.export.sql.dialects.base import Dialect
+from naivete.export.sql.names import Names, table_parts
+from naivete.export.sql.syntax import Sql, quoted
 
 SOURCE = "source"
 LONGEST_STEM = 40

@@ -1,0 +1,1 @@
+"""Write a model as a query, so that it scores rows inside the database that holds them."""
