@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from naivete.errors import InputError, ModelFileError, NewValuesWarning
     from naivete.estimators.base import load
+    from naivete.estimators.converters import register_skl2onnx
     from naivete.estimators.drop_ins import (
         BernoulliNB,
         CategoricalNB,
@@ -43,6 +44,7 @@ _HOMES = {
     "read_mail": "io.readers.table",
     "read_model": "io.modelfile",
     "read_table": "io.readers.table",
+    "register_skl2onnx": "estimators.converters",
     "write_report": "report.page",
 }
 _SUBMODULES = ("distributed", "plot")
@@ -66,6 +68,7 @@ __all__ = [
     "read_mail",
     "read_model",
     "read_table",
+    "register_skl2onnx",
     "write_report",
 ]
 __version__ = "0.1.0"

@@ -27,6 +27,11 @@ def test_the_query_runs_with_the_chosen_costs(saved):
     assert rows[0][3] > 0.99
 
 
+def test_reasons_are_only_for_sql(saved):
+    assert '"reason_2"' in run("export", saved, "--explain", "2").stdout
+    assert "only to --to sql" in run("export", saved, "--to=onnx", "--explain=2", ok=False).stderr
+
+
 def test_a_file_holds_what_would_be_printed(saved, tmp_path):
     run("export", saved, "-o", tmp_path / "score.sql")
     assert (tmp_path / "score.sql").read_text("utf-8") == run("export", saved).stdout

@@ -25,12 +25,12 @@ pytestmark = pytest.mark.filterwarnings("ignore::naivete.NewValuesWarning")
 @pytest.mark.parametrize(
     "name",
     [
-        *(f"tables/{name}" for name in ("adult", "titanic", "penguins", "letter")),
-        *(f"modern/{name}" for name in ("electricity", "coupon", "hotel-bookings")),
+        *(f"tables/{name}.csv" for name in ("adult", "titanic", "penguins", "letter")),
+        *(f"modern/{name}.csv.gz" for name in ("electricity", "coupon", "hotel-bookings")),
     ],
 )
 def test_public_tables(data, name, plain):
-    assert_same(*public(data / f"{name}.csv", plain))
+    assert_same(*public(data / name, plain))
 
 
 @both

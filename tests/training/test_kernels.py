@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from naivete.terms.binned.shares import Shares
 from scipy.optimize import nnls
 from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -14,7 +15,6 @@ from naivete.core.encoders.grid import Axis, Bins, Grid, Projections
 from naivete.core.forms.tables import Tables
 from naivete.kernels.boosting import choose_cuts
 from naivete.terms.binned.purify import purified
-from naivete.terms.binned.shares import Shares
 from naivete.training.config import Config
 from naivete.training.minimise import minimise
 from naivete.training.sampled_softmax import sample_softmax

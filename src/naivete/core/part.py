@@ -12,6 +12,7 @@ from naivete.core.data.blocks import Block, Name, tile_rows_for
 from naivete.core.data.categories import Categories
 from naivete.core.forms.form import Form
 from naivete.core.forms.scorer import Scorer
+from naivete.core.forms.shares import Shares
 from naivete.parallel import map_ranges, tiles
 from naivete.records import record
 
@@ -114,6 +115,10 @@ class Part(ABC):
     def by_column(self) -> "Part":
         """The part with its evidence shared out, so that each term is one of the user's columns."""
         return self
+
+    def term_shares(self) -> list[Shares]:
+        """Return how an `Additive` form's main tables, then its fallbacks, go to the terms."""
+        raise NotImplementedError
 
     def without(self, names: Collection[Name]) -> "Part":
         """Return the part in which a missing cell of these columns gives no evidence."""

@@ -160,14 +160,17 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
         """Write the model to a file that `naivete.load` and the command line read."""
         write_model(self._fitted, path)
 
-    def to_sql(self, table: str, dialect: str = "duckdb", keep: Iterable[str] | str = ()) -> str:
+    def to_sql(
+        self, table: str, dialect: str = "duckdb", keep: Iterable[str] | str = (), explain: int = 0
+    ) -> str:
         """Return a SELECT of the columns to `keep`, `prediction`, and `p_<class>` for each class.
 
-        `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table".
+        `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table". With
+        `explain`, that many pairs of `reason_<n>` and `evidence_<n>` follow.
         """
         from naivete.export import to_sql  # sqlglot is slow to import.
 
-        return to_sql(self._fitted.scoring, table, dialect, keep)
+        return to_sql(self._fitted.scoring, table, dialect, keep, explain)
 
     def to_onnx(self) -> Any:
         """Return an `onnx.ModelProto` with the outputs `label` and `probabilities`.

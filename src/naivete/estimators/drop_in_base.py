@@ -19,7 +19,8 @@ from naivete.core.decision import Decision
 from naivete.core.explanation import Explanation
 from naivete.core.forms.scorer import Scorer
 from naivete.errors import InputError, NegativeValueError
-from naivete.estimators.base import Estimator, flat_labels
+from naivete.estimators.base import flat_labels
+from naivete.estimators.columns import WithColumns
 from naivete.training.methods.drop_ins import (
     MIN_ALPHA,
     Categorical,
@@ -30,7 +31,7 @@ from naivete.training.methods.drop_ins import (
 )
 
 
-class DropIn(Estimator[DropInModel]):
+class DropIn(WithColumns[DropInModel]):
     _method: ClassVar[Any]
     _decision_parameters = ()
 
@@ -43,11 +44,8 @@ class DropIn(Estimator[DropInModel]):
     def n_features_in_(self) -> int:
         return self._fitted.n_columns
 
-    @property
-    def feature_names_in_(self) -> Array:
-        if self._fitted.names is None:
-            raise AttributeError("The model was fitted on columns without names.")
-        return np.array(self._fitted.names, dtype=object)
+    def _column_names(self) -> Any:
+        return self._fitted.names
 
     @property
     def _part(self) -> Any:

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
-import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch, make_batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.frames import column_names
@@ -18,15 +16,15 @@ from naivete.core.effect import effect_frame
 from naivete.core.explanation import class_place
 from naivete.core.method import Ability
 from naivete.core.model import Model
-from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, Held, flat_labels
 from naivete.estimators.card_aucs import card_aucs
+from naivete.estimators.columns import HeldTable, WithColumns
+from naivete.estimators.recoding import check_costs
 from naivete.training.driver import train
 from naivete.training.source import in_memory
 
 AnyModel = TypeVar("AnyModel", bound=Model)
-HeldTable = TypeVar("HeldTable", bound=TableModel)
 
 
 class PlainOnlyError(InputError, AttributeError):
@@ -51,6 +49,7 @@ class Learning(Estimator[Held]):
 
     def _fit(self, batch: Batch, unlabeled: Table | None = None) -> Self:
         method, decision = self.method(), self.decision()
+        check_costs(decision.costs, batch.labels.classes)
         source = in_memory(batch, unlabeled=unlabeled)
         self.model_ = cast(Held, train(source, method).with_decision(decision))
         return self
@@ -107,7 +106,7 @@ class Learning(Estimator[Held]):
         )
 
 
-class TableEstimator(Learning[HeldTable]):
+class TableEstimator(Learning[HeldTable], WithColumns[HeldTable]):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
@@ -182,10 +181,6 @@ class TableEstimator(Learning[HeldTable]):
         return Scorecard.of(model.scoring, points, odds, pdo, toward).scores(model.prepare(X))
 
     @property
-    def feature_importances_(self) -> Floats:
-        return self._fitted.column_importances()
-
-    @property
     def column_kinds_(self) -> dict[Name, str]:
         return self._fitted.column_kinds
 
@@ -196,10 +191,3 @@ class TableEstimator(Learning[HeldTable]):
     @property
     def n_features_in_(self) -> int:
         return len(self._fitted.schema.names)
-
-    @property
-    def feature_names_in_(self) -> Array:
-        schema = self._fitted.schema
-        if schema.positional or not all(isinstance(name, str) for name in schema.names):
-            raise AttributeError("The model was fitted on columns without names.")
-        return np.array(schema.names, dtype=object)

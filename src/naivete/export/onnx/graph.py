@@ -99,7 +99,8 @@ class Graph:
 
         outer, self.nodes = self.nodes, []
         tile = self.placeholder()
-        ends = [helper.make_tensor_value_info(x.name, DOUBLE, None) for x in (tile, score(tile))]
+        names = tile.name, score(tile).name
+        ends = [helper.make_tensor_value_info(name, DOUBLE, [None, None]) for name in names]
         body, self.nodes = helper.make_graph(self.nodes, tile.name, ends[:1], ends[1:]), outer
         scores = tiles.op("Scan", body=body, num_scan_inputs=1)
         return scores.op("Flatten", axis=2).op("Slice", [0], n_rows, [0])

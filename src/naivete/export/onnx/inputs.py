@@ -11,7 +11,6 @@ from naivete.core.data.schema import Schema
 from naivete.core.values.profile import Profile
 from naivete.core.values.words import MISSING_WORDS, PADDING, TRUTHS, match_key
 from naivete.core.values.zones import offsets
-from naivete.errors import InputError
 from naivete.export.categories import number_codes, time_codes, word_forms
 from naivete.export.onnx.graph import DOUBLE, STRING, Graph, Tensor, count_below
 

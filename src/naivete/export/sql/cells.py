@@ -24,11 +24,15 @@ LARGEST = sys.float_info.max
 
 
 class Cells:
-    """`faults` collects the conditions under which Python would refuse a row."""
+    """`faults` collects the conditions under which Python would refuse a row.
+
+    `counted` has the columns of counts, which are a reason only where they are not zero.
+    """
 
     def __init__(self, query: Query, scoring: Scoring) -> None:
         self.query, self.dialect = query, query.dialect
         self.faults: list[Sql] = []
+        self.counted: dict[Name, Sql] = {}
         # A drop-in does not record which of its columns held booleans.
         schema = scoring.schema
         self._profiles = schema.all_profiles if schema else {}

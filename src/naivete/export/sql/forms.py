@@ -1,4 +1,4 @@
-"""The three scorer forms as SQL. Each gives, for every class of the form, the terms to add up."""
+"""The three scorer forms as SQL. Each gives a column's term for every class of the form."""
 
 from collections.abc import Sequence
 from typing import TypeAlias
@@ -27,7 +27,7 @@ from naivete.export.sql.syntax import (
     unequal,
 )
 
-Terms: TypeAlias = list[list[Sql]]
+Terms: TypeAlias = dict[Name, list[Sql]]
 
 # What a part may score at most, so that the sums and differences of scores stay finite.
 LARGEST_SCORE = LARGEST / 16
@@ -39,12 +39,16 @@ def linear(form: Linear, names: Sequence[Name], cells: Cells) -> Terms:
     """As in Python, the offsets are in the base, and a missing cell takes its own back."""
     double = cells.dialect.double
     offsets = np.zeros_like(form.weights) if form.offsets is None else form.offsets
-    terms: Terms = [[] for _ in range(form.n_classes)]
+    terms: Terms = {}
     for name, weights, taken in zip(names, form.weights, 0.0 - offsets, strict=True):
         largest = LARGEST_SCORE / len(names) / np.abs(weights).max(initial=1.0)
         amount = _amount(name, form.reading, largest, cells)
-        for own, weight, missing in zip(terms, weights, taken, strict=True):
-            own.append(call("COALESCE", times(amount, double(weight)), double(missing)))
+        terms[name] = [
+            call("COALESCE", times(amount, double(weight)), double(missing))
+            for weight, missing in zip(weights, taken, strict=True)
+        ]
+        if form.offsets is None:
+            cells.counted[name] = amount
     return terms
 
 
@@ -67,7 +71,7 @@ def _amount(name: Name, reading: Reading, largest: float, cells: Cells) -> Sql:
 
 def quadratic(form: Quadratic, names: Sequence[Name], cells: Cells) -> Terms:
     double = cells.dialect.double
-    terms: Terms = [[] for _ in range(form.n_classes)]
+    terms: Terms = {}
     for name, *column in zip(names, form.mean, form.scale, form.offset, strict=True):
         if not (steepest := float(column[1].max())):
             cells.number(name)
@@ -75,24 +79,22 @@ def quadratic(form: Quadratic, names: Sequence[Name], cells: Cells) -> Terms:
         largest = min(LARGEST_SCORE, (LARGEST_SCORE / len(names)) ** 0.5 / steepest)
         tiny = NEGLIGIBLE / steepest
         value = cells.factor(name, -largest, largest, tiny)
-        for own, mean, scale, offset in zip(terms, *column, strict=True):
+        terms[name] = []
+        for mean, scale, offset in zip(*column, strict=True):
             distance = times(minus(value, double(mean if abs(mean) > tiny else 0)), double(scale))
             score = minus(double(offset), cells.dialect.square(distance))
-            own.append(call("COALESCE", score, integer(0)))
+            terms[name].append(call("COALESCE", score, integer(0)))
     return terms
 
 
-def lookup(form: Lookup, codes: Sequence[Sql], dialect: Dialect) -> Terms:
+def lookup(form: Lookup, names: Sequence[Name], codes: Sequence[Sql], dialect: Dialect) -> Terms:
     """Each code is a position in its own table, or NULL for no evidence."""
-    tables = [
-        pair
-        for pair in zip(codes, np.split(form.table, form.starts[1:-1]), strict=True)
-        if len(pair[1])
-    ]
-    return [
-        [call("COALESCE", dialect.element(table[:, c], code), integer(0)) for code, table in tables]
-        for c in range(form.n_classes)
-    ]
+    tables = np.split(form.table, form.starts[1:-1])
+    return {
+        name: [call("COALESCE", dialect.element(own, code), integer(0)) for own in table.T]
+        for name, code, table in zip(names, codes, tables, strict=True)
+        if len(table)
+    }
 
 
 def given_codes(form: Lookup, names: Sequence[Name], cells: Cells) -> list[Sql]:

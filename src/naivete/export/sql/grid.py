@@ -8,15 +8,18 @@ from itertools import starmap
 import numpy as np
 from sqlglot import exp
 
+from naivete.arrays import Floats
 from naivete.core.data.blocks import Name
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.encoders.grid import Axis, Grid, Projections
 from naivete.core.encoders.measures import Cycle
-from naivete.core.forms.tables import Additive
+from naivete.core.forms.shares import Shares
+from naivete.core.forms.tables import STEP, Additive
 from naivete.export.sql import forms, syntax
 from naivete.export.sql.cells import Cells
 from naivete.export.sql.dialects.base import Dialect
 from naivete.export.sql.query import Query
+from naivete.export.sql.sums import Sums, Term
 from naivete.export.sql.syntax import (
     NULL,
     Sql,
@@ -33,37 +36,73 @@ from naivete.export.sql.syntax import (
     times,
 )
 
+# Shares are rounded to this, so that they too are written as integers.
+SHARE_STEP = 2.0**-24
 
-def additive(encoder: CellEncoder, form: Additive, cells: Cells) -> forms.Terms:
-    """Return, for every class of the form, the terms to add up."""
-    query, dialect = cells.query, cells.dialect
-    finder = _CellFinder(encoder, cells)
-    own_cells = finder.cells(form.main.grid, is_shared=form.n_classes > 1)
-    main = forms.lookup(form.main.lookup, own_cells, dialect)
-    if not form.fallbacks:
-        return main
-    known = [cast(exp.Not(this=is_null(cell)), "INT") for cell in own_cells[: len(form.doubts)]]
-    doubts = [
-        case([(is_null(cell), dialect.double(doubt))], integer(0))
-        for cell, doubt in zip(own_cells, form.doubts, strict=False)
-    ]
-    doubt = call(dialect.least, cast(syntax.total(doubts), dialect.double_type), integer(1))
-    doubt = query.define("row", "doubt", doubt)
-    spare: forms.Terms = [[] for _ in main]
-    for fallback in form.fallbacks:
-        count = query.define("row", "known", syntax.total([known[s] for s in fallback.sources]))
-        gain, tables = dialect.element(fallback.gains, count), fallback.tables
-        found = forms.lookup(tables.lookup, finder.cells(tables.grid, is_shared=False), dialect)
-        for sums, terms in zip(spare, found, strict=True):
-            sums.append(times(gain, syntax.total(terms)))
-    is_doubted = above(doubt, integer(0))
-    return [
-        [
-            times(minus(integer(1), doubt), syntax.total(terms)),
-            case([(is_doubted, times(doubt, syntax.total(sums)))], integer(0)),
+
+class TableEvidence:
+    """Gives a value for each class of the form: in all, or for each column."""
+
+    def __init__(self, encoder: CellEncoder, form: Additive, cells: Cells) -> None:
+        self.form, self.query = form, cells.query
+        self._finder, self._sums = _CellFinder(encoder, cells), Sums(cells.query)
+        self._tables = [form.main, *(fallback.tables for fallback in form.fallbacks)]
+        self._cells = [self._finder.cells(tables.grid) for tables in self._tables]
+        self._factors = self._doubt_factors() if form.fallbacks else []
+
+    def total(self) -> list[Sql]:
+        terms = [
+            [
+                Term(subject, cell, tables.table[tables.grid.span(term)])
+                for term, (subject, cell) in enumerate(cells)
+            ]
+            for tables, cells in zip(self._tables, self._cells, strict=True)
         ]
-        for terms, sums in zip(main, spare, strict=True)
-    ]
+        return self._mixed(terms, STEP)
+
+    def by_column(self, columns: Sequence[Name], shares: Sequence[Shares]) -> forms.Terms:
+        """`shares` has those of the main tables, and then of each fallback."""
+        terms: list[list[list[Term]]] = [[[] for _ in shares] for _ in columns]
+        for layer, (own, cells) in enumerate(zip(shares, self._cells, strict=True)):
+            sizes = np.diff(self._tables[layer].grid.starts)
+            joined: dict[tuple[int, int], Floats] = {}
+            for term, column, first in own.sides.tolist():
+                table = own.table[first : first + sizes[term]]
+                joined[term, column] = joined.get((term, column), 0) + table
+            for (term, column), table in joined.items():
+                rounded = np.rint(table / SHARE_STEP) * SHARE_STEP
+                terms[column][layer].append(Term(*cells[term], rounded))
+        pairs = zip(columns, terms, strict=True)
+        return {name: self._mixed(own, SHARE_STEP) for name, own in pairs}
+
+    def _doubt_factors(self) -> list[Sql]:
+        """Return the weight of the main tables, and of each fallback: NULL if there is no doubt."""
+        query, dialect, form = self.query, self.query.dialect, self.form
+        own_cells = [cell for _, cell in self._cells[0][: len(form.doubts)]]
+        unknown = [cast(is_null(cell), "INT") for cell in own_cells]
+        doubt = syntax.total(list(map(times, unknown, map(dialect.double, form.doubts))))
+        doubt = call(dialect.least, cast(doubt, dialect.double_type), integer(1))
+        doubt = query.define("row", "doubt", doubt)
+        factors = [minus(integer(1), doubt)]
+        for fallback in form.fallbacks:
+            count = syntax.total([unknown[source] for source in fallback.sources] or [integer(0)])
+            gain = times(doubt, dialect.element(fallback.gains[::-1], count))
+            factors.append(
+                query.define("fallback", "weight", case([(above(doubt, integer(0)), gain)]))
+            )
+        return factors
+
+    def _mixed(self, terms: Sequence[Sequence[Term]], step: float) -> list[Sql]:
+        """Weigh the terms of the main tables and of each fallback by the row's doubt."""
+        main = self._sums.of(terms[0], step)
+        if not self._factors:
+            return main
+        layers = [[times(self._factors[0], total) for total in main]]
+        for own, factor in zip(terms[1:], self._factors[1:], strict=True):
+            if own:
+                sums = self._sums.of(own, step, exp.Not(this=is_null(factor)))
+                layers.append([call("COALESCE", times(factor, x), integer(0)) for x in sums])
+        return [syntax.total(own) for own in zip(*layers, strict=True)]
 
 
 class _CellFinder:
@@ -76,8 +115,8 @@ class _CellFinder:
         self.codes = _source_codes(encoder, self.names, cells)
         self._levels: dict[tuple[int, bytes], Sql] = {}
 
-    def cells(self, grid: Grid, *, is_shared: bool) -> list[Sql]:
-        """Return each term's cell, or NULL. It gets a name if `is_shared` by several classes."""
+    def cells(self, grid: Grid) -> list[tuple[str, Sql]]:
+        """Return each term's columns, and its cell or NULL."""
         found = []
         for place, (term, shape) in enumerate(zip(grid.terms, grid.shapes, strict=True)):
             moves, stride = [], math.prod(shape)
@@ -85,11 +124,8 @@ class _CellFinder:
                 level, stride = self._level(grid.axes[axis]), stride // size
                 for part in [cast(above(level, integer(cut)), "INT") for cut in cuts] or [level]:
                     moves.append(part if stride == 1 else times(part, integer(stride)))
-            cell = syntax.total(moves)
-            if is_shared and len(moves) > 1:
-                subject = " ".join(str(self.names[source]) for source in grid.sources(place))
-                cell = self.query.define(subject, "cell", cell)
-            found.append(cell)
+            subject = " ".join(str(self.names[source]) for source in grid.sources(place))
+            found.append((subject, syntax.total(moves)))
         return found
 
     def _level(self, axis: Axis) -> Sql:

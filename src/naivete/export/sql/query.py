@@ -22,6 +22,7 @@ class Step:
     """A value that is computed in one stage, and passed on until the `last` stage that reads it."""
 
     value: Sql
+    read: list["Step"]
     stage: int
     last: int = 0
 
@@ -40,11 +41,16 @@ class Query:
         """A column of the table. Unqualified, SQLite would read an absent one as a string."""
         return exp.Column(this=quoted(name), table=exp.Identifier(this=SOURCE))
 
-    def define(self, subject: object, role: str, value: Sql) -> Sql:
-        """Add a step that reads either the table or other steps, and return its column."""
+    def define(self, subject: object, role: str, value: Sql, after: Sequence[Sql] = ()) -> Sql:
+        """Add a step that reads either the table or other steps, and return its column.
+
+        It also waits for the steps in `after`, so that fewer values are needed at once.
+        """
         stem = re.sub(r"\W+", "_", str(subject))[:LONGEST_STEM].strip("_")
         name = self._names.fresh(f"{stem}_{role}")
-        self._steps[name] = Step(value, 1 + max((s.stage for s in self._read_by(value)), default=0))
+        read = self._read_by(value)
+        earlier = [*read, *(self._steps[column.name] for column in after)]
+        self._steps[name] = Step(value, read, 1 + max((s.stage for s in earlier), default=0))
         return exp.Column(this=quoted(name))
 
     def select(self, outputs: Sequence[tuple[str, Sql]]) -> str:
@@ -54,7 +60,7 @@ class Query:
         for step in read:
             step.last = final
         for step in reversed(self._steps.values()):
-            for needed in self._read_by(step.value) if step.last else ():
+            for needed in step.read if step.last else ():
                 needed.last = max(needed.last, step.stage)
         stages = [self._stage(stage) for stage in range(1, final)]
         self._check_width(max(map(len, [*stages, outputs])))

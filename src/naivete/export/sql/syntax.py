@@ -10,6 +10,8 @@ from typing import TypeAlias
 
 from sqlglot import exp
 
+from naivete.kernels.outputs import SMALLEST_EXPONENT
+
 Sql: TypeAlias = exp.Expr
 Branch: TypeAlias = tuple[Sql, Sql]
 
@@ -69,6 +71,14 @@ def divided(left: Sql, right: Sql) -> Sql:
     return exp.Div(this=_enclosed(left), expression=right, typed=True)
 
 
+def bits(word: Sql, first: int, count: int) -> Sql:
+    """The number in `count` bits of a word that is not negative, from the bit `first` up."""
+    shifted = (
+        exp.Paren(this=_binary(exp.BitwiseRightShift, word, integer(first))) if first else word
+    )
+    return exp.Paren(this=_binary(exp.BitwiseAnd, shifted, integer(2**count - 1)))
+
+
 def is_null(value: Sql) -> Sql:
     return exp.Is(this=value, expression=NULL)
 
@@ -106,3 +116,8 @@ def search(value: Sql, edges: Sequence[Sql], results: Sequence[Sql]) -> Sql:
     *first, last = (search(value, edges[a : b - 1], results[a:b]) for a, b in pairwise(bounds))
     tests = [at_most(value, edges[stop - 1]) for stop in bounds[1:-1]]
     return case(zip(tests, first, strict=True), last)
+
+
+def odds(gap: Sql) -> Sql:
+    """The exponential. PostgreSQL raises an error where the result would round to zero."""
+    return case([(at_most(gap, integer(int(SMALLEST_EXPONENT))), integer(0))], call("EXP", gap))

@@ -12,6 +12,7 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.categories import Categories
 from naivete.core.data.table import Table
 from naivete.core.encoders.cells import CellEncoder
+from naivete.core.forms.shares import Shares
 from naivete.core.forms.tables import Additive, Tables
 from naivete.core.part import Layer, Part, TermTable
 from naivete.core.statistics.fold import placed
@@ -19,7 +20,6 @@ from naivete.parallel import map_ranges, shared_property, tiles
 from naivete.records import record, require_array
 from naivete.terms.binned.naming import JOINER, Naming
 from naivete.terms.binned.purify import rounded
-from naivete.terms.binned.shares import Shares
 
 
 @record("binned")
@@ -170,6 +170,10 @@ class _Columns(Part):
         known = {name: place for place, name in enumerate(self.terms)}
         places = [known[name] for name in self.encoder.columns]
         return self.part.shares(self.form.main, places)(), self.part.fallback_shares(places)
+
+    def term_shares(self) -> list[Shares]:
+        main, fallbacks = self._shares
+        return [main, *(shares() for shares in fallbacks)]
 
     def evidence(self, data: Table, *, relative: bool) -> Floats:
         return self.part.shared_evidence(data, *self._shares, len(self.terms))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import ClassVar, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import sqlglot
@@ -86,6 +87,9 @@ class Dialect(ABC):
         old, new = self.text("".join(letters)), self.text("".join(letters.values()))
         return call("TRANSLATE", text, old, new)
 
+    def largest(self, values: Sequence[Sql]) -> Sql:
+        return syntax.grouped(lambda group: call(self.greatest, *group), values)
+
     def square(self, value: Sql) -> Sql:
         return call("POWER", value, integer(2))
 
@@ -116,6 +120,13 @@ def _parsed(template: str, dialect: str) -> Sql:
 def spelled(values: Array) -> pa.Array:
     """Return the shortest digits that give each value back."""
     return pa.array(values).cast(pa.string())
+
+
+def element_type(table: Array) -> str:
+    """A sum of up to `GROUP` whole elements must fit the type too."""
+    if table.dtype.kind == "f":
+        return "DOUBLE PRECISION"
+    return "INT" if np.abs(table).max(initial=0) < 2**31 // syntax.GROUP else "BIGINT"
 
 
 def packed(opening: str, numbers: pa.Array, separator: str, closing: str) -> Sql:

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from naivete.arrays import Array, Floats
 from naivete.export.sql import syntax
-from naivete.export.sql.dialects.base import Define, Dialect, packed, spelled
+from naivete.export.sql.dialects.base import Define, Dialect, element_type, packed, spelled
 from naivete.export.sql.syntax import Sql, above, call, cast, integer, minus, plus, string, times
 
 # A ruler over a column's edges takes the fewest marks that leave about one edge to each.
@@ -42,8 +42,7 @@ class DuckDB(Dialect):
         return digits if "e" in digits else f"{digits}e0"
 
     def element(self, table: Array, position: Sql) -> Sql:
-        kind = "DOUBLE[]" if table.dtype.kind == "f" else "INT[]"
-        values = cast(packed("[", spelled(table), ",", "]"), kind)
+        values = cast(packed("[", spelled(table), ",", "]"), f"{element_type(table)}[]")
         return call("LIST_EXTRACT", values, plus(position, integer(1)))
 
     def square(self, value: Sql) -> Sql:

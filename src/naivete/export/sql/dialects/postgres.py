@@ -7,7 +7,7 @@ import numpy as np
 from sqlglot import exp
 
 from naivete.arrays import Array, Floats
-from naivete.export.sql.dialects.base import Define, Dialect, packed, spelled
+from naivete.export.sql.dialects.base import Define, Dialect, element_type, packed, spelled
 from naivete.export.sql.syntax import (
     NULL,
     Sql,
@@ -78,5 +78,4 @@ class PostgreSQL(Dialect):
         return cast(call("JSONB_OBJECT_FIELD", document, text), "INT")
 
     def _array(self, values: Array) -> Sql:
-        kind = self.double_type if values.dtype.kind == "f" else "INT"
-        return cast(packed("{", spelled(values), ",", "}"), f"{kind}[]")
+        return cast(packed("{", spelled(values), ",", "}"), f"{element_type(values)}[]")
