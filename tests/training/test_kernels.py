@@ -12,6 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.isotonic import isotonic_regression
 
 from naivete.core.encoders.grid import Axis, Bins, Grid, Projections
+from naivete.core.forms.shares import Shares
 from naivete.core.forms.tables import Tables
 from naivete.kernels.boosting import choose_cuts
 from naivete.terms.binned.purify import purified

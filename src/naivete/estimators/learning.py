@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar, cast
 
 from sklearn.utils.metaestimators import available_if
 
+from naivete.arrays import Array
 from naivete.core.batch import Batch, make_batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.frames import column_names
