@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from naivete.terms.binned.shares import Shares
 from scipy.optimize import nnls
 from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
