@@ -1,23 +1,12 @@
 """Layers enter only if they pay, and the user can cap, name and constrain them."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from training.tables import log_loss, mixed
+from training.tables import assert_monotone, deep, log_loss, mixed
 
 import naivete
 from naivete import NaiveBayes
 from naivete.errors import InputError
-
-
-def deep(n_rows, seed=0):
-    """The chance rises with a, and its slope depends on three other columns."""
-    random = np.random.default_rng(seed)
-    frame = pd.DataFrame(random.normal(size=(n_rows, 5)), columns=list("abcde"))
-    slope = 0.3 + 4 * (frame.b * frame.c > 0) * (frame.d > -0.5)
-    return frame, (
-        frame.a * slope + frame.b * frame.e + random.logistic(size=n_rows) > 0
-    ).to_numpy()
 
 
 def orders(model, frame):
@@ -84,13 +73,6 @@ def test_wishes_that_cannot_be_met_are_refused(settings, message):
 def test_monotonic_needs_two_classes():
     with pytest.raises(InputError, match="two classes"):
         NaiveBayes(monotonic_cst={"a": 1}).fit(mixed(60)[0], np.arange(60) % 3)
-
-
-def assert_monotone(model, frame, directions):
-    for column, direction in directions.items():
-        values = np.linspace(-4, 4, 41)
-        curves = [model.predict_log_proba(frame.assign(**{column: x})) for x in values]
-        assert (direction * np.diff(np.diff(curves)[..., 0], axis=0) >= -1e-9).all()
 
 
 @pytest.mark.parametrize("n_rows", [15, 400, 12_000, 110_000])

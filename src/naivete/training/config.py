@@ -113,6 +113,15 @@ class Config:
     # The steps by which rows beyond the sample move the tables.
     refining_rate: float = 0.65
     refining_ridge: float = 10.0
+    # An update: what earlier rows weigh against new ones, which makes up for the damping; the most
+    # trees that a batch adds; and the steps in a column's own table and in a joint one.
+    update_memory: float = 0.5
+    new_trees: int = 80
+    rows_per_tree: int = 30
+    update_rate: float = 0.5
+    update_single_ridge: float = 2.0
+    update_joint_rate: float = 0.6
+    update_ridge: float = 30.0
 
     # Text: whether linear SVMs refine the naive Bayes weights, and how the two are stacked.
     text_refinement: bool = True

@@ -1,8 +1,7 @@
 """Teach a tuned model more rows. They are held-out data for it, since it has not seen them."""
 
 from dataclasses import replace
-
-import numpy as np
+from typing import Any, cast
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
@@ -15,23 +14,39 @@ from naivete.errors import InputError
 from naivete.terms.binned.part import BinnedPart
 from naivete.terms.text.terms import LearningPart, NgramPart
 from naivete.training.config import Config
+from naivete.training.targets import log_shares
 from naivete.training.text.online import learning, update_text
+from naivete.wording import listing
 
 
 def update_tuned(model: TableModel, batch: Batch, config: Config) -> TableModel:
     """Return the model after one more batch, whose classes may be new."""
+    _check_columns(model, config)
     model = with_classes(model, batch.labels.classes)
     batch = Batch(model.prepare(batch.data), batch.labels.among(model.classes))
     class_weights = model.class_weights + batch.labels.class_weights
 
     scores = _held_out(model, batch, class_weights)
-    parts = [_updated(part, batch, scores, class_weights, config) for part in model.tuned]
+    parts = [_updated(model, part, batch, scores, config) for part in model.tuned]
     return replace(model, class_weights=class_weights, tuned=tuple(parts))
+
+
+def _check_columns(model: TableModel, config: Config) -> None:
+    """Columns that a few rows could not tell from constants would be lost for good."""
+    chosen, n_rows = cast(Any, model.method).columns, model.class_weights.sum()
+    if n_rows >= config.min_stacked_rows or isinstance(chosen, str):
+        return
+    if lost := [name for name in model.schema.of_kind("ignore") if name not in (chosen or ())]:
+        raise InputError(
+            f"The model was fitted on too few rows to use {listing(lost)}, and an update cannot "
+            "bring a column back. Start with a larger batch, or use the plain model, which learns "
+            "from the first row on."
+        )
 
 
 def _held_out(model: TableModel, batch: Batch, class_weights: Floats) -> Floats:
     """Return the scores (rows, k) of the parts as they were. The priors include the new rows."""
-    base = np.log(np.maximum(class_weights / class_weights.sum(), 1e-300))
+    base = log_shares(class_weights)
     base += 0.0 if model.offsets is None else model.offsets
     return Scorer(base, [part.form for part in model.parts]).scores(*model.blocks(batch.data))
 
@@ -52,13 +67,22 @@ def with_classes(model: TableModel, others: Array) -> TableModel:
     )
 
 
-def _updated(
-    part: Part, batch: Batch, scores: Floats, class_weights: Floats, config: Config
-) -> Part:
+def _updated(model: TableModel, part: Part, batch: Batch, scores: Floats, config: Config) -> Part:
+    class_weights = model.class_weights + batch.labels.class_weights
     if isinstance(part, NgramPart | LearningPart):
         texts, labels = batch.data.strings(part.encoder.column), batch.labels
         were_wrong = scores.argmax(axis=1) != labels.codes
         return update_text(learning(part), texts, labels, class_weights, were_wrong, config)
+    if isinstance(part, BinnedPart):
+        # Only tables pay for these imports.
+        from naivete.training.tables.update import update_tables
+        from naivete.training.tables.wishes import Wishes
+
+        own = Scorer(log_shares(class_weights), [part.form])
+        others = scores - own.scores([part.block(batch.data)], len(batch))
+        wishes = Wishes(cast(Any, model.method), model.schema, len(class_weights))
+        shape = wishes.shape(part.encoder)
+        return update_tables(part, batch, others, model.class_weights, shape, config)
     return part
 
 

@@ -74,15 +74,20 @@ class Counts:
         self._gaps = np.concatenate([np.empty(0), *(ruler.gaps for ruler in rulers)])
         self._gap_starts = starts_of([len(ruler.gaps) for ruler in rulers])
 
-    def evidence(self, smoothing: Floats, hidden: Sequence[int] = ()) -> Array:
+    def evidence(
+        self, smoothing: Floats, hidden: Sequence[int] = (), more: tuple[Array, Array] | None = None
+    ) -> Array:
         """Return log P(cell | class) / P(cell) for as many terms as `smoothing` has rows.
 
         Each row holds a width, the share that other categories get, and a pseudo-count. The
-        evidence for the other folds knows nothing of the `hidden` ones.
+        evidence for the other folds knows nothing of the `hidden` ones. `more` has counts and
+        class totals to add for each fold.
         """
         starts, pseudo = self.grid.starts, smoothing[:, 2].astype(np.float32)
         tables = other_folds(self.inside[: starts[len(smoothing)]], hidden)
         totals = other_folds(self.rows.fold_totals, hidden)
+        if more is not None:
+            tables, totals = tables + more[0], totals + more[1]
         shares = [totals.sum(axis=1, keepdims=True) / (totals + BLEND), BLEND / (totals + BLEND)]
         factors = np.array(shares, np.float32)
         flat, places = tables.reshape(-1), starts * totals.size

@@ -1,10 +1,12 @@
 """From tuned tables, and the sums of all rows, to the part that a model holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
+from naivete.core.encoders.grid import Grid
 from naivete.core.forms.tables import Additive, Fallback, Tables
 from naivete.core.model import Model
 from naivete.core.part import Layer, spreads
@@ -15,7 +17,7 @@ from naivete.training.config import Config
 from naivete.training.draft import Draft
 from naivete.training.tables.monotone import constrain
 from naivete.training.tables.refine import refined
-from naivete.training.targets import Targets
+from naivete.training.targets import Targets, log_shares
 
 # The rows over which joint tables are averaged.
 AVERAGED_ROWS = 5000
@@ -44,8 +46,8 @@ class TableDraft(Draft):
         assert isinstance(sums, CellSums)
         tables, grid = sums.tables, sums.tables.grid
         # The weights that tuning saw may differ from the user's, which give the priors.
-        constant = self.offsets + _log_shares(sums.totals / sums.weighing.rates)
-        constant -= _log_shares(counted.class_weights[sums.places])
+        constant = self.offsets + log_shares(sums.totals / sums.weighing.rates)
+        constant -= log_shares(counted.class_weights[sums.places])
         if sums.base is not None:
             gradients = sums.gradients - self.sampled * (1, 0)
             total, config = float(sums.totals.sum()), self.config
@@ -53,7 +55,7 @@ class TableDraft(Draft):
             rate = config.refining_rate * max(0.2, 1 - self.sampled_weight / total)
             config = replace(config, refining_rate=rate / max(1, 2 * self.n_forests))
             tables = refined(tables, sums.base, gradients, total, self.codes, self.rows, config)
-            constant += sums.base - self.offsets - _log_shares(sums.totals)
+            constant += sums.base - self.offsets - log_shares(sums.totals)
 
         n_cells, some = len(sums.counts), self.rows.take(slice(AVERAGED_ROWS))
         rows = some.count(grid.cells(self.codes[:, : len(some)]), grid.starts).sum(axis=1)
@@ -65,38 +67,38 @@ class TableDraft(Draft):
         # A tree that cut one column has moved into that column's own table.
         is_kept = np.array([t < grid.n_singles or len(own) > 1 for t, own in enumerate(grid.terms)])
         tables, rows = tables.keeping(is_kept), rows[is_kept.repeat(np.diff(grid.starts))]
-        importances = self._importances(tables, rows)
-        _spread_constant(tables, constant + taken, importances)
+        importances = term_importances(tables, rows, self.rows.priors)
+        spread_constant(tables, constant + taken, importances)
 
         def widened(own: Tables) -> Tables:
             return with_classes(own, sums.places, len(counted.classes), self.rows.priors)
 
         fallbacks = tuple(replace(own, tables=widened(own.tables)) for own in self.fallbacks)
-        form = Additive(widened(tables), self._doubts(tables, importances), fallbacks)
+        doubts = source_doubts(tables.grid, importances, fallbacks, self.config)
+        form = Additive(widened(tables), doubts, fallbacks)
         part = BinnedPart(sums.encoder, form, sums.counts, importances, self.reaches, self.layers)
         model = super().finish(counted)
         return replace(model, tuned=(part, *model.tuned), offsets=None)
 
-    def _importances(self, tables: Tables, rows: Floats) -> Floats:
-        moves = spreads(tables.table, self.rows.priors)[:, np.newaxis]
-        return term_means(tables.grid, moves, rows)[:, 0]
 
-    def _doubts(self, tables: Tables, importances: Floats) -> Floats:
-        """A source's doubt follows its share in the variance of the evidence."""
-        grid = tables.grid
-        squares = np.zeros(grid.n_singles)
-        for term, importance in enumerate(importances.tolist() if self.fallbacks else ()):
-            squares[list(grid.sources(term))] += importance**2
-        if self.fallbacks and not squares.any():
-            squares += 1
-        return np.asarray(squares / (squares.sum() + 1e-300) / self.config.full_doubt)
+def term_importances(tables: Tables, rows: Floats, priors: Floats) -> Floats:
+    """The tables must have a mean of zero over `rows[cell]`."""
+    return term_means(tables.grid, spreads(tables.table, priors)[:, np.newaxis], rows)[:, 0]
 
 
-def _log_shares(weights: Floats) -> Floats:
-    return np.asarray(np.log(np.maximum(weights / weights.sum(), 1e-300)))
+def source_doubts(
+    grid: Grid, importances: Floats, fallbacks: Sequence[Fallback], config: Config
+) -> Floats:
+    """A source's doubt follows its share in the variance of the evidence."""
+    if not fallbacks:
+        return np.zeros(grid.n_singles)
+    squares = np.full(grid.n_singles, 1e-100)
+    for term, importance in enumerate(importances.tolist()):
+        squares[list(grid.sources(term))] += importance**2
+    return np.asarray(squares / squares.sum() / config.full_doubt)
 
 
-def _spread_constant(tables: Tables, constant: Floats, importances: Floats) -> None:
+def spread_constant(tables: Tables, constant: Floats, importances: Floats) -> None:
     """Share a constant among the columns by their importance.
 
     A row with no known column then gets the priors, and an idle column stays silent.

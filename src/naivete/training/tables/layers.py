@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from naivete.arrays import Array, Floats
+from naivete.arrays import Array, Codes, Floats
 from naivete.core.forms.tables import Tables
 from naivete.core.part import Layer
 from naivete.training.config import Config
@@ -64,7 +64,10 @@ class Tuned:
 
 
 class Layers:
-    """`outside` has the held-out evidence of the terms that were learned elsewhere."""
+    """`outside` has the held-out evidence of the terms that were learned elsewhere.
+
+    `unlabeled` has the codes of any rows without a class.
+    """
 
     def __init__(
         self,
@@ -74,10 +77,13 @@ class Layers:
         alpha: float,
         config: Config,
         random: np.random.Generator,
+        unlabeled: Codes | None = None,
     ) -> None:
         self.coded, self.shape, self.alpha, self.config = coded, shape, alpha, config
         self.random, self.rows = random, coded.tested
         self.singles = Singles(coded, shape.directions, alpha, config)
+        if unlabeled is not None:
+            self.singles.add_unlabeled(unlabeled)
         wholes = {name: own[: len(self.rows)].astype(np.float32) for name, own in outside.items()}
         wholes |= self.singles.wholes
         groups = {SINGLES: self.singles.tables}

@@ -7,7 +7,9 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.encoders.grid import Grid
+from naivete.core.forms.tables import Tables
 from naivete.kernels.effects import pool_violators
+from naivete.terms.binned.purify import rounded
 
 # An empty cell follows its neighbours.
 MIN_ROWS = 1e-3
@@ -48,3 +50,21 @@ def constrain(grid: Grid, table: Array, rows: Array, directions: Array) -> None:
             ends = [int(grid.levels(side)[2:].max()) + 1 for side in grid.terms[term]]
             make_monotone(odds.reshape(shape), rows[cells].reshape(shape), own, ends)
             table[cells, ..., 0], table[cells, ..., 1] = 0, odds
+
+
+def keep_monotone(tables: Tables, rows: Floats, directions: Array) -> None:
+    """Make each column's own table steep enough to outweigh any fall in its purified joint ones."""
+    grid = tables.grid
+    for source in np.flatnonzero(directions).tolist():
+        sign, fine = int(directions[source]), grid.levels(grid.terms[source][0])[2:]
+        least = np.zeros(len(fine) - 1)
+        for term in range(grid.n_singles, len(grid.terms)):
+            if source in grid.sources(term):
+                side = grid.sources(term).index(source)
+                odds = np.moveaxis(sign * np.diff(tables.of_term(term))[..., 0], side, 0)
+                odds = odds.reshape(len(odds), -1)[grid.levels(grid.terms[term][side])[2:]]
+                least += (odds[:-1] - odds[1:]).max(axis=1).clip(0)
+        ramp, own = sign * np.append(0, least.cumsum()), tables.of_term(source)[: len(fine)]
+        odds = own[:, 1] - own[:, 0] - ramp
+        make_monotone(odds, rows[grid.span(source)][: len(fine)], [sign], [len(fine)])
+        own[:, 1] = own[:, 0] + rounded(odds) + ramp

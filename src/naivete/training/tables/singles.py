@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from naivete.arrays import Array, Floats
+from naivete.arrays import Array, Codes, Floats
 from naivete.core.encoders.grid import Axis, Grid
 from naivete.core.forms.tables import Tables
 from naivete.training.config import Config
@@ -19,7 +19,8 @@ from naivete.training.tables.smoothing import smooth_singles
 from naivete.training.targets import other_folds
 
 SINGLES, GAUSSIAN, MULTINOMIAL = "single columns", "binned gaussian", "binned multinomial"
-DISCRIMINANTS = "bold discriminant", "cautious discriminant"
+UNLABELED = "with unlabelled rows"
+DISCRIMINANTS = "cautious discriminant", "bold discriminant"
 MIN_COUNTED_COLUMNS = 20
 
 
@@ -53,18 +54,27 @@ class Singles:
         self._parametric: dict[str, HeldOutTables] = {}
         self._lines: dict[str, Line] = {}
         if coded.n_numbers and config.gaussian:
-            self._add_parametric(counts, directions, alpha, config)
+            self._add_parametric(counts, alpha)
         if coded.n_numbers > 1 and rows.n_classes > 1 and config.discriminant:
             self._add_discriminants(directions, config)
+
+    def add_unlabeled(self, codes: Codes) -> None:
+        from naivete.training.tables.unlabeled import em_evidence  # SciPy is slow to import.
+
+        self._add_whole(UNLABELED, em_evidence(self._counts, self._smoothing, codes))
+
+    def _add_whole(self, name: str, evidence: Array) -> None:
+        tested = self.coded.tested
+        self._parametric[name] = tables = self._counts.constrained(evidence, self._directions)
+        self.wholes[name] = np.zeros((len(tested), tested.n_classes), np.float32)
+        tables.add_scores(np.ones((len(tables), tested.n_classes)), self.wholes[name])
 
     def hiding(self, hidden: Sequence[int]) -> HeldOutTables:
         """Return the tables in which the other folds know nothing of the `hidden` ones."""
         evidence = self._counts.evidence(self._smoothing, hidden)
         return self._counts.constrained(evidence, self._directions)
 
-    def _add_parametric(
-        self, counts: Counts, directions: Array, alpha: float, config: Config
-    ) -> None:
+    def _add_parametric(self, counts: Counts, alpha: float) -> None:
         coded, starts = self.coded, counts.grid.starts[: self.coded.n_numbers + 1]
         values = np.concatenate(list(map(_level_values, counts.grid.axes, coded.values)))
         outside = other_folds(counts.inside[: len(values)])
@@ -77,9 +87,7 @@ class Singles:
             moments = Moments(amounts.clip(max=100), starts, outside)
             found[MULTINOMIAL] = multinomial_evidence(moments, max(alpha, 1e-3))
         for name, evidence in found.items():
-            self._parametric[name] = tables = counts.constrained(evidence, directions)
-            self.wholes[name] = np.zeros((len(coded.tested), coded.rows.n_classes), np.float32)
-            tables.add_scores(np.ones((len(tables), coded.rows.n_classes)), self.wholes[name])
+            self._add_whole(name, evidence)
 
     def _add_discriminants(self, directions: Array, config: Config) -> None:
         coded = self.coded
@@ -96,9 +104,9 @@ class Singles:
             )
         centres, spreads = standardised(values, rows.weights)
         total = rows.totals.sum()
-        ridges = [config.bold_ridge * total, float(coded.n_numbers)]
-        if ridges[1] < 10 * ridges[0]:  # With many rows, both are alike.
-            ridges = ridges[:1]
+        bold, cautious = config.bold_ridge * total, float(coded.n_numbers)
+        # With few rows the bold one is all luck, and with many both are alike.
+        ridges = [cautious, bold] if 2 * cautious < total and 10 * bold < cautious else [cautious]
         found = discriminants(
             values, rows, len(coded.tested), ridges, directions[: coded.n_numbers]
         )

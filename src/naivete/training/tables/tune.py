@@ -71,7 +71,10 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     if len(schema.used) == len(texts) <= 1:
         config = replace(config, stacking=False)
     shape = wishes.shape(coded.encoder)
-    layers = Layers(coded, outside, shape, method.alpha, config, random)
+    more = None
+    if unlabeled is not None and coded.scales:
+        more = coded.encoder.block(unlabeled).tile(0, len(unlabeled)).dense().window()
+    layers = Layers(coded, outside, shape, method.alpha, config, random, more)
     tuned = layers.fit()
 
     labels, is_counted = batch.labels, sample.is_whole and batch.labels is sample.batch.labels
