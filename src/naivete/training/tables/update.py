@@ -210,7 +210,7 @@ def _steps(
 
 
 def _late_terms(part: BinnedPart, rehearsal: Rehearsal, *, is_doubled: bool) -> list[int]:
-    """Return the columns' own terms: all if a class `is_doubled`, else those with a large new level."""
+    """Return the columns' own terms that have a large new level, or all if a class doubles."""
     grid, sources = part.form.main.grid, part.encoder.sources
     if is_doubled:
         return list(range(grid.n_singles))
