@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
 
+from naivete.arrays import Floats
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
 from naivete.cli.evaluate_data import as_study, file_names, make_learner
@@ -23,8 +24,10 @@ from naivete.core.batch import Batch
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
+from naivete.evaluation.slices import Slices
 from naivete.evaluation.splits import Plan
-from naivete.io.datasets.base import ColumnChoices, Data
+from naivete.evaluation.times import check_later, read_times
+from naivete.io.datasets.base import Chunk, ColumnChoices, Data
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
 
@@ -42,6 +45,8 @@ class Request:
     test: str | None
     test_labels: str | None
     model_path: str | None
+    by: str | None
+    time: str | None
     per_feature: bool
     mistakes: int
     output: str | None
@@ -54,8 +59,10 @@ class Request:
             raise InputError("Choose one of --folds, --repeats or --test-size, --test and --model.")
         if self.test_labels and not self.test:
             raise InputError("--test-labels goes with --test.")
+        if self.time and self.model_path:
+            raise InputError("--time bears on splits, but --model is scored on all rows.")
         if self.row is not None and not self.report:
-            raise InputError("--row marks a row in the report. Give --report too.")
+            raise InputError("--row explains a row in the report. Give --report too.")
         if "-" in (self.output, self.report):
             raise InputError("Standard output is for the figures. Give the name of a file.")
         if (
@@ -80,7 +87,33 @@ class Request:
         named, alphas = self.decision.positive, self.recipe.alphas
         positive = None if named is None else find_class(named, classes)
         kept = max(self.mistakes, KEPT_MISTAKES)
-        return Extras(positive, self.per_feature, alphas if len(alphas) > 1 else (), kept)
+        compared = alphas if len(alphas) > 1 else ()
+        return Extras(positive, self.per_feature, compared, kept, self.slices)
+
+    @cached_property
+    def slices(self) -> Slices | None:
+        return Slices(self.by) if self.by else None
+
+    @property
+    def kept(self) -> list[str]:
+        """The columns that are read as they stand, whether or not the model uses them."""
+        return [name for name in (self.by, self.time) if name]
+
+    def scored(self, rows: Chunk) -> Batch:
+        """Return rows to score, with their values of --by."""
+        batch = as_batch(rows)
+        if self.slices is None:
+            return batch
+        return replace(batch, by=self.slices.number(rows.kept[0], len(batch)))
+
+    def times(self, rows: Chunk) -> Floats | None:
+        """An input was read by the options and the file's dialect, so it comes first."""
+        if not self.time:
+            return None
+        table, cells = rows.inputs, rows.kept[-1]
+        if self.time in getattr(table, "names", ()) and table.value_type(self.time) != "empty":
+            cells = table.arrow(self.time)
+        return read_times(cells, self.time, len(table))
 
 
 @click.command("evaluate", cls=options.Command)
@@ -95,6 +128,8 @@ class Request:
 @click.option("--model", "model_path", metavar="MODEL", help="Score a saved model on DATA.")
 @click.option("--stratify/--no-stratify", default=True, help="Keep the classes' shares in splits.")
 @click.option("--seed", metavar="N", default=0, help="What splits are drawn from.  [default: 0]")
+@click.option("--time", metavar="COL", help="Always test on later rows than are trained on.")
+@click.option("--by", metavar="COL", help="Give the figures for each value of this column.")
 @click.option("--per-feature", is_flag=True, help="Also measure each column alone.")
 @click.option(
     "--mistakes",
@@ -105,7 +140,7 @@ class Request:
 )
 @click.option("-o", "--output", metavar="OUT", help="Write the held-out predictions as CSV.")
 @click.option("--report", metavar="FILE.html", help="Write a page with plots.")
-@click.option("--row", metavar="N", type=int, help="Mark this row, from 0, on the report's curves.")
+@click.option("--row", metavar="N", type=int, help="Explain this row, from 0, in the report.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as one JSON object.")
 @options.column_options
 @options.model_options
@@ -120,6 +155,7 @@ def command(**arguments: Any) -> None:
     \b
       naivete evaluate customers.csv --target churn --report churn.html
       naivete evaluate train.csv --target churn --test test.csv --cost yes=5
+      naivete evaluate loans.csv --target default --time issued --ignore sex --by sex
       naivete evaluate sms.tsv --target 1 --plain --alpha 0.1,1,10 --mistakes 5
       naivete evaluate march.csv --model churn.nb --json
     """
@@ -132,21 +168,26 @@ def command(**arguments: Any) -> None:
 
 def _train_and_score(request: Request) -> Evaluation:
     choices = request.choices
-    data = training_data(request.patterns, choices, request.reading)
+    data = training_data(request.patterns, choices, request.reading, request.kept)
     request.check_outputs(data)
     rows = data.whole()
-    dataset, notes, names = as_batch(rows), list(data.notes), file_names(data)
+    dataset = as_batch(rows) if request.test else request.scored(rows)
+    notes, names = list(data.notes), file_names(data)
     classes = dataset.labels.classes.tolist()
     extras, decision = request.extras(classes), request.decision.resolve(classes)
     learner = make_learner(request.recipe.method_for(data), decision)
-    study = as_study(rows, dataset, learner, request.plan)
+    study = replace(as_study(rows, dataset, learner, request.plan), times=request.times(rows))
     if request.test:
         # The trained model says how to read the test file, as it will at `predict`.
         model, labelled = learner.fit(dataset), replace(choices, labels=request.test_labels)
-        test = model_data([request.test], model, replace(labelled, ignore=()), request.reading)
+        test = model_data(
+            [request.test], model, replace(labelled, ignore=()), request.reading, request.kept
+        )
         request.check_outputs(test)
         rows = test.whole()
-        study = replace(study, test=as_batch(rows), trained=model)
+        if study.times is not None and (later := request.times(rows)) is not None:
+            check_later(study.times, later)
+        study = replace(study, test=request.scored(rows), trained=model)
         notes, names = [*notes, *test.notes], file_names(test)
     result = run_study(study, extras)
     result.notes[:0], result.row_names = dict.fromkeys(notes), names
@@ -159,21 +200,21 @@ def _train_and_score(request: Request) -> Evaluation:
 
 def _score_saved(request: Request) -> Evaluation:
     model = request.decision.apply(read_model(str(request.model_path)))
-    data = model_data(request.patterns, model, request.choices, request.reading)
+    data = model_data(request.patterns, model, request.choices, request.reading, request.kept)
     request.check_outputs(data)
-    marked: list[Batch] = []
+    at_hand: list[Batch] = []
 
     def batches() -> Iterator[Batch]:
         for rows in data.shown("Scoring"):
-            dataset = as_batch(rows)
-            if request.row is not None and request.row in dataset.rows:
-                marked.append(dataset.take(np.flatnonzero(dataset.rows == request.row)))
+            dataset = request.scored(rows)
+            if request.report and (not at_hand or request.row in dataset.rows):
+                at_hand[:] = [dataset]
             yield dataset
 
     with streamed_predictions(model, request.output, file_names(data)) as listener:
         result = run_model(model, batches(), request.extras(model.labels), listener)
         result.notes[:0], result.row_names = data.notes, file_names(data)
         if request.report:
-            result.rows_at_hand = next(iter(marked), None)
+            result.rows_at_hand = at_hand[0]
             save_report(result, request.report, data, request.row)
     return result

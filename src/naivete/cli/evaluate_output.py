@@ -69,7 +69,7 @@ def streamed_predictions(
     if path is None:
         yield None
         return
-    names = ["row", *["file"] * bool(files), "actual", "prediction"]
+    names = ["row", *(["file"] if files else []), "actual", "prediction"]
     with csv_output(path, names + [f"p_{label}" for label in model.labels]) as writer:
 
         def write(_split: int, scored: Scored) -> None:
@@ -85,7 +85,7 @@ def save_report(result: Evaluation, path: str, data: Data, row: int | None = Non
     first = data.paths[0] if data.paths else None
     source = None if first is None else first.name if len(data.paths) < 3 else _folder(data)
     target = "the class" if data.target is None else f"“{term_name(data.target, 60)}”"
-    title = f"Predicting {target}" + f" in {source}" * bool(source)
+    title = f"Predicting {target} in {source}" if source else f"Predicting {target}"
     write_report(result, path, title=title, row=row)
     note(f"Wrote the report to {path}.")
 

@@ -19,11 +19,13 @@ class Batch:
     """`data` is a `Table` or an array of images.
 
     `positions` are the rows' places in the whole input, if they do not simply count from 0.
+    `by` numbers each row's value of the column by which an evaluation breaks down its figures.
     """
 
     data: Any
     labels: Labels
     positions: Array | None = None
+    by: Array | None = None
 
     def __len__(self) -> int:
         return len(self.labels.codes)
@@ -38,7 +40,8 @@ class Batch:
 
     def take(self, rows: Array | slice) -> "Batch":
         data = self.data.take(rows) if isinstance(self.data, Table) else self.data[rows]
-        return Batch(data, self.labels.take(rows), self.rows[rows])
+        by = None if self.by is None else self.by[rows]
+        return Batch(data, self.labels.take(rows), self.rows[rows], by)
 
     def select(self, names: Sequence[Name]) -> "Batch":
         """Return the same rows with only these columns."""

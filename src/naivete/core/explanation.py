@@ -109,11 +109,16 @@ class Explanation:
         names = [each.name for each in fields(Reason)]
         return pd.DataFrame(dict(zip(names, self._strongest(n, toward), strict=True)))
 
-    def reasons(self, n: int = 3, toward: Any = None) -> list[Reason]:
-        """Return what `top` does as a list, in which each reason prints as a sentence."""
-        return list(map(Reason, *(column.tolist() for column in self._strongest(n, toward))))
+    def reasons(self, n: int = 3, toward: Any = None, against: Any = None) -> list[Reason]:
+        """Return what `top` does as a list, in which each reason prints as a sentence.
 
-    def _strongest(self, n: int, toward: Any) -> tuple[Array, ...]:
+        `against` names one class to weigh the evidence against, in place of all the others.
+        """
+        rival = None if against is None else class_place(self.classes, against)
+        columns = self._strongest(n, toward, rival)
+        return list(map(Reason, *(column.tolist() for column in columns)))
+
+    def _strongest(self, n: int, toward: Any, rival: int | None = None) -> tuple[Array, ...]:
         """Return an array for each field of `Reason`."""
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"The number of reasons must be a whole number from 1, not {n!r}.")
@@ -121,14 +126,14 @@ class Explanation:
         items = {term: part.items(self._data) for term, (part, _) in enumerate(self._sources)}
         whole = np.array([term for term, found in items.items() if found is None], np.intp)
         # Candidates are (row, term, item, strength), with each row's best whole terms among them.
-        strengths = self._strength(self.evidence, targets[:, np.newaxis])[:, whole]
+        strengths = self._strength(self.evidence, targets[:, np.newaxis], rival)[:, whole]
         best = np.argsort(-strengths, axis=1, kind="stable")[:, :n]
         rows = np.repeat(np.arange(len(best)), best.shape[1])
         candidates = [(rows, whole[best.ravel()], rows, strengths[rows, best.ravel()])]
         for term, found in items.items():
             if found is not None:
                 places = np.arange(len(found.rows))
-                strength = self._strength(found.evidence, targets[found.rows])
+                strength = self._strength(found.evidence, targets[found.rows], rival)
                 candidates.append((found.rows, np.full(len(places), term), places, strength))
         rows, terms, places, strength = _best_of_each_row(candidates, n)
 
@@ -148,9 +153,12 @@ class Explanation:
             return self._predicted
         return np.full(len(self.evidence), class_place(self.classes, toward))
 
-    def _strength(self, evidence: Floats, targets: Array) -> Floats:
+    def _strength(self, evidence: Floats, targets: Array, rival: int | None) -> Floats:
         """Return the evidence for the target class against the others."""
         n_classes = len(self.classes)
+        if rival is not None:
+            own = np.take_along_axis(evidence, targets[..., np.newaxis], axis=-1)
+            return np.asarray(own[..., 0] - evidence[..., rival])
         if n_classes <= 2:
             return np.asarray((evidence[..., -1] - evidence[..., 0]) * (2 * targets - 1))
         flat = np.ascontiguousarray(evidence).reshape(-1, n_classes)

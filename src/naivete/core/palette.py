@@ -14,6 +14,9 @@ from naivete.core.model import Model
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 BLUE, ORANGE = COLOURS[:2]
 GREY = "#a3abb5"
+# No class has these: one for what is about all classes, and some to tell grey classes apart.
+SLATE = "#566377"
+SPARE = ("#6a3d9a", "#7a7a00", "#8c510a", "#b2182b", "#01665e")
 
 
 @dataclass(frozen=True)

@@ -19,8 +19,10 @@ from naivete.evaluation.learner import Learner
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.scored import Scored
+from naivete.evaluation.slices import Slices
 from naivete.evaluation.splits import Plan
 from naivete.evaluation.study import Study
+from naivete.evaluation.times import check_later, read_times
 from naivete.training.methods.images import make_image_batch
 
 
@@ -37,6 +39,8 @@ def evaluate(
     stratify: bool = True,
     seed: int = 0,
     groups: Any = None,
+    time: Any = None,
+    by: Any = None,
     sample_weight: Any = None,
     positive: Any = None,
     per_feature: bool = False,
@@ -55,6 +59,8 @@ def evaluate(
     refit : if False, score the fitted estimator on `X` as it is.
     stratify, seed : whether splits keep the classes' shares, and what they are drawn from.
     groups : a value for each row, or a column's name. A group's rows are held out together.
+    time : a date or number for each row, or a column's name. Later rows test, and earlier train.
+    by : a value for each scored row, or a column's name. `slices` has each value's figures.
     sample_weight : how much each row counts, both in training and in the figures.
     positive : which of two classes is being looked for. The default is the last.
     per_feature : also measure each column alone.
@@ -68,18 +74,30 @@ def evaluate(
     plan = Plan(folds, repeats, test_size, stratify, seed)
     if np.ndim(alphas) != 1:
         raise InputError(f"alphas must be a list of smoothing constants, not {alphas!r}.")
-    extras = Extras(positive, per_feature, tuple(alphas), mistakes)
+    slices = None if by is None else Slices(_name_of(by, "value"))
+    extras = Extras(positive, per_feature, tuple(alphas), mistakes, slices)
     if plan.is_chosen + (test is not None) + (not refit) > 1:
         raise InputError("Choose one of: folds, random splits, a test set, or refit=False.")
     dataset = _dataset(model, X, y, sample_weight)
+    held_out = None if test is None else _test_set(model, test, dataset)
+    if slices is not None and held_out is None:
+        dataset = replace(dataset, by=slices.number(_column(dataset, by), len(dataset)))
+    elif slices is not None and held_out is not None:
+        held_out = replace(held_out, by=slices.number(_column(held_out, by), len(held_out)))
     if not refit:
-        if groups is not None:
-            raise InputError("Groups bear on splits, but a trained model is scored on all rows.")
+        if groups is not None or time is not None:
+            raise InputError(
+                "Groups and times bear on splits, but a trained model is scored on all rows."
+            )
         return _score_fitted(model, dataset, extras)
 
-    held_out = None if test is None else _test_set(model, test, dataset)
+    times = None if time is None else _times(dataset, time)
+    if times is not None and held_out is not None:
+        if not _is_name(time):
+            raise InputError("With a test set, time must name a column that both have.")
+        check_later(times, _times(held_out, time))
     learner = Learner.of(model)
-    if isinstance(groups, str | int | np.integer):
+    if _is_name(groups):
         if held_out is not None and groups in getattr(held_out.data, "names", ()):
             held_out = _split_off(held_out, groups)[1]
         every = getattr(dataset.data, "names", ())
@@ -92,7 +110,7 @@ def evaluate(
         dataset = replace(
             dataset, labels=replace(dataset.labels, groups=codes.astype(np.uint64) + 1)
         )
-    result = run_study(Study(learner, dataset, plan, held_out, codes), extras)
+    result = run_study(Study(learner, dataset, plan, held_out, codes, times=times), extras)
     if model.__sklearn_is_fitted__():
         result.notes.append("New models were fitted. To score the fitted one, pass refit=False.")
     return result
@@ -121,11 +139,30 @@ def _score_fitted(estimator: Any, dataset: Batch, extras: Extras) -> Evaluation:
     return result
 
 
+def _is_name(given: Any) -> bool:
+    return isinstance(given, str | int | np.integer)
+
+
+def _name_of(given: Any, otherwise: str) -> str:
+    return str(given if _is_name(given) else getattr(given, "name", None) or otherwise)
+
+
+def _column(dataset: Batch, given: Any) -> Any:
+    """Return the values that were given, or those of the column that was named."""
+    if not _is_name(given):
+        return given
+    if given not in (names := getattr(dataset.data, "names", ())):
+        raise absent_columns([given], names)
+    return dataset.data.arrow(given)
+
+
+def _times(dataset: Batch, time: Any) -> Array:
+    return read_times(_column(dataset, time), _name_of(time, "time"), len(dataset))
+
+
 def _split_off(dataset: Batch, name: Any) -> tuple[Any, Batch]:
     names = getattr(dataset.data, "names", ())
-    if name not in names:
-        raise absent_columns([name], names)
-    return dataset.data.arrow(name), dataset.select([other for other in names if other != name])
+    return _column(dataset, name), dataset.select([other for other in names if other != name])
 
 
 def group_codes(groups: Any, n_rows: int) -> Array:

@@ -1,10 +1,12 @@
 """The mistakes that a model was surest of, kept with what is needed to explain them."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from naivete.arrays import Array
 from naivete.core.batch import Batch
 from naivete.core.explanation import Reason
 from naivete.core.model import Model
@@ -37,10 +39,19 @@ class Mistake:
         return self.source.take(slice(self.place, self.place + 1)).data
 
     def reasons(self, n: int = 3) -> list[Reason]:
-        """Return what spoke most for the wrong class."""
-        return [
-            r for r in self.model.explain(self.data).reasons(n, self.predicted) if r.evidence > 0
-        ]
+        """Return what spoke most for the predicted class against the true one."""
+        rival = self.actual if self.actual in self.model.labels else None
+        found = self.model.explain(self.data).reasons(n, self.predicted, against=rival)
+        return [reason for reason in found if reason.evidence > 0]
+
+
+def varied(mistakes: list[Mistake], n: int) -> list[Mistake]:
+    """Return `n` of them, taking each pair of true and predicted class in turn."""
+    seen, turns = Counter[tuple[Any, Any]](), []
+    for mistake in mistakes:
+        seen[mistake.actual, mistake.predicted] += 1
+        turns.append(seen[mistake.actual, mistake.predicted])
+    return [mistakes[place] for place in np.sort(np.argsort(turns, kind="stable")[:n])]
 
 
 class Surest:
@@ -50,8 +61,10 @@ class Surest:
         self.limit = limit
         self.mistakes: list[Mistake] = []
 
-    def add(self, model: Model, dataset: Batch, stretch: slice, scored: Scored) -> None:
-        wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0))
+    def add(
+        self, model: Model, dataset: Batch, stretch: slice, scored: Scored, is_mine: Array
+    ) -> None:
+        wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0) & is_mine)
         is_full = 0 < self.limit == len(self.mistakes)
         if is_full:  # Probabilities rule out most rows, at less cost than log-odds.
             chances = np.exp(scored.logs[wrong, scored.predicted[wrong]])

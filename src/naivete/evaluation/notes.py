@@ -10,7 +10,8 @@ def tally_notes(tally: Tally) -> Iterator[str]:
     if n_unseen := int(tally.unseen.sum()):
         yield (
             f"Training never saw the label of {counted(n_unseen, 'scored row')}, which can only "
-            f"be wrong: {listing(tally.classes[tally.unseen > 0].tolist())}."
+            f"be wrong: {listing(tally.classes[tally.unseen > 0].tolist())}. AUC and its curves "
+            "leave these rows out."
         )
     if tally.repeats[0]:
         yield _repeats(tally)

@@ -1,7 +1,7 @@
 """The figures of an evaluation."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,20 +16,23 @@ from naivete.core.data.blocks import Name
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
-from naivete.evaluation.mistakes import Mistake
+from naivete.evaluation.mistakes import Mistake, varied
 from naivete.evaluation.notes import tally_notes
+from naivete.evaluation.per_feature import ColumnScore
 from naivete.evaluation.scored import Scored, finite_log_odds
+from naivete.evaluation.slices import Slice
 from naivete.evaluation.smoothing import Smoothing
 from naivete.evaluation.study import Study
 from naivete.evaluation.summary import text_lines
 from naivete.evaluation.tally import Tally
-from naivete.evaluation.thresholds import Threshold, threshold_table
+from naivete.evaluation.thresholds import Answered, Threshold, answered_table, threshold_table
 from naivete.wording import counted
 
 # What `to_dict` holds as it is.
 FIGURES = (
     *("method", "rows", "classes", "accuracy", "accuracy_std", "accuracy_interval", "accuracies"),
     *("baseline", "baseline_class", "balanced_accuracy", "log_loss", "auc", "cost", "positive"),
+    *("baseline_cost", "by"),
     *("false_positives", "false_negatives", "repeated_rows", "unseen_rows", "notes"),
 )
 
@@ -69,17 +72,25 @@ class Evaluation:
         self.positive: Any = None
         if len(self.classes) == 2:
             self.positive = self.classes[1 if positive is None else self.classes.index(positive)]
-        self.mistakes: list[Mistake] = tally.surest.mistakes
+        kept = [mistake for surest in tally.surest for mistake in surest.mistakes]
+        self._mistakes = sorted(kept, key=lambda mistake: -mistake.log_odds)
+        self.mistakes: list[Mistake] = self._mistakes[: tally.surest[0].limit]
+        self.by = None if tally.slices is None else tally.slices.name
         self.repeated_rows = None if study is None else int(tally.repeats[0])
         self.unseen_rows = int(tally.unseen.sum())
         of_splits = study.splits.notes if study is not None and study.test is None else []
         self.notes = [*first_model.notes, *of_splits, *tally_notes(tally)]
         if positive is not None and self.positive is None:
             self.notes.append("There is no threshold table: the scored rows bring a third class.")
-        self.per_feature: dict[Name, float] = {}
+        if self.passes > 1:
+            self.notes.append(
+                f"The splits scored each row {self.passes:.3g} times on average. Thresholds and "
+                "costs count each row once; the confusion matrix counts every answer."
+            )
+        self.columns_alone: list[ColumnScore] = []
         self.smoothing: list[Smoothing] = []
         self.answers: list[tuple[int, Scored]] = []
-        # The rows from which a report can pick one to mark.
+        # The rows from which a report can pick one to explain, and count those of a pair.
         self.rows_at_hand: Batch | None = None if study is None else study.scored
         # The name of each row of the input, such as a picture's file, if it has any.
         self.row_names: Sequence[str] = ()
@@ -92,6 +103,25 @@ class Evaluation:
         if self.study.test is None:
             return self.study.splits.description
         return f"a model trained on {counted(len(self.study.dataset), 'other row')}"
+
+    @property
+    def passes(self) -> float:
+        """How many times the rows were scored over, if random splits did so more than once."""
+        return 1.0 if self.study is None else max(1.0, self.rows / len(self.study.scored))
+
+    @property
+    def per_feature(self) -> dict[Name, float]:
+        """The accuracies of `columns_alone`."""
+        return {own.column: own.accuracy for own in self.columns_alone}
+
+    def varied_mistakes(self, n: int) -> list[Mistake]:
+        """Return confident mistakes of as many kinds as there are."""
+        return varied(self._mistakes, min(n, len(self.mistakes)))
+
+    @property
+    def has_model(self) -> bool:
+        """Whether `model` is at hand, and needs no fit."""
+        return "model" in vars(self)
 
     @cached_property
     def model(self) -> Model:
@@ -152,22 +182,23 @@ class Evaluation:
         return self._tally.sample.finish(self._tally.classes, self._tally.counts, self.support)
 
     @cached_property
+    def ranked(self) -> Scored:
+        """The `sample`, without the rows that met a model which had never seen their class."""
+        sample = self.sample
+        is_untrained = (self._tally.unseen[sample.truth] > 0) & np.isneginf(sample.true_logs)
+        return sample.take(np.flatnonzero(~is_untrained)) if is_untrained.any() else sample
+
+    @cached_property
     def log_odds(self) -> Floats:
-        """The log-odds of each class in each row of `sample`."""
-        return finite_log_odds(self.sample.logs)
+        """The log-odds of each class in each row of `ranked`."""
+        return finite_log_odds(self.ranked.logs)
 
     @cached_property
     def class_aucs(self) -> dict[int, float]:
         """The area under the ROC curve of each class against the rest, by its position."""
-        truth, weights = self.sample.truth, self.sample.weights
-        present = np.unique(truth[weights > 0])
-        if len(present) < 2:
-            return {}
-        codes = present.tolist() if self.positive is None else [self.classes.index(self.positive)]
-        return {
-            c: float(metrics.roc_auc_score(truth == c, self.log_odds[:, c], sample_weight=weights))
-            for c in codes
-        }
+        if self.positive is None:
+            return self.ranked.aucs(range(len(self.classes)))
+        return self.ranked.aucs([self.classes.index(self.positive)])
 
     @property
     def auc(self) -> float | None:
@@ -178,11 +209,21 @@ class Evaluation:
     def _costs(self) -> Floats | None:
         return self.first_model.decision.class_costs(self._tally.classes)
 
+    def _cost_of(self, right: Floats) -> float | None:
+        if self._costs is None or self.first_model.decision.is_threshold:
+            return None
+        return float((self.support - right) @ self._costs / self.passes)
+
     @property
     def cost(self) -> float | None:
-        """The summed cost of the mistakes, if the model has costs."""
-        missed = self.support - self.confusion.diagonal()
-        return None if self._costs is None else float(missed @ self._costs)
+        """The summed cost of the mistakes in one pass over the rows, if the model has costs."""
+        return self._cost_of(self.confusion.diagonal())
+
+    @property
+    def baseline_cost(self) -> float | None:
+        """The `cost` of always answering `baseline_class`."""
+        is_chosen = np.arange(len(self.classes)) == self.support.argmax()
+        return self._cost_of(self.support * is_chosen)
 
     @cached_property
     def thresholds(self) -> list[Threshold]:
@@ -190,7 +231,23 @@ class Evaluation:
         if self.positive is None:
             return []
         costs = np.ones(2) if self._costs is None else self._costs
-        return threshold_table(self.sample, self.classes.index(self.positive), costs)
+        table = threshold_table(self.sample, self.classes.index(self.positive), costs, self.passes)
+        if self.cost is not None:
+            return table
+        return [replace(line, cost=line.false_positives + line.false_negatives) for line in table]
+
+    @cached_property
+    def answered(self) -> list[Answered]:
+        """Accuracy against the share answered, if the least sure rows are left to a person."""
+        return answered_table(self.sample)
+
+    @cached_property
+    def slices(self) -> list[Slice]:
+        """The figures for each value of the column `by`."""
+        if self._tally.slices is None:
+            return []
+        positive = None if self.positive is None else self.classes.index(self.positive)
+        return self._tally.slices.finish(self.ranked, positive)
 
     def _error_rows(self, positive: bool) -> list[int] | None:
         if self.positive is None:
@@ -230,7 +287,10 @@ class Evaluation:
             "per_class": list(map(asdict, self.per_class)),
             "averages": list(map(asdict, self.averages)),
             "thresholds": list(map(asdict, self.thresholds)),
+            "answered": list(map(asdict, self.answered)),
+            "slices": list(map(asdict, self.slices)),
             "per_feature": self.per_feature,
+            "columns_alone": list(map(asdict, self.columns_alone)),
             "smoothing": list(map(asdict, self.smoothing)),
             "mistakes": [{f: getattr(m, f) for f in mistake_fields} for m in self.mistakes],
         }

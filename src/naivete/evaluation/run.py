@@ -15,10 +15,11 @@ from naivete.core.statistics.fold import MAX_CELLS
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation import smoothing
-from naivete.evaluation.per_feature import column_accuracies
+from naivete.evaluation.per_feature import ColumnScore, score_columns
 from naivete.evaluation.repeats import fingerprints, repeated, row_kinds
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.scored import Scored, check_class_count
+from naivete.evaluation.slices import Slices
 from naivete.evaluation.splits import DEFAULT_FOLDS, check_whole
 from naivete.evaluation.study import Study
 from naivete.evaluation.tally import Listener, Tally
@@ -37,6 +38,7 @@ class Extras:
     per_feature: bool = False
     alphas: Sequence[float] = ()
     mistakes: int = KEPT_MISTAKES
+    slices: Slices | None = None
 
     def __post_init__(self) -> None:
         check_whole("mistakes", self.mistakes, 0)
@@ -54,7 +56,7 @@ class Extras:
 def run_study(study: Study, extras: Extras) -> Evaluation:
     classes = _checked_classes(study, extras)
     answers: list[tuple[int, Scored]] = []
-    tally = Tally(classes, extras.mistakes, lambda *answer: answers.append(answer))
+    tally = Tally(classes, extras.mistakes, lambda *answer: answers.append(answer), extras.slices)
     learners = [study.learner.with_alpha(alpha) for alpha in extras.alphas] or [study.learner]
     table = _compare_alphas(study, extras.alphas) if len(learners) > 1 else []
     study = replace(study, learner=learners[[s.picked for s in table].index(True) if table else 0])
@@ -74,14 +76,14 @@ def run_study(study: Study, extras: Extras) -> Evaluation:
     if table and study.count > 1:
         result.notes.append("Each split chose its alpha by cross-validating its own training rows.")
     if extras.per_feature:
-        result.per_feature = measure_columns(result)
+        result.columns_alone = measure_columns(result)
     return result
 
 
-def measure_columns(result: Evaluation) -> dict[Any, float]:
+def measure_columns(result: Evaluation) -> list[ColumnScore]:
     study, model = result.study, result.first_model
     assert study is not None and isinstance(model, TableModel)
-    return column_accuracies(study.learner, study.pairs(), model.schema.used)
+    return score_columns(study.learner, study.pairs(), model.schema.used)
 
 
 def _checked_classes(study: Study, extras: Extras) -> Array:
@@ -130,7 +132,7 @@ def run_model(
             "rows to train on."
         )
     extras.check_positive(model.classes)
-    tally = Tally(model.classes, extras.mistakes, listener)
+    tally = Tally(model.classes, extras.mistakes, listener, extras.slices)
     for batch in batches:
         tally.add(0, model, batch)
     return Evaluation(tally, model, extras.positive)

@@ -1,10 +1,11 @@
 """One model's answers for some held-out rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
@@ -23,7 +24,10 @@ SUREST = 1e300
 
 @dataclass(frozen=True)
 class Scored:
-    """`truth`, `predicted` and the columns of `logs`, the log-probabilities, follow `classes`."""
+    """`truth`, `predicted` and the columns of `logs`, the log-probabilities, follow `classes`.
+
+    `slices` numbers each row's value of the column that the figures are broken down by.
+    """
 
     classes: Array
     rows: Array
@@ -31,6 +35,7 @@ class Scored:
     predicted: Array
     logs: Floats
     weights: Floats
+    slices: Array
 
     @property
     def is_right(self) -> Array:
@@ -40,13 +45,37 @@ class Scored:
     def true_logs(self) -> Floats:
         return np.asarray(self.logs[np.arange(len(self.truth)), self.truth])
 
+    @property
+    def losses(self) -> Floats:
+        return np.asarray(-np.maximum(self.true_logs, MIN_LOG))
+
+    @property
+    def confidences(self) -> Floats:
+        """The probability of each prediction."""
+        return np.asarray(np.exp(self.logs[np.arange(len(self.truth)), self.predicted]))
+
+    def aucs(self, codes: Iterable[int]) -> dict[int, float]:
+        """Return the area under the ROC curve of each of these classes that occurs."""
+        present, odds = np.unique(self.truth[self.weights > 0]), finite_log_odds(self.logs)
+        return {
+            code: _auc(self.truth == code, odds[:, code], self.weights)
+            for code in codes
+            if code in present and len(present) > 1
+        }
+
+    @property
+    def auc(self) -> float | None:
+        """The mean of all classes' `aucs`, of which two classes have just one."""
+        aucs = self.aucs([1] if len(self.classes) == 2 else range(len(self.classes)))
+        return float(np.mean(list(aucs.values()))) if aucs else None
+
     def totals(self) -> Floats:
         """Return the weight of all rows, that of the right answers, and the summed log-loss."""
-        losses = -np.maximum(self.true_logs, MIN_LOG)
-        return np.array([self.weights.sum(), self.weights @ self.is_right, self.weights @ losses])
+        weights = self.weights
+        return np.array([weights.sum(), weights @ self.is_right, weights @ self.losses])
 
     def take(self, rows: Array) -> "Scored":
-        arrays = (self.rows, self.truth, self.predicted, self.logs, self.weights)
+        arrays = (self.rows, self.truth, self.predicted, self.logs, self.weights, self.slices)
         return Scored(self.classes, *(array[rows] for array in arrays))
 
     def among(self, classes: Array) -> "Scored":
@@ -56,7 +85,7 @@ class Scored:
         places = np.searchsorted(classes, self.classes)
         logs = _widened(self.logs, places, len(classes))
         codes = places[self.truth], places[self.predicted]
-        return Scored(classes, self.rows, *codes, logs, self.weights)
+        return Scored(classes, self.rows, *codes, logs, self.weights, self.slices)
 
     @staticmethod
     def joined(parts: list["Scored"], classes: Array) -> "Scored":
@@ -70,6 +99,10 @@ class Scored:
             "actual": self.classes[self.truth],
             "prediction": self.classes[self.predicted],
         } | {f"p_{label}": np.exp(self.logs[:, place]) for label, place in places}
+
+
+def _auc(is_positive: Array, scores: Floats, weights: Floats) -> float:
+    return float(roc_auc_score(is_positive, scores, sample_weight=weights))
 
 
 def _widened(logs: Floats, places: Array, n_classes: int) -> Floats:
@@ -89,16 +122,22 @@ def check_class_count(n_classes: int) -> None:
 
 
 def score(model: Model, dataset: Batch) -> Iterator[tuple[slice, Scored]]:
-    """Yield the answers for bounded stretches of the rows. Predictions honour the costs."""
-    classes, model_places, label_places = unite_classes(model.classes, dataset.labels.classes)
-    check_class_count(len(classes))
-    for start, stop in tiles(0, len(dataset), max(1, CHUNK_CELLS // len(classes))):
+    """Yield the answers for bounded stretches of the rows."""
+    united = unite_classes(model.classes, dataset.labels.classes)
+    check_class_count(len(united[0]))
+    for start, stop in tiles(0, len(dataset), max(1, CHUNK_CELLS // len(united[0]))):
         stretch = slice(start, stop)
         chunk = dataset if stop - start == len(dataset) else dataset.take(stretch)
-        logs = model.log_probabilities(chunk.data)
-        predicted = model_places[model.decide_from(np.exp(logs))]
-        truth, logs = label_places[chunk.labels.codes], _widened(logs, model_places, len(classes))
-        yield stretch, Scored(classes, chunk.rows, truth, predicted, logs, chunk.weights)
+        yield stretch, as_scored(model, chunk, model.log_probabilities(chunk.data), united)
+
+
+def as_scored(model: Model, rows: Batch, logs: Floats, united: tuple[Array, ...]) -> Scored:
+    """`united` is `unite_classes` of the model's and the rows'. Predictions honour the costs."""
+    classes, model_places, label_places = united
+    predicted = model_places[model.decide_from(np.exp(logs))]
+    truth, logs = label_places[rows.labels.codes], _widened(logs, model_places, len(classes))
+    slices = np.zeros(len(rows), np.intp) if rows.by is None else rows.by
+    return Scored(classes, rows.rows, truth, predicted, logs, rows.weights, slices)
 
 
 def totals(model: Model, dataset: Batch) -> Floats:

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from naivete.arrays import Array
+from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.model import Model
 from naivete.evaluation.learner import Learner
 from naivete.evaluation.splits import Plan, Splits
+from naivete.evaluation.times import TimeSplits
 
 
 @dataclass(frozen=True)
 class Study:
-    """`dataset` is split by `plan` and `groups`, unless there is a separate `test` set.
+    """`dataset` is split by `plan`, `groups` and `times`, unless there is a separate `test` set.
 
     With one, `trained` may hold the learner's model of `dataset`, which spares a fit.
     """
@@ -24,9 +25,12 @@ class Study:
     test: Batch | None = None
     groups: Array | None = None
     trained: Model | None = None
+    times: Floats | None = None
 
     @cached_property
-    def splits(self) -> Splits:
+    def splits(self) -> Splits | TimeSplits:
+        if self.times is not None:
+            return TimeSplits(self.plan, self.times, self.groups)
         return Splits(self.plan, self.dataset.labels, self.groups)
 
     @property
@@ -58,4 +62,6 @@ class Study:
         dataset = self.dataset.take(train)
         groups = None if self.groups is None else self.groups[train]
         units = len(dataset) if groups is None else len(set(groups.tolist()))
-        return Study(self.learner, dataset, self.plan.inner(folds, units), groups=groups)
+        times = None if self.times is None else self.times[train]
+        plan = self.plan.inner(folds, units)
+        return Study(self.learner, dataset, plan, groups=groups, times=times)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 WIDEST_MATRIX = 16
 LISTED_CONFUSIONS = 12
 LISTED_INDICES = 50
+LISTED_SLICES = 50
 LONGEST_NAME = 60
 
 
@@ -53,7 +54,8 @@ def outcome(result: "Evaluation", actual: int, predicted: int) -> str:
     """Return TN, FP, FN or TP for a cell of a confusion matrix of two classes."""
     if result.positive is None:
         return ""
-    return "FT"[actual == predicted] + "NP"[result.classes[predicted] == result.positive]
+    truth = "T" if actual == predicted else "F"
+    return truth + ("P" if result.classes[predicted] == result.positive else "N")
 
 
 def confusion_grid(result: "Evaluation") -> Grid:
@@ -81,20 +83,57 @@ def least_cost(result: "Evaluation") -> Threshold:
 
 
 def threshold_grid(result: "Evaluation") -> Grid:
-    least = least_cost(result)
+    """Without costs, the last figure is the number of mistakes."""
+    least, has_costs = least_cost(result), result.cost is not None
+
+    def remark(line: Threshold) -> str:
+        marks = {"in use": line.in_use, "least cost" if has_costs else "fewest": line is least}
+        return ", ".join(mark for mark, applies in marks.items() if applies)
+
     rows = [
         [
-            f"{line.threshold:.3g}",
+            probability(line.threshold),
             *map(percent, (line.recall, line.precision)),
             *map(amount, (line.false_positives, line.false_negatives, line.cost)),
-            ", ".join(["in use"] * line.in_use + ["least cost"] * (line is least)),
+            remark(line),
         ]
         for line in result.thresholds
     ]
-    header = ["threshold", "recall", "precision", "false positives", "false negatives", "cost", ""]
+    header = ["threshold", "recall", "precision", "false positives", "false negatives"]
     marked = [line.in_use for line in result.thresholds].index(True)
     title = f"Thresholds on the probability of {name(result.positive)}"
-    return Grid(title, header, rows, marked=marked)
+    return Grid(title, [*header, "cost" if has_costs else "mistakes", ""], rows, marked=marked)
+
+
+def probability(value: float) -> str:
+    """Spell it with enough digits to tell it from 1."""
+    return f"{value:.3g}" if value <= 0.9 else f"{1 - float(f'{1 - value:.3g}'):.15g}"
+
+
+def answered_grid(result: "Evaluation") -> Grid:
+    rows = [
+        [probability(line.min_confidence), percent(line.share), percent(line.accuracy)]
+        for line in result.answered
+    ]
+    return Grid("Answering only when sure", ["min. confidence", "answered", "accuracy"], rows)
+
+
+def slice_grid(result: "Evaluation", limit: int = LISTED_SLICES) -> Grid:
+    header = ["value", "rows", "accuracy", "log-loss", "AUC"]
+    if result.positive is not None:
+        header += ["positive", "called positive", "recall", "precision", "false positive rate"]
+    rows = []
+    for own in result.slices[:limit]:
+        rates = own.positive_rate, own.predicted_rate, own.recall, own.precision
+        cells = [name(own.value), amount(own.rows), percent(own.accuracy)]
+        cells += map(_decimal, (own.log_loss, own.auc))
+        rows.append([*cells, *map(percent, (*rates, own.false_positive_rate))][: len(header)])
+    some = f": the {limit} commonest of {len(result.slices):,}" if result.slices[limit:] else ""
+    return Grid(f"By {name(result.by)}{some}", header, rows)
+
+
+def _decimal(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"
 
 
 def smoothing_grid(result: "Evaluation") -> Grid:
@@ -104,19 +143,25 @@ def smoothing_grid(result: "Evaluation") -> Grid:
             f"{line.alpha:g}",
             percent(line.accuracy, 2),
             f"{line.log_loss:.4f}",
-            *[percent(line.test_accuracy, 2)] * is_tested,
-            "picked" * line.picked,
+            *([percent(line.test_accuracy, 2)] if is_tested else []),
+            "picked" if line.picked else "",
         ]
         for line in result.smoothing
     ]
-    header = ["alpha", "cross-validated", "log-loss", *["test accuracy"] * is_tested, ""]
+    header = ["alpha", "cross-validated", "log-loss", *(["test accuracy"] if is_tested else []), ""]
     marked = [line.picked for line in result.smoothing].index(True)
     return Grid("Smoothing, picked on the training rows", header, rows, marked=marked)
 
 
 def column_grid(result: "Evaluation") -> Grid:
-    rows = [[name(column), percent(alone, 2)] for column, alone in result.per_feature.items()]
-    return Grid("Each column alone", ["column", "accuracy"], rows)
+    has_auc = result.columns_alone[0].auc is not None
+    header = ["column", "accuracy", "log-loss", "AUC"][: 4 if has_auc else 3]
+    rows = [
+        [name(own.column), percent(own.accuracy, 2), *map(_decimal, (own.log_loss, own.auc))]
+        for own in result.columns_alone
+    ]
+    title = f"Each column alone, by {header[-1]}"
+    return Grid(title, header, [row[: len(header)] for row in rows])
 
 
 def _headline(result: "Evaluation") -> Iterator[str]:
@@ -129,8 +174,9 @@ def _headline(result: "Evaluation") -> Iterator[str]:
     yield f"  Log-loss           {result.log_loss:.4f}"
     if result.auc is not None:
         yield f"  AUC                {result.auc:.4f}"
-    if result.cost is not None:
-        yield f"  Cost               {amount(result.cost)}"
+    if result.cost is not None and result.baseline_cost is not None:
+        cost, baseline = amount(result.cost), amount(result.baseline_cost)
+        yield f"  Cost               {cost}  (baseline {baseline})"
 
 
 def _indices(title: str, rows: Sequence[int]) -> str:
@@ -143,8 +189,14 @@ def text_lines(result: "Evaluation") -> Iterator[str]:
     yield from _headline(result)
     is_narrow = len(result.classes) <= WIDEST_MATRIX
     grids = [class_grid, confusion_grid if is_narrow else commonest_confusions]
-    grids += [threshold_grid] * bool(result.thresholds) + [smoothing_grid] * bool(result.smoothing)
-    grids += [column_grid] * bool(result.per_feature)
+    optional = {
+        threshold_grid: result.thresholds,
+        answered_grid: result.answered[1:],
+        slice_grid: result.slices,
+        smoothing_grid: result.smoothing,
+        column_grid: result.columns_alone,
+    }
+    grids += [make for make, lines in optional.items() if lines]
     for grid in (make(result) for make in grids):
         yield from ["", grid.title, *aligned(grid.header, grid.rows, grid.left)]
     if result.positive is not None:

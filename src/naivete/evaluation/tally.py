@@ -14,6 +14,7 @@ from naivete.core.statistics.fold import placed
 from naivete.evaluation.mistakes import Surest
 from naivete.evaluation.sample import Sample
 from naivete.evaluation.scored import Scored, check_class_count, score
+from naivete.evaluation.slices import Slices
 
 # Is told of each stretch of answers, with the number of its split.
 Listener: TypeAlias = Callable[[int, Scored], None]
@@ -24,16 +25,24 @@ MAX_LISTED_ERRORS = 100_000
 class Tally:
     """`classes` grows when rows bring labels that it lacks."""
 
-    def __init__(self, classes: Array, n_mistakes: int, listener: Listener | None) -> None:
+    def __init__(
+        self,
+        classes: Array,
+        n_mistakes: int,
+        listener: Listener | None,
+        slices: Slices | None = None,
+    ) -> None:
         check_class_count(len(classes))
-        self.classes, self._listener = classes, listener
+        self.classes, self._listener, self.slices = classes, listener, slices
         self.confusion = np.zeros((len(classes), len(classes)))
         # For each class, its rows, and those of them that met a model which had never seen it.
         self.counts, self.unseen = np.zeros((2, len(classes)))
         self.by_split: dict[int, Floats] = defaultdict(lambda: np.zeros(3))
         # The number, the weight and the weight answered rightly of rows that repeat training rows.
         self.repeats = np.zeros(3)
-        self.sample, self.surest = Sample(), Surest(n_mistakes)
+        self.sample = Sample()
+        # Of two classes, the mistakes of each kind are kept apart.
+        self.surest = [Surest(n_mistakes) for _ in range(2 if len(classes) == 2 else 1)]
         self.errors: list[Scored] = []
         self.n_errors = 0
 
@@ -45,7 +54,12 @@ class Tally:
             self._count(scored, model)
             self.by_split[split] += scored.totals()
             self.sample.add(scored, self.counts)
-            self.surest.add(model, dataset, stretch, scored)
+            for kind, surest in enumerate(self.surest):
+                surest.add(
+                    model, dataset, stretch, scored, scored.predicted % len(self.surest) == kind
+                )
+            if self.slices is not None:
+                self.slices.add(scored)
             if repeats is not None:
                 weights = scored.weights * repeats[stretch]
                 self.repeats += repeats[stretch].sum(), weights.sum(), weights @ scored.is_right

@@ -2,12 +2,13 @@
 
 from naivete.plot.comparisons import accuracy_histogram, column_accuracies, smoothing_curve
 from naivete.plot.confusion import confusion_matrix
-from naivete.plot.curves import precision_recall_curve, reliability_curve, roc_curve
+from naivete.plot.curves import answered_curve, precision_recall_curve, reliability_curve, roc_curve
 from naivete.plot.maps import decision_regions, likelihood_map, log_odds_map
 from naivete.plot.terms import distribution, evidence
 
 __all__ = [
     "accuracy_histogram",
+    "answered_curve",
     "column_accuracies",
     "confusion_matrix",
     "decision_regions",

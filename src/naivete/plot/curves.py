@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from sklearn import metrics
 
 from naivete.arrays import Floats
-from naivete.core.palette import BLUE, COLOURS, GREY, Palette
+from naivete.core.palette import COLOURS, GREY, SLATE, SPARE, Palette
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.plot.style import DASHES, INK, axes, in_percent, legend, text, with_fonts
 
 MAX_POINTS = 300
 WEAKEST_CLASSES = 5
+LEAST_ANSWERED = 0.05
 BINS, MIN_IN_A_BIN = 10, 10
 
 
@@ -51,7 +52,7 @@ def _draw_curves(
     curve: Callable[..., tuple[Floats, Floats, str]],
     operating_point: Callable[[Any], tuple[Any, Any]],
 ) -> Axes:
-    colours, sample = _chosen_classes(result), result.sample
+    colours, sample = _chosen_classes(result), result.ranked
     ax = _unit_square(ax)
     handles, names = [], []
     for place, (code, colour) in enumerate(colours.items()):
@@ -72,10 +73,12 @@ def _chosen_classes(result: Evaluation) -> dict[int, str]:
     areas = result.class_aucs
     if not areas:
         raise InputError("A curve needs held-out rows of at least two classes.")
+    palette = Palette.of(result.model if result.has_model else result.first_model)
     if len(result.classes) > len(COLOURS):
         weakest = sorted(areas, key=areas.__getitem__)[:WEAKEST_CLASSES]
-        return dict(zip(weakest, COLOURS, strict=False))
-    palette = Palette.of(result.first_model)
+        spare = iter(SPARE)
+        own = [palette.colour_of(result.classes[code]) for code in weakest]
+        return {c: next(spare) if x == GREY else x for c, x in zip(weakest, own, strict=True)}
     return {code: palette.colour_of(result.classes[code]) for code in areas}
 
 
@@ -113,13 +116,32 @@ def reliability_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
     x, y = (sums[weight > 0] / weight[weight > 0] for sums in (claimed, right))
     ax = _unit_square(ax)
     ideal = ax.plot([0, 1], [0, 1], color=GREY, linewidth=1, linestyle=":")
-    ax.plot(x, y, color=BLUE, linewidth=1.2)
+    ax.plot(x, y, color=SLATE, linewidth=1.2)
     sizes = 14 + 220 * weight[weight > 0] / weight.sum()
-    dots = ax.scatter(x, y, sizes, BLUE, edgecolors="white", zorder=3, clip_on=False)
+    dots = ax.scatter(x, y, sizes, SLATE, edgecolors="white", zorder=3, clip_on=False)
     legend(ax, [dots, *ideal], ["larger for more rows", "ideal"])
     subject = text(result.positive) if is_pair else "the prediction"
     outcome = f"share that is {subject}" if is_pair else "share that is right"
     ax.set(xlabel=f"probability given to {subject}", ylabel=outcome)
+    return ax
+
+
+@with_fonts
+def answered_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
+    """Draw accuracy against the share of rows that are answered, the surest first."""
+    sample, ax = result.sample, axes(ax, grid="both")
+    order = np.argsort(-sample.confidences, kind="stable")
+    # Rows of equal confidence are answered together.
+    ends = np.flatnonzero(np.diff(sample.confidences[order], append=-1))
+    answered = sample.weights[order].cumsum()[ends]
+    right = (sample.weights * sample.is_right)[order].cumsum()[ends]
+    kept = answered >= LEAST_ANSWERED * answered[-1]
+    ax.plot(*_thinned(answered[kept] / answered[-1], right[kept] / answered[kept]), color=INK)
+    lines = result.answered
+    ax.plot([own.share for own in lines], [own.accuracy for own in lines], "o", color=INK, ms=4)
+    ax.set(xlabel="share of rows answered", ylabel="accuracy of the answers", xlim=(0, 1.02))
+    ax.locator_params(nbins=6)
+    in_percent(ax.xaxis, ax.yaxis)
     return ax
 
 

@@ -100,7 +100,7 @@ def _figures(result: Evaluation) -> dict[str, Markup]:
     if result.smoothing:
         figures["smoothing"] = svg(plot.smoothing_curve, result, height=2.8)
     if not result.per_feature and _are_columns_quick(result):
-        result.per_feature = measure_columns(result)
+        result.columns_alone = measure_columns(result)
     if len(result.per_feature) > 1:
         height = 1.0 + 0.27 * min(len(result.per_feature), MAX_COLUMNS)
         figures["columns"] = svg(plot.column_accuracies, result, height=height)
