@@ -42,6 +42,7 @@ def test_a_fresh_sample_raises_no_alarm(model, n_rows):
     ("name", "change"),
     [
         ("age", lambda cells: cells * 1.5),
+        ("age", lambda cells: cells / 1000),
         ("age", lambda cells: cells.mask(cells.index % 4 == 0)),
         ("pay", lambda cells: cells.fillna(600)),
         ("flag", lambda cells: 1 - cells),

@@ -29,7 +29,8 @@ def model():
 
 @pytest.mark.parametrize("coverage", [0.5, 0.9, 0.95, 0.99])
 def test_sets_hold_the_truth_as_often_as_asked(model, coverage):
-    assert covered(model, *draw(20_000, 1), coverage) == pytest.approx(coverage, abs=0.02)
+    error = np.sqrt(coverage * (1 - coverage) / model.model_.held_out.rows.sum())
+    assert covered(model, *draw(20_000, 1), coverage) == pytest.approx(coverage, abs=3 * error)
 
 
 def test_other_priors_keep_the_coverage_on_rows_with_those_shares(model):

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from cli.running import run
 from sklearn.datasets import load_digits, load_iris
 
 import naivete
@@ -19,7 +20,7 @@ def show(browser, tmp_path):
     def show(result, **options):
         path = tmp_path / "report.html"
         write_report(result, path, **options)
-        assert path.stat().st_size < 5_000_000
+        assert path.stat().st_size < 3_000_000
         page, requests, complaints = browser.new_page(offline=True), [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
@@ -66,7 +67,8 @@ def test_users_text_stays_text(show, awkward, plain):
     assert page.title() == page.locator("h1").inner_text() == "</title><i>"
     assert set(y) <= set(page.locator("#classes td").all_inner_texts())
     drawn = set(page.locator("svg text").all_text_contents())
-    assert {r"$x$ \frac{ $", "_免费", "สวัสดี", *X.columns} <= drawn
+    assert {r"$x$ \frac{ $", "_免费", "สวัสดี", *X.columns[:2]} <= drawn
+    assert set(X.columns) <= set(page.locator(".term h3 bdi").all_text_contents())
     assert page.locator("blockquote mark").count() > 0
     assert page.locator("blockquote b").count() == 0
     assert "\x1b" not in page.content()
@@ -148,5 +150,42 @@ def test_tints_find_words_that_the_tokenizer_respelled():
 def test_a_cell_that_has_no_place_on_a_curve_is_not_marked(cell):
     X, y = load_iris(return_X_y=True)
     model = NaiveBayes(plain=True).fit(X[:, :1], y).model_
-    (marked,), (unmarked,) = (term_cards(model, model.tables(), row) for row in ({0: cell}, {}))
+    (marked,), (unmarked,) = (term_cards(model, model.tables(), row, 8) for row in ({0: cell}, {}))
     assert marked.figures == unmarked.figures
+
+
+@pytest.fixture(scope="module")
+def wide():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(3000, 100))).add_prefix("x")
+    odds = X.to_numpy() @ np.linspace(1, 0, 100) ** 8 + 2 * X["x0"] * X["x1"] - 1
+    return X, np.where(random.logistic(size=3000) < odds, "yes", "no")
+
+
+def test_a_hundred_columns_and_their_pairs_can_all_be_opened(show, wide):
+    X, y = wide
+    result = evaluate(NaiveBayes(max_order=2, costs={"yes": 2}), X, y, test_size=0.3)
+    page = show(result, row=5)
+    names = set(page.locator("details.term h3 bdi").all_text_contents())
+    assert names == set(result.model.view("term").terms) > set(X)
+    assert page.locator("details.term:has(svg):has(table.values)").count() == 100
+    cells = page.locator("table.cells").first.locator("td small").all_text_contents()
+    assert sum(int(cell.split()[-1].replace(",", "")) for cell in cells) == len(y)
+
+    steps = [float(cell) for cell in page.locator("#row td:nth-child(2)").all_inner_texts()]
+    logs = result.model.log_probabilities(X[5:6])[0]
+    assert sum(steps[:-1]) == pytest.approx(steps[-1], abs=0.06)
+    assert abs(steps[-1]) == pytest.approx(abs(logs[1] - logs[0]), abs=0.006)
+
+    (_, alarms), (misses, _) = result.confusion.tolist()
+    lead = page.locator("#mistakes .lead").inner_text()
+    assert f"4 of {misses} false negatives and 4 of {alarms} false positives" in lead
+    assert f"{alarms + 2 * misses}, against" in page.locator("#verdict").inner_text()
+
+
+def test_the_page_names_files_without_their_folders(tmp_path):
+    data, report = tmp_path / "private" / "rows.csv", tmp_path / "report.html"
+    data.parent.mkdir()
+    data.write_text("a title\nx,y\n" + "1,a\n2,b\n3,\n" * 10)
+    assert str(data) in run("evaluate", data, "-t", "y", "--report", report).stderr
+    assert "rows.csv" in report.read_text() and "private" not in report.read_text()

@@ -150,3 +150,14 @@ def test_names_that_look_like_broken_formulas_can_be_drawn(awkward):
     legend = plot.evidence(result.model, "$a_b^c^d$", ax=figure.add_subplot()).get_legend()
     figure.savefig(written, format="png")
     assert "_免费" in [text.get_text() for text in legend.get_texts()]
+
+
+def test_a_histogram_has_true_shares_and_the_whole_tail():
+    random = np.random.default_rng(0)
+    cells = np.where(random.random(4000) < 0.8, 0, random.integers(1, 6, 4000))
+    cells[:10] = 99_999
+    y = np.arange(4000) % 2
+    model = NaiveBayes().fit({"gain": cells}, y)
+    ax = plot.distribution(model, "gain", ax=Figure().subplots())
+    assert ax.lines[0].get_ydata()[0] == pytest.approx((cells[y == 0] == 0).mean())
+    assert plot.evidence(model, "gain", ax=Figure().subplots()).get_xlim()[1] >= 99_999

@@ -177,6 +177,7 @@ def _train_and_score(request: Request) -> Evaluation:
     extras, decision = request.extras(classes), request.decision.resolve(classes)
     learner = make_learner(request.recipe.method_for(data), decision)
     study = replace(as_study(rows, dataset, learner, request.plan), times=request.times(rows))
+    tested: Sequence[Path] = ()
     if request.test:
         # The trained model says how to read the test file, as it will at `predict`.
         model, labelled = learner.fit(dataset), replace(choices, labels=request.test_labels)
@@ -188,11 +189,11 @@ def _train_and_score(request: Request) -> Evaluation:
         if study.times is not None and (later := request.times(rows)) is not None:
             check_later(study.times, later)
         study = replace(study, test=request.scored(rows), trained=model)
-        notes, names = [*notes, *test.notes], file_names(test)
+        notes, names, tested = [*notes, *test.notes], file_names(test), test.paths
     result = run_study(study, extras)
     result.notes[:0], result.row_names = dict.fromkeys(notes), names
     if request.report:
-        save_report(result, request.report, data, request.row)
+        save_report(result, request.report, data, request.row, tested)
     if request.output:
         write_predictions(result, request.output)
     return result

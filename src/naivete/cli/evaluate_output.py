@@ -1,7 +1,9 @@
 """What `naivete evaluate` prints and writes."""
 
+import copy
 import json
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -79,15 +81,29 @@ def streamed_predictions(
         yield write
 
 
-def save_report(result: Evaluation, path: str, data: Data, row: int | None = None) -> None:
+def save_report(
+    result: Evaluation, path: str, data: Data, row: int | None = None, others: Sequence[Path] = ()
+) -> None:
     from naivete.report.page import write_report  # matplotlib takes half a second to load.
 
     first = data.paths[0] if data.paths else None
     source = None if first is None else first.name if len(data.paths) < 3 else _folder(data)
     target = "the class" if data.target is None else f"“{term_name(data.target, 60)}”"
     title = f"Predicting {target} in {source}" if source else f"Predicting {target}"
-    write_report(result, path, title=title, row=row)
+    write_report(_without_folders(result, [*data.paths, *others]), path, title=title, row=row)
     note(f"Wrote the report to {path}.")
+
+
+def _without_folders(result: Evaluation, paths: Sequence[Path]) -> Evaluation:
+    """A page is passed around, so it names files without the folders that they lay in."""
+    folders = {f"{folder}{os.sep}" for path in paths for folder in path.parents if folder.name}
+    if not folders:
+        return result
+    pattern = re.compile(rf"(?<![\w.-])({'|'.join(map(re.escape, sorted(folders, reverse=True)))})")
+    shown = copy.copy(result)
+    shown.notes = [pattern.sub("", line) for line in result.notes]
+    shown.row_names = [pattern.sub("", name) for name in result.row_names]
+    return shown
 
 
 def _folder(data: Data) -> str:

@@ -16,11 +16,12 @@ from naivete.core.data.arrow import as_text
 from naivete.core.model import Model
 from naivete.core.values.names import Names
 from naivete.io.modelfile import read_model
+from naivete.report.outline import Entry, Outline
 from naivete.terms.pixels.pixels import to_ascii
 from naivete.training.methods.images import ImageModel
 from naivete.wording import amount
 
-_TERMS, _VALUES, _CLASSES = 20, 24, 10
+_COLUMNS, _PAIRS, _VALUES, _CLASSES = 20, 5, 24, 10
 
 
 @click.command("show")
@@ -29,11 +30,12 @@ _TERMS, _VALUES, _CLASSES = 20, 24, 10
     "--row", metavar="COL=VALUE", multiple=True, help="Work out a row. Repeat it for each cell."
 )
 @click.option("--term", metavar="NAME", multiple=True, help="Show only this column or term.")
-@click.option("--all", "everything", is_flag=True, help="Show every term, value and class.")
+@click.option("--all", "everything", is_flag=True, help="Show every column, pair and class.")
 def command(model_path: str, row: Sequence[str], term: Sequence[str], everything: bool) -> None:
     """Print a model's priors and tables, or work one row out by hand.
 
-    Terms come in order of importance: how far each moves the log-odds of a typical row.
+    Columns come first, then pairs, each in order of importance: how far it moves the log-odds of
+    a typical row.
 
     \b
       naivete show weather.nb
@@ -45,15 +47,17 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
         work_out(model, row, None if everything else _CLASSES)
         return
     has_maps = isinstance(model, ImageModel) and not term
-    tables = [] if has_maps else model.tables()
+    outline = Outline() if has_maps else Outline.of(model)
+    listed = [*outline.columns, *outline.pairs]
+    shown = listed if everything else [*outline.columns[:_COLUMNS], *outline.pairs[:_PAIRS]]
     if term:
-        names = Names([str(table.term) for table in tables], "term", "The model")
-        tables = [tables[names.find(name)] for name in term]
-    shown = tables if everything or term else tables[:_TERMS]
+        every = model.view("term").terms
+        names = Names(list(map(str, every)), "term", "The model")
+        listed = shown = [Entry.of(model.table(every[names.find(name)])) for name in term]
     classes = np.sort(
         np.argsort(-model.class_weights, kind="stable")[: None if everything else _CLASSES]
     )
-    plain = "plain " * bool(model.parameters().get("plain"))
+    plain = "plain " if model.parameters().get("plain") else ""
     target = "" if model.target is None else f" for {model.target}"
     say(f"{plain}{model.estimator_name}{target}: {summary(model)}")
     _print_priors(model, classes)
@@ -63,14 +67,16 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
         _print_maps(cast(ImageModel, model), classes)
     if len(shown) > 1:
         heading("Terms, by importance")
-        lines = [(table.term, table.kind, f"{table.importance:.2f}") for table in shown]
+        lines = [(entry.term, entry.kind, f"{entry.importance:.2f}") for entry in shown]
         print_table(("term", "kind", "importance"), lines, left=2)
-    for table in shown:
-        print_term(table, model, classes, None if everything else _VALUES)
-    if len(shown) < len(tables) or len(classes) < len(model.labels):
+    if outline.n_larger and not term:
+        say(outline.larger_summary)
+    for entry in shown:
+        print_term(entry.table(), model, classes, None if everything else _VALUES)
+    if len(shown) < len(listed) or len(classes) < len(model.labels):
         say()
         say(
-            f"Shown: {len(shown):,} of {len(tables):,} terms and {len(classes):,} of "
+            f"Shown: {len(shown):,} of {len(listed):,} terms and {len(classes):,} of "
             f"{len(model.labels):,} classes. --all shows the rest, and --term NAME one term."
         )
     note(*model.notes)
@@ -89,7 +95,7 @@ def _print_priors(model: Model, classes: Array) -> None:
         ]
         for c, prior in zip(classes, priors, strict=True)
     ]
-    print_table(["class", "rows", "prior", *["cost if missed"] * (costs is not None)], lines)
+    print_table(["class", "rows", "prior", *([] if costs is None else ["cost if missed"])], lines)
 
 
 def _print_layers(model: Model) -> None:

@@ -1,7 +1,5 @@
 """What a model has learned about one term, printed as a textbook would."""
 
-from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,6 +12,7 @@ from naivete.core.model import Model
 from naivete.core.palette import contrasts
 from naivete.core.part import TermTable
 from naivete.core.table_model import TableModel
+from naivete.report.outline import coarser
 from naivete.wording import amount
 
 
@@ -24,7 +23,7 @@ def print_term(table: TermTable, model: Model, classes: Array, limit: int | None
         heading(f"{table.term} ({table.kind})")
         print_table(["", *names], _parameters(table, model, classes))
     if limit and table.kind == "binned" and len(table.values) > limit:
-        table = _with_wider_bins(table, limit // 2)
+        table = coarser(table, limit // 2)
     rows = _chosen_values(table, limit)
     if not rows:
         return
@@ -32,7 +31,8 @@ def print_term(table: TermTable, model: Model, classes: Array, limit: int | None
     if (counts := table.counts) is not None:
         heading(f"{table.term}: frequencies")
         lines = [(values[r], counts[r]) for r in rows]
-        lines += [("total", counts.sum(axis=0))] * (table.kind != "text")
+        if table.kind != "text":
+            lines.append(("total", counts.sum(axis=0)))
         cells = [[value, *map(amount, line[classes]), amount(line.sum())] for value, line in lines]
         print_table([*header, "total"], cells)
     if table.likelihoods is not None:
@@ -88,34 +88,6 @@ def _parameters(table: TermTable, model: Model, classes: Array) -> list[list[str
         [name, *(spell(name, value) for value in values[classes])]
         for name, values in table.parameters.items()
     ]
-
-
-def _with_wider_bins(table: TermTable, count: int) -> TermTable:
-    """Join neighbouring bins into `count` ranges, whose evidence is that of their mean row."""
-    assert table.counts is not None and table.evidence is not None
-    n_bins = len(table.values) - (table.values[-1] == "(missing)")
-    bounds = np.unique([*np.linspace(0, n_bins, count + 1).round().astype(int), len(table.values)])
-    counts = np.add.reduceat(table.counts, bounds[:-1])
-    weights = table.counts.sum(axis=1, keepdims=True) + 1e-9
-    evidence = np.add.reduceat(table.evidence * weights, bounds[:-1])
-    return replace(
-        table,
-        values=[
-            _span(table.values[start], table.values[stop - 1]) for start, stop in pairwise(bounds)
-        ],
-        counts=counts,
-        cuts=None,
-        likelihoods=counts / np.maximum(counts.sum(axis=0), 1e-300),
-        evidence=evidence / np.add.reduceat(weights, bounds[:-1]),
-    )
-
-
-def _span(first: str, last: str) -> str:
-    """Name the range from one bin to another, as in "up to 5", "6 to 8" or "9 or more"."""
-    start, end = first.split(" to ")[0], last.split(" to ")[-1]
-    if first == last:
-        return first
-    return f"{start} or {end.split(' or ')[1]}" if " or " in end else f"{start} to {end}"
 
 
 def _chosen_values(table: TermTable, limit: int | None) -> list[int]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from naivete.arrays import Floats
 from naivete.cli.terminal import note, print_table, say
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
@@ -16,7 +17,8 @@ from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.core.values.names import Names
 from naivete.errors import InputError
-from naivete.wording import quote, shortened
+from naivete.terms.text.reasons import written_words
+from naivete.wording import listing, quote, shortened
 
 _NEVER_SEEN = -200
 
@@ -43,7 +45,9 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
         factor = "p-value of {}"
     lines = [("base" if is_tuned else "prior P(class)", model.base)]
     for term, score in zip(model.terms, scores, strict=True):
-        if term in given:
+        if term in given and term in model.schema.of_kind("text"):
+            lines += _word_lines(model, row, term, score)
+        elif term in given:
             lines.append(("x " + factor.format(f"{term}={shortened(given[term], 30)}"), score))
         elif score.any():
             lines.append(
@@ -52,7 +56,9 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     lines.append(("= product", joint))
     print_table(["", *names], [[title, *map(_power, logs[classes])] for title, logs in lines])
     say()
-    terms = " + ".join(map(_power, joint[classes])) + " + ..." * (len(classes) < len(joint))
+    terms = " + ".join(map(_power, joint[classes])) + (
+        " + ..." if len(classes) < len(joint) else ""
+    )
     say(f"evidence = {terms} = {_power(evidence)}")
     likelihoods = scores.sum(axis=0)
     condition = ", ".join(f"{name}={value}" for name, value in given.items())
@@ -61,8 +67,36 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
             f"P({name} | {condition if len(condition) <= 40 else 'row'}) = {_power(model.base[c])}"
             f" x {_power(likelihoods[c])} / {_power(evidence)} = {_power(joint[c] - evidence)}"
         )
-    rule = " at the least expected cost" * bool(model.decision.costs)
+    rule = " at the least expected cost" if model.decision.costs else ""
     say(f"prediction{rule}: {as_text(model.predict(row).tolist()[0])}", bold=True)
+
+
+def _word_lines(
+    model: TableModel, row: Table, column: Name, score: Floats
+) -> list[tuple[str, Floats]]:
+    """Return a factor for each word or phrase. They multiply to the column's own `score`."""
+    items = next(part for part in model.parts if column in part.terms).items(row)
+    assert items is not None
+    words, evidence = items.describe(np.arange(len(items.rows))), items.evidence
+    text = row.strings(column)[0].as_py() or ""
+    written = written_words(text)
+    if unknown := [word for word in written if word not in words]:
+        note(f"Left out the words that the model does not know: {listing(unknown, 30)}.")
+    if model.method.is_tuned:
+        # Only ratios between classes count, and `score` is centred on the median class.
+        evidence = evidence - evidence.mean(axis=1, keepdims=True)
+        evidence += score.mean() / max(1, len(words))
+    elif model.parameters().get("alpha") == 0:
+        evidence = np.where((evidence < _NEVER_SEEN) & np.isinf(score), -np.inf, evidence)
+    places = {word: place for place, word in enumerate(written)}
+    lines = []
+    for i in sorted(range(len(words)), key=lambda i: places.get(words[i], len(places))):
+        word, times = shortened(words[i], 30), written[words[i]]
+        power = f"^{times}" if times > 1 else ""
+        lines.append(
+            (f"x {word}" if model.method.is_tuned else f"x P({word} | class){power}", evidence[i])
+        )
+    return lines
 
 
 def _parse(assignments: Sequence[str], model: TableModel) -> dict[Name, str]:

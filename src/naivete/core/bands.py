@@ -19,9 +19,9 @@ def even_bands(rows: Floats, most: int) -> Array:
     return np.unique((middles * most).astype(int), return_inverse=True)[1]
 
 
-def band_sums(bands: Array, values: Floats) -> Floats:
-    """Add up `values[level, ...]` in each band."""
-    sums = np.zeros((bands.max(initial=-1) + 1, *values.shape[1:]))
+def band_sums(bands: Array, values: Floats, least: int = 0) -> Floats:
+    """Add up `values[level, ...]` in each band, of which there are at `least` this many."""
+    sums = np.zeros((bands.max(initial=least - 1) + 1, *values.shape[1:]))
     np.add.at(sums, bands, values)
     return sums
 

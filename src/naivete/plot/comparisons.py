@@ -4,14 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from naivete.core.palette import BLUE, ORANGE
+from naivete.core.palette import GREY, SLATE
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.plot.style import INK, MUTED, axes, in_percent, legend, term_text, with_fonts
 from naivete.wording import percent
 
 MAX_BARS = 20
-MAX_COLUMNS = 15
+MAX_COLUMNS = 20
 
 
 @with_fonts
@@ -22,7 +22,7 @@ def accuracy_histogram(result: Evaluation, ax: Axes | None = None) -> Axes:
     step = np.diff(np.unique(accuracies)).min(initial=0.05)
     width = step * max(1, np.ceil(np.ptp(accuracies) / step / MAX_BARS))
     edges = np.arange(accuracies.min() - step / 2, accuracies.max() + width, width)
-    ax.hist(accuracies, edges.tolist(), color=BLUE, rwidth=0.9)
+    ax.hist(accuracies, edges.tolist(), color=SLATE, rwidth=0.9)
     mean = ax.axvline(result.accuracy, color=INK, linestyle="--", linewidth=1.2)
     legend(ax, [mean], [f"mean {percent(result.accuracy)}"])
     ax.set(xlabel="accuracy", ylabel="splits")
@@ -34,15 +34,15 @@ def accuracy_histogram(result: Evaluation, ax: Axes | None = None) -> Axes:
 
 @with_fonts
 def column_accuracies(result: Evaluation, ax: Axes | None = None) -> Axes:
-    """Draw the accuracy of each of the best columns alone, beside the baseline."""
+    """Draw the accuracy of each of the best-ranked columns alone, beside the baseline."""
     if not result.per_feature:
         raise InputError("No column was measured alone. Evaluate with per_feature=True.")
     ax, best = axes(ax, grid=None), dict(list(result.per_feature.items())[:MAX_COLUMNS])
     places = range(len(best))
-    ax.barh(places, list(best.values()), height=0.66, color=BLUE)
+    ax.barh(places, list(best.values()), height=0.66, color=SLATE)
     for place, accuracy in enumerate(best.values()):
         ax.text(1.02, place, percent(accuracy), va="center", color=MUTED)
-    baseline = ax.axvline(result.baseline, color=ORANGE, linestyle=":", linewidth=1.8)
+    baseline = ax.axvline(result.baseline, color=GREY, linestyle=":", linewidth=1.8)
     together = ax.axvline(result.accuracy, color=INK, linestyle="--", linewidth=1.2)
     legend(ax, [baseline, together], ["baseline", "all columns"])
     ax.set_yticks(places, [term_text(name, 22) for name in best])
@@ -57,10 +57,10 @@ def smoothing_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
     if not result.smoothing:
         raise InputError("No smoothing constants were compared. Evaluate with several alphas.")
     ax, lines = axes(ax), sorted(result.smoothing, key=lambda line: line.alpha)
-    handles = ax.plot([line.accuracy for line in lines], "o-", color=BLUE)
+    handles = ax.plot([line.accuracy for line in lines], "o-", color=SLATE)
     names = ["cross-validated"]
     if tested := [line.test_accuracy for line in lines if line.test_accuracy is not None]:
-        handles += ax.plot(tested, "s--", color=ORANGE)
+        handles += ax.plot(tested, "s--", color=GREY)
         names.append("test")
     picked = [line.picked for line in lines].index(True)
     handles += ax.plot(picked, lines[picked].accuracy, "o", color=INK, fillstyle="none", ms=13)

@@ -11,7 +11,16 @@ from naivete.arrays import Floats
 from naivete.core.palette import COLOURS, GREY, SLATE, SPARE, Palette
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
-from naivete.plot.style import DASHES, INK, axes, in_percent, legend, text, with_fonts
+from naivete.plot.style import (
+    DASHES,
+    INK,
+    axes,
+    distinct_texts,
+    in_percent,
+    legend,
+    text,
+    with_fonts,
+)
 
 MAX_POINTS = 300
 WEAKEST_CLASSES = 5
@@ -54,13 +63,13 @@ def _draw_curves(
 ) -> Axes:
     colours, sample = _chosen_classes(result), result.ranked
     ax = _unit_square(ax)
-    handles, names = [], []
+    handles, names, labels = [], [], distinct_texts([result.classes[code] for code in colours])
     for place, (code, colour) in enumerate(colours.items()):
         scores = result.log_odds[:, code]
         x, y, figure = curve(code, sample.truth == code, scores, sample_weight=sample.weights)
         dashes = DASHES[place % len(DASHES)]
         handles += ax.plot(*_thinned(x, y), color=colour, linestyle=dashes, linewidth=2)
-        names.append(figure if len(colours) == 1 else f"{text(result.classes[code])}: {figure}")
+        names.append(figure if len(colours) == 1 else f"{labels[place]}: {figure}")
     for point in (operating_point(line) for line in result.thresholds if line.in_use):
         if None not in point:
             handles += ax.plot(*point, "o", color=INK, markeredgecolor="white", markersize=8)

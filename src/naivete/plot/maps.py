@@ -62,7 +62,7 @@ def decision_regions(
     _scatter(ax, points, read_labels(y, None, len(table)), palette)
     ax.set(xlim=bounds[:2], xlabel=term_text(names[0], 44))
     ax.set(ylim=bounds[2:], ylabel=term_text(names[1]))
-    in_own_units(ax.xaxis)
+    in_own_units(ax.xaxis, bounds[:2])
     in_own_units(ax.yaxis)
     return ax
 

@@ -1,5 +1,7 @@
 """Curves over a column of numbers, in the column's own units."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -11,11 +13,24 @@ from naivete.core.model import Model
 from naivete.core.palette import Palette, contrasts
 from naivete.core.part import TermTable
 from naivete.core.statistics.moments import share
-from naivete.plot.style import DASHES, INK, MUTED, in_own_units, in_percent, legend, term_text, text
+from naivete.plot.style import (
+    DASHES,
+    INK,
+    MUTED,
+    class_names,
+    in_own_units,
+    in_percent,
+    legend,
+    term_text,
+)
 
 POINTS, HISTOGRAM_BINS = 160, 30
-# The curves span this many standard deviations, or all but this share of the rows at each end.
-REACH, TRIMMED = 3.3, 0.005
+# Bell curves span this many standard deviations.
+REACH = 3.3
+# A column's tails are squeezed if all but this share of the rows at each end fill little of it.
+TAIL, MIN_BODY = 0.03, 0.25
+# A bin with this share of the rows is a bar of its own.
+HEAVY = 0.15
 # Bell curves give boundless evidence far out, which would flatten the part that matters.
 MAX_EVIDENCE = 8.0
 
@@ -43,10 +58,42 @@ def _cumulative(table: TermTable) -> Floats:
     return np.cumsum(np.pad(table.counts[: len(table.edges) - 1], ((1, 0), (0, 0))), axis=0)
 
 
+class Squeeze(NamedTuple):
+    """An axis that is even within about `width` of the `centre`, and logarithmic beyond."""
+
+    centre: float
+    width: float
+
+    @classmethod
+    def of(cls, table: TermTable) -> "Squeeze | None":
+        if table.edges is None:
+            return None
+        rows, whole = _cumulative(table).sum(axis=1), np.ptp(table.edges)
+        low, centre, high = np.interp(np.array([TAIL, 0.5, 1 - TAIL]) * rows[-1], rows, table.edges)
+        if not high - low < MIN_BODY * whole:
+            return None
+        return cls(float(centre), float((high - low) / 4 or whole / 100))
+
+    def forward(self, values: Any) -> Floats:
+        return np.asarray(np.arcsinh((values - self.centre) / self.width))
+
+    def back(self, places: Any) -> Floats:
+        return np.asarray(self.centre + self.width * np.sinh(places))
+
+    def ticks(self, span: Span) -> list[float]:
+        """Return the shortest number near each of a few evenly spaced places."""
+        left, right = self.forward(np.array(span))
+        count = 5 if max(map(abs, span)) < 1e6 and self.width > 1e-3 else 3
+        step, ticks = (right - left) / count, []
+        for place in np.linspace(left + 0.1 * step, right - 0.3 * step, count):
+            nearby = [0.0, *(float(f"{self.back(place):.{n}g}") for n in range(1, 18))]
+            ticks.append(next(x for x in nearby if abs(self.forward(x) - place) < 0.2 * step))
+        return [tick for tick in ticks if span[0] <= tick <= span[1]]
+
+
 def _span(table: TermTable, palette: Palette, mark: float | None) -> Span:
     if table.edges is not None:
-        rows = _cumulative(table).sum(axis=1)
-        ends = np.interp(np.array([TRIMMED, 1 - TRIMMED]) * rows[-1], rows, table.edges)
+        ends = table.edges[[0, -1]]
     else:
         mean = table.parameters["mean"][palette.shown]
         is_count = table.kind == "poisson"
@@ -55,6 +102,12 @@ def _span(table: TermTable, palette: Palette, mark: float | None) -> Span:
         ends = np.maximum(ends, 0) if is_count else ends
     ends = np.append(ends, [] if mark is None else mark)
     margin = 0.02 * np.ptp(ends) or max(0.5, 1e-3 * abs(ends[0]))
+    if squeeze := Squeeze.of(table):
+        left, right = squeeze.forward(np.array([ends.min(), ends.max()]))
+        low, high = squeeze.back(
+            np.array([left, right]) + 0.02 * (right - left) * np.array([-1, 1])
+        )
+        return float(low), float(high)
     return float(ends.min() - margin), float(ends.max() + margin)
 
 
@@ -71,13 +124,13 @@ def _points(table: TermTable, palette: Palette, span: Span, mark: float | None) 
 
 
 def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float | None) -> Axes:
-    span, names = _span(table, palette, mark), [text(palette.labels[c]) for c in palette.shown]
+    span, names = _span(table, palette, mark), class_names(palette)
     if table.edges is None:
         x, law = _points(table, palette, span, mark), _law(table)
         heights = (law.pmf if table.kind == "poisson" else law.pdf)(x[:, np.newaxis])
         ax.set(yticks=[], ylabel="likelihood")
     else:
-        x, heights = _histograms(table, span)
+        x, heights = _histograms(table)
         ax.set_ylabel("share of the class")
         in_percent(ax.yaxis)
     handles = _class_lines(ax, x, heights, palette)
@@ -96,55 +149,71 @@ def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float 
     return _finish(ax, table, span, mark)
 
 
-def _histograms(table: TermTable, span: Span) -> tuple[Floats, Floats]:
-    """Return the outline of each class's histogram, over bins of one width."""
+def _histograms(table: TermTable) -> tuple[Floats, Floats]:
+    """Return the outline of each class's histogram. Bins are joined but never split."""
     assert table.edges is not None
-    below = _cumulative(table)
-    left, right = np.clip(span, table.edges[0], table.edges[-1])
-    edges = np.linspace(left, right, HISTOGRAM_BINS + 1)
-    counts = np.diff([np.interp(edges, table.edges, column) for column in below.T]).T
-    return _steps(edges, share(counts, below[-1]))
+    below, squeeze = _cumulative(table), Squeeze.of(table)
+    places = table.edges if squeeze is None else squeeze.forward(table.edges)
+    width, usual = np.ptp(places) / HISTOGRAM_BINS or 1.0, float(np.median(np.diff(places)))
+    # Bars of two whole numbers beside bars of three would draw a comb.
+    width = usual * np.ceil(width / usual) if 0 < usual < width else width
+    wanted = np.arange(places[1] - width * ((places[1] - places[0]) // width), places[-1], width)
+    nearest = np.abs(places - wanted[:, np.newaxis]).argmin(axis=1)
+    heavy = np.flatnonzero(np.diff(below.sum(axis=1)) > HEAVY * below[-1].sum())
+    kept = np.unique([0, *nearest, *heavy, *(heavy + 1), len(places) - 1])
+    return _steps(table.edges[kept], share(np.diff(below[kept], axis=0), below[-1]))
 
 
 def _steps(edges: Floats, values: Floats) -> tuple[Floats, Floats]:
     return np.repeat(edges, 2)[1:-1], np.repeat(values[: len(edges) - 1], 2, axis=0)
 
 
-def draw_evidence(ax: Axes, table: TermTable, model: Model, mark: float | None) -> Axes:
+def _evidence(table: TermTable, model: Model, span: Span, mark: float | None) -> tuple[Floats, ...]:
+    """Return points along a column, and the evidence for each class at them."""
+    if table.edges is not None and table.evidence is not None:
+        x, scores = _steps(np.array([span[0], *table.edges[1:-1], span[1]]), table.evidence)
+    else:
+        x = _points(table, Palette.of(model), span, mark)
+        scores = _scores(table, x[:, np.newaxis])
+    return x, contrasts(scores, model.class_weights)
+
+
+def strongest_evidence(table: TermTable, model: Model) -> float:
+    """Return how far from zero a column's evidence for the coloured classes reaches."""
+    palette = Palette.of(model)
+    if table.evidence is None:
+        strengths = _evidence(table, model, _span(table, palette, None), None)[1]
+    else:
+        strengths = contrasts(table.evidence, model.class_weights)
+    return float(np.abs(strengths[:, palette.shown]).max(initial=0))
+
+
+def draw_evidence(
+    ax: Axes, table: TermTable, model: Model, mark: float | None, limit: float
+) -> Axes:
     palette = Palette.of(model)
     span = _span(table, palette, mark)
-    if table.edges is not None and table.evidence is not None:
-        first, last = np.searchsorted(table.edges[1:-1], span)
-        edges = np.array([span[0], *table.edges[first + 1 : last + 1], span[1]])
-        x, scores = _steps(edges, table.evidence[first:])
-        margin = _steps(edges, margins(table)[first:])[1][:, -1]
-    else:
-        x = _points(table, palette, span, mark)
-        scores, margin = _scores(table, x[:, np.newaxis]), None
-    strengths = contrasts(scores, model.class_weights)
-    is_capped = np.abs(strengths[:, palette.shown]).max() > MAX_EVIDENCE
-    strengths = strengths.clip(-MAX_EVIDENCE, MAX_EVIDENCE)
-    names = [text(palette.labels[code]) for code in palette.shown]
+    x, strengths = _evidence(table, model, span, mark)
+    is_capped = np.abs(strengths[:, palette.shown]).max() > limit
+    names = class_names(palette)
     if len(model.labels) == len(palette.shown) == 2:
-        curve = strengths[:, 1]
+        curve = strengths[:, 1].clip(-limit, limit)
         ax.plot(x, curve, color=INK, linewidth=0.8)
         handles = [
             ax.fill_between(x, side(curve, 0), color=palette.colour(code), alpha=0.45, linewidth=0)
             for code, side in enumerate((np.minimum, np.maximum))
         ]
         texts = [f"for {name}" for name in names]
-        if margin is not None:
-            band = (curve - margin).clip(-MAX_EVIDENCE), (curve + margin).clip(max=MAX_EVIDENCE)
-            handles.append(ax.fill_between(x, *band, color=MUTED, alpha=0.18, linewidth=0))
+        if table.edges is not None:
+            margin = _steps(table.edges, margins(table))[1][:, 1]
+            low, high = ((strengths[:, 1] + own).clip(-limit, limit) for own in (-margin, margin))
+            handles.append(ax.fill_between(x, low, high, color=MUTED, alpha=0.18, linewidth=0))
             texts.append("95% band")
         legend(ax, handles, texts)
     else:
-        legend(ax, _class_lines(ax, x, strengths, palette), names)
-        for code in palette.shown:
-            in_favour = np.maximum(strengths[:, code], 0)
-            ax.fill_between(x, in_favour, color=palette.colour(code), alpha=0.13, linewidth=0)
+        legend(ax, _class_lines(ax, x, strengths.clip(-limit, limit), palette), names)
     ax.axhline(0, color=MUTED, linewidth=0.8)
-    ax.set_ylabel(f"evidence, capped at {MAX_EVIDENCE:g}" if is_capped else "evidence")
+    ax.set_ylabel(f"evidence, capped at {limit:g}" if is_capped else "evidence")
     in_own_units(ax.yaxis)
     return _finish(ax, table, span, mark)
 
@@ -168,6 +237,11 @@ def _class_lines(ax: Axes, x: Floats, values: Floats, palette: Palette) -> list[
 def _finish(ax: Axes, table: TermTable, span: Span, mark: float | None) -> Axes:
     if mark is not None:
         ax.axvline(mark, color=INK, linewidth=1.2)
-    ax.set(xlim=span, xlabel=term_text(table.term, 48))
-    in_own_units(ax.xaxis)
+    if squeeze := Squeeze.of(table):
+        ax.set_xscale("function", functions=(squeeze.forward, squeeze.back))
+    in_own_units(ax.xaxis, span)
+    if squeeze:
+        ax.set_xticks(squeeze.ticks(span))
+    name = f"{term_text(table.term, 34)} (tails squeezed)" if squeeze else term_text(table.term, 48)
+    ax.set(xlim=span, xlabel=name)
     return ax

@@ -11,8 +11,9 @@ from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
 
 from naivete.core.model import Model
+from naivete.core.palette import Palette
 from naivete.errors import InputError
-from naivete.wording import shortened, term_name
+from naivete.wording import printable, shortened, term_name
 
 Arguments = ParamSpec("Arguments")
 
@@ -36,6 +37,21 @@ def text(value: object, limit: int = 28) -> str:
     return shortened(value, limit).replace("$", r"\$")
 
 
+def distinct_texts(values: Sequence[object], limit: int = 28) -> list[str]:
+    """Shorten names so that no two read alike: by dropping their middles, or else numbering."""
+    full = [printable(value) for value in values]
+    head = (limit - 1) // 2
+    middles = [n if len(n) <= limit else f"{n[:head]}…{n[head + 1 - limit :]}" for n in full]
+    numbered = [f"{shortened(name, limit - 4)} #{place}" for place, name in enumerate(full)]
+    choices = [shortened(name, limit) for name in full], middles, numbered
+    best = next(names for names in choices if len(set(names)) >= len(set(full)))
+    return [text(name, limit + 8) for name in best]
+
+
+def class_names(palette: Palette) -> list[str]:
+    return distinct_texts([palette.labels[code] for code in palette.shown])
+
+
 def term_text(term: object, limit: int = 28) -> str:
     return text(term_name(term, limit), limit)
 
@@ -57,6 +73,7 @@ def axes(ax: Axes | None, grid: str | None = "y") -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color("#c5cbd3")
     ax.tick_params(length=0, pad=5, labelcolor=MUTED)
+    ax.tick_params(axis="x", pad=7)  # Clear of the lowest label on the other axis.
     ax.set_axisbelow(True)
     for axis in (ax.xaxis, ax.yaxis):
         axis.label.set_color(MUTED)
@@ -115,7 +132,8 @@ def in_percent(*chosen: Any) -> None:
         )
 
 
-def in_own_units(axis: Any) -> None:
-    """Spell ticks in full, with no offset or power of ten in a corner."""
-    axis.get_major_locator().set_params(nbins=6)
+def in_own_units(axis: Any, span: Sequence[float] = (0, 1)) -> None:
+    """Spell ticks in full, with no offset or power of ten in a corner. Long ones are fewer."""
+    are_short = max(map(abs, span)) < 1e5 and span[1] - span[0] > 0.01
+    axis.get_major_locator().set_params(nbins=6 if are_short else 3)
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value + 0.0:,.12g}"))

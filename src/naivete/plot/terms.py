@@ -18,6 +18,8 @@ from naivete.plot.style import (
     GRID,
     SLANTED,
     axes,
+    class_names,
+    distinct_texts,
     held_model,
     in_percent,
     legend,
@@ -54,12 +56,25 @@ def distribution(model: Any, term: Any, mark: float | None = None, ax: Axes | No
 
 
 @with_fonts
-def evidence(model: Any, term: Any, mark: float | None = None, ax: Axes | None = None) -> Axes:
-    """Draw how far each value of a term moves the log-odds of each class against the rest."""
+def evidence(
+    model: Any,
+    term: Any,
+    mark: float | None = None,
+    ax: Axes | None = None,
+    limit: float | None = None,
+) -> Axes:
+    """Draw how far each value of a term moves the log-odds of each class against the rest.
+
+    `limit` fixes the axis of a curve, so that several columns can share one scale.
+    """
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
     if numbers.is_curve(table):
-        ax = numbers.draw_evidence(axes(ax), table, held, _drawable(mark))
+        ax = numbers.draw_evidence(
+            axes(ax), table, held, _drawable(mark), limit or numbers.MAX_EVIDENCE
+        )
+        if limit:
+            ax.set_ylim(-1.04 * limit, 1.04 * limit)
         return _with_dates(ax, held, table)
     assert table.evidence is not None
     strengths = contrasts(table.evidence, held.class_weights)
@@ -87,7 +102,9 @@ def _with_dates(ax: Axes, model: Model, table: TermTable) -> Axes:
         return ax
     (left, right), schema = ax.get_xlim(), model.schema
     if schema.types[schema.names.index(table.term)] == "time" and abs(right) > LONGEST_DURATION:
-        ticks = np.linspace(left, right, 7)[1::2]
+        scale = ax.xaxis.get_transform()
+        start, stop = scale.transform([left, right]).tolist()
+        ticks = scale.inverted().transform(np.linspace(start, stop, 7)[1::2])
         unit: Any = "D" if right - left > 6 * 86_400 else "m"
         names = np.datetime_as_string(ticks.astype("datetime64[s]"), unit)
         ax.set_xticks(ticks, [name.replace("T", "\n") for name in names])
@@ -101,14 +118,14 @@ def _grouped_bars(ax: Axes, names: dict[int, str], lengths: np.ndarray, palette:
         ax.barh(
             places - 0.4 + rank * height, bars, height, align="edge", color=palette.colour(code)
         )
-    ax.set_yticks(places, [text(name, 22) for name in names.values()])
+    ax.set_yticks(places, distinct_texts(list(names.values()), 22))
     ax.set_ylim(len(names) - 0.5, -0.5)
     class_legend(ax, palette)
 
 
 def class_legend(ax: Axes, palette: Palette) -> None:
     patches = [Patch(color=palette.colour(code)) for code in palette.shown]
-    legend(ax, patches, [text(palette.labels[code]) for code in palette.shown])
+    legend(ax, patches, class_names(palette))
 
 
 def _pair_map(ax: Axes, table: TermTable, strengths: np.ndarray, palette: Palette) -> Axes:

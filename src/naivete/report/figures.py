@@ -20,7 +20,12 @@ from naivete.plot.style import SIZE
 
 LARGEST_PICTURE = 128
 # Text stays text, so the browser's fonts draw it, in any script.
-SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "svg.hashsalt": "naivete", "font.size": 10.5}
+SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "naivete",
+    "font.size": 10.5,
+    "font.sans-serif": ["DejaVu Sans"],
+}
 
 
 def svg(draw: Callable[..., Axes], *arguments: Any, height: float = SIZE[1]) -> Markup:
@@ -37,7 +42,24 @@ def svg(draw: Callable[..., Axes], *arguments: Any, height: float = SIZE[1]) -> 
     opening, body = written.getvalue().split("<svg", 1)[1].split(">", 1)
     view_box = re.findall(r'viewBox="[^"]*"', opening)[0]
     # Each figure numbers its groups from 1, and a page's ids must differ.
-    return Markup(f"<svg {view_box}>" + re.sub(r'<g id="[^"]*"', "<g", body))
+    return Markup(f"<svg {view_box}>" + re.sub(r'<g id="[^"]*"', "<g", _compact(body)))
+
+
+def _compact(body: str) -> str:
+    """Spell paths to a tenth of a point, and their level and upright steps by one number."""
+
+    def path(match: re.Match[str]) -> str:
+        steps, last = [], ["", ""]
+        for command, *numbers in map(str.split, filter(str.strip, match[2].splitlines())):
+            point = [f"{float(number):.1f}".removesuffix(".0") for number in numbers]
+            if command != "L" or (point[0] != last[0] and point[1] != last[1]):
+                steps.append(command + " ".join(point))
+            elif point != last:
+                steps.append(f"H{point[0]}" if point[1] == last[1] else f"V{point[1]}")
+            last = point[-2:] or ["", ""]
+        return f'{match[1]} d="{"".join(steps)}"'
+
+    return re.sub(r">\n\s*<", "><", re.sub(r'(<path(?: id="\w+")?) d="([^"]*)"', path, body))
 
 
 def picture(shades: Array, colours: Colormap) -> str:

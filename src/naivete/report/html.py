@@ -1,11 +1,32 @@
 """Templates, in which every value is escaped."""
 
+import math
 from functools import cache
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from naivete.wording import amount, percent, shortened, term_name
+
+MAX_LOG_ODDS = math.log(999_000)
+
+
+def _odds(log_odds: float) -> str:
+    if abs(log_odds) > MAX_LOG_ODDS:
+        return "over a million to 1" if log_odds > 0 else "1 to over a million"
+    ratio = f"{float(f'{math.exp(abs(log_odds)):.3g}'):,g}"
+    return f"{ratio} to 1" if log_odds >= 0 else f"1 to {ratio}"
+
+
+def _place(value: float, scale: float) -> int:
+    """Return the percentage of a bar's width, whose middle is zero."""
+    return round(50 + 50 * max(-1, min(1, value / scale)))
+
+
+def _breakable(text: str) -> Markup:
+    """Let a long name wrap after an underscore, rather than inside a word."""
+    return escape(text).replace("_", Markup("_<wbr>"))
 
 
 @cache
@@ -19,7 +40,10 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters |= {
         "amount": amount,
+        "odds": _odds,
         "percent": percent,
+        "place": _place,
+        "breakable": _breakable,
         "short": shortened,
         "term": term_name,
     }

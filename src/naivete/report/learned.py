@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,20 +17,22 @@ from naivete.core.part import TermTable
 from naivete.core.table_model import TableModel
 from naivete.evaluation.study import Study
 from naivete.plot.maps import bounds_of
-from naivete.plot.numbers import is_curve
+from naivete.plot.numbers import MAX_EVIDENCE, is_curve, strongest_evidence
 from naivete.report import terms
 from naivete.report.figures import svg
 
-MAX_TERMS = 8
+# The most important columns are drawn, and more of them get a table. Pages then stay small.
+MAX_DRAWN, MAX_CARDS = 100, 250
+FEW_COLUMNS = 8
 # A column of numbers with this few values reads better as a table than as a curve.
-FEW_LEVELS = 5
-CURVE_HEIGHT = 2.7
+FEW_LEVELS = 8
+CURVE_HEIGHT = 2.5
 MAX_REGION_ROWS = 50_000
 
 
 @dataclass
 class TermCard:
-    """One term, as figures, as a frequency table, or as lists of words."""
+    """One column: its figures, its values with their counts, or its lists of words."""
 
     table: TermTable
     marked: str | None
@@ -44,29 +47,35 @@ class Regions(NamedTuple):
     test: Markup
 
 
+def evidence_scale(model: TableModel, tables: Sequence[TermTable]) -> float:
+    """Return the evidence that fills a bar or an axis, which is the same on every card."""
+    columns = [table for table in tables if table.kind not in terms.WORD_KINDS]
+    reaches = [strongest_evidence(table, model) for table in columns[:MAX_DRAWN]]
+    return min(MAX_EVIDENCE, max([1.0, *map(math.ceil, reaches)]))
+
+
 def term_cards(
-    model: TableModel, tables: Sequence[TermTable], row: Mapping[Name, Any]
+    model: TableModel, tables: Sequence[TermTable], row: Mapping[Name, Any], scale: float
 ) -> list[TermCard]:
-    """Describe the most important columns, and of the other terms those among the first few."""
-    columns = set(model.schema.names)
-    chosen = [t for rank, t in enumerate(tables) if t.term in columns or rank < MAX_TERMS // 2]
-    useful = [table for table in chosen[:MAX_TERMS] if table.importance > 0] or chosen[:1]
-    return [_card(model, table, row.get(table.term)) for table in useful]
+    return [
+        _card(model, table, row.get(table.term), rank, scale) for rank, table in enumerate(tables)
+    ]
 
 
-def _card(model: TableModel, table: TermTable, value: Any) -> TermCard:
+def _card(model: TableModel, table: TermTable, value: Any, rank: int, scale: float) -> TermCard:
     card = TermCard(table, None if is_missing(value) else as_text(value))
     if table.kind in terms.WORD_KINDS:
         card.words, card.marked = terms.telling_words(table, model), None
-    elif is_curve(table) and not 0 < len(table.values) <= FEW_LEVELS:
+        return card
+    if table.counts is not None:
+        card.lines = terms.value_lines(table, model)
+    if is_curve(table) and not 0 < len(table.values) <= FEW_LEVELS and rank < MAX_DRAWN:
         mark = None if card.marked is None else to_number(value, table.term)
-        plots = (plot.distribution, plot.evidence)
         height = CURVE_HEIGHT + 0.12 * len(Palette.of(model).shown)
+        plots: list[Any] = [partial(plot.evidence, limit=scale)]
+        if rank < FEW_COLUMNS:
+            plots.insert(0, plot.distribution)
         card.figures = [svg(draw, model, table, mark, height=height) for draw in plots]
-    else:
-        card.lines = terms.frequency_lines(table, model)
-        if len(table.axes) == 2 and len(table.values) > terms.MAX_VALUES:
-            card.figures, card.lines = [svg(plot.evidence, model, table)], card.lines[:8]
     return card
 
 
@@ -74,7 +83,7 @@ def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Reg
     """Fit the first split on its two most important columns of numbers, and map its decisions."""
     types = dict(zip(model.schema.names, model.schema.types, strict=True))
     numbers = [t for t in tables if is_curve(t) and types.get(t.term) == "number"]
-    chosen = [table.term for table in sorted(numbers[:MAX_TERMS], key=_is_mostly_one_value)[:2]]
+    chosen = [table.term for table in sorted(numbers[:FEW_COLUMNS], key=_is_mostly_one_value)[:2]]
     if len(chosen) < 2:
         return None
     train, test = (

@@ -2,12 +2,12 @@
 
 from naivete.core.model import Model
 from naivete.report.html import render
+from naivete.report.outline import Outline
 from naivete.report.terms import ranking
-
-MAX_TERMS = 15
 
 
 def model_html(model: Model) -> str:
-    """Return an HTML fragment that ranks the model's terms by importance."""
-    tables = model.tables()
-    return render("notebook.html", model=model, ranked=ranking(tables[:MAX_TERMS]), n=len(tables))
+    """Return an HTML fragment that ranks the model's columns by importance, and then its pairs."""
+    outline = Outline.of(model)
+    n_terms = len(outline.columns) + len(outline.pairs)
+    return render("notebook.html", model=model, outline=outline, ranked=ranking(outline), n=n_terms)

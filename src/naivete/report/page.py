@@ -4,14 +4,13 @@ import os
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import numpy as np
 from markupsafe import Markup
 
 import naivete
 from naivete import plot
 from naivete.core.data.blocks import Name
 from naivete.core.explanation import Reason
-from naivete.core.palette import Palette
+from naivete.core.palette import SPARE, Palette
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation import summary
@@ -19,15 +18,18 @@ from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import measure_columns
 from naivete.io.atomic import replacing
-from naivete.plot.comparisons import MAX_COLUMNS
+from naivete.plot.confusion import matrix_height
 from naivete.report import learned, pictures, terms
+from naivete.report.chosen import explain_row
 from naivete.report.figures import svg
 from naivete.report.html import render
+from naivete.report.outline import Outline
+from naivete.report.pairs import pair_grids
 from naivete.report.tints import Run, tinted_texts
 from naivete.training.methods.images import ImageModel
 
-MAX_RANKED = 15
-MAX_CLASS_LINES = 500
+MAX_PAIRS = 200
+MAX_LINES = 500
 MAX_ROWS, MAX_PICTURES = 8, 24
 MIN_SPLITS_TO_PLOT = 8
 # Unasked, columns are measured alone only if that takes about a second.
@@ -40,6 +42,10 @@ class MistakeCard(NamedTuple):
     reasons: list[Reason]
     texts: list[list[Run]]
     pictures: list[str]
+    # Of what spoke for the predicted class, and for the true one.
+    colours: tuple[str, str]
+    # How many rows of the true class were given the predicted one.
+    alike: float
 
 
 def write_report(
@@ -51,11 +57,13 @@ def write_report(
 ) -> None:
     """Write an HTML page that needs no network, with each plot that applies.
 
-    `row` is marked on the columns' curves: a mapping, or the index of a row that was evaluated.
+    `row` is explained, and marked on the curves: a mapping, or the index of an evaluated row.
     """
     if not isinstance(result, Evaluation):
         raise InputError("A report is written from what naivete.evaluate returns.")
-    model, marked = result.model, _marked_row(result, row)
+    model, chosen = result.model, None if row is None else explain_row(result, row)
+    if not result.columns_alone and _are_columns_quick(result):
+        result.columns_alone = measure_columns(result)
     page = render(
         "report.html",
         result=result,
@@ -65,30 +73,21 @@ def write_report(
         title=title or "Model report",
         version=naivete.__version__,
         summary=summary,
-        most_class_lines=MAX_CLASS_LINES,
+        most_lines=MAX_LINES,
         figures=_figures(result),
         mistakes=_mistake_cards(result),
-        row_name=result.row_name(row) if isinstance(row, int | np.integer) else "The chosen row",
-        **_learned(result, marked),
+        chosen=chosen,
+        **_learned(result, {} if chosen is None else chosen.cells),
     )
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
 
 
-def _marked_row(result: Evaluation, row: Any) -> Mapping[Name, Any]:
-    if row is None or hasattr(row, "items"):
-        return {} if row is None else dict(row.items())
-    rows = result.rows_at_hand
-    if rows is None or row not in rows.rows:
-        raise InputError(f"There is no labelled row {row!r} to mark. Rows count from 0.")
-    return rows.cells(int((rows.rows == row).argmax()))
-
-
 def _figures(result: Evaluation) -> dict[str, Markup]:
-    is_wide = sum(len(str(label)) + 5 for label in result.classes) > 45
     figures = {
-        "confusion": svg(plot.confusion_matrix, result, height=4.0 if is_wide else 2.9),
+        "confusion": svg(plot.confusion_matrix, result, height=matrix_height(len(result.classes))),
         "reliability": svg(plot.reliability_curve, result),
+        "answered": svg(plot.answered_curve, result, height=2.6),
     }
     if result.auc is not None:
         height = 3.3 if result.positive is not None else 3.7
@@ -99,11 +98,6 @@ def _figures(result: Evaluation) -> dict[str, Markup]:
         figures["histogram"] = svg(plot.accuracy_histogram, result)
     if result.smoothing:
         figures["smoothing"] = svg(plot.smoothing_curve, result, height=2.8)
-    if not result.per_feature and _are_columns_quick(result):
-        result.columns_alone = measure_columns(result)
-    if len(result.per_feature) > 1:
-        height = 1.0 + 0.27 * min(len(result.per_feature), MAX_COLUMNS)
-        figures["columns"] = svg(plot.column_accuracies, result, height=height)
     return figures
 
 
@@ -118,29 +112,40 @@ def _are_columns_quick(result: Evaluation) -> bool:
 
 
 def _learned(result: Evaluation, row: Mapping[Name, Any]) -> dict[str, Any]:
-    model, study = result.model, result.study
-    shown: dict[str, Any] = {"maps": [], "ranked": [], "cards": [], "regions": None}
+    model, study, rows = result.model, result.study, result.rows_at_hand
+    shown: dict[str, Any] = {"maps": [], "ranked": [], "cards": [], "pairs": [], "regions": None}
     if isinstance(model, ImageModel):
-        rows = result.mistakes[0].source if result.mistakes else result.rows_at_hand
+        rows = result.mistakes[0].source if result.mistakes else rows
         example = None if rows is None else rows.data
-        return shown | {"maps": pictures.class_maps(model, example)}
+        return shown | {"maps": pictures.class_maps(model, example), "outline": Outline()}
     assert isinstance(model, TableModel)
-    tables = model.tables()
+    outline = Outline.of(model)
+    tables = [entry.table() for entry in outline.columns[: learned.MAX_CARDS]]
+    scale = learned.evidence_scale(model, tables)
+    rows = rows if study is None else study.dataset
+    if outline.pairs and rows is not None:
+        shown["pairs"] = list(pair_grids(model, outline.pairs[:MAX_PAIRS], rows))
     return shown | {
-        "ranked": terms.ranking(tables[:MAX_RANKED]),
-        "n_terms": len(tables),
-        "cards": learned.term_cards(model, tables, row),
+        "outline": outline,
+        "scale": scale,
+        "counted": terms.counted_classes(model),
+        "ranked": terms.ranking(outline),
+        "cards": learned.term_cards(model, tables, row, scale),
         "regions": study and learned.regions(study, model, tables),
     }
 
 
 def _mistake_cards(result: Evaluation) -> list[MistakeCard]:
-    if isinstance(result.model, ImageModel):
-        return [
-            MistakeCard(m, result.row_name(m.row), [], [], pictures.mistake_pictures(m))
-            for m in result.mistakes[:MAX_PICTURES]
-        ]
-    return [
-        MistakeCard(m, result.row_name(m.row), m.reasons(), tinted_texts(m), [])
-        for m in result.mistakes[:MAX_ROWS]
-    ]
+    has_pictures, palette = isinstance(result.model, ImageModel), Palette.of(result.model)
+
+    def card(mistake: Mistake) -> MistakeCard:
+        title, classes = result.row_name(mistake.row), (mistake.predicted, mistake.actual)
+        wrong, right = SPARE[:2] if palette.is_partial else map(palette.colour_of, classes)
+        predicted, actual = map(result.classes.index, classes)
+        rest = (wrong, right), result.confusion[actual, predicted] / result.passes
+        if has_pictures:
+            drawn = pictures.mistake_pictures(mistake, wrong, right)
+            return MistakeCard(mistake, title, [], [], drawn, *rest)
+        return MistakeCard(mistake, title, mistake.reasons(), tinted_texts(mistake), [], *rest)
+
+    return list(map(card, result.varied_mistakes(MAX_PICTURES if has_pictures else MAX_ROWS)))

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.colors import LinearSegmentedColormap
 from scipy.ndimage import gaussian_filter
 
 from naivete.arrays import Array, Floats
@@ -37,8 +38,8 @@ def class_maps(model: ImageModel, example: Array | None) -> list[ClassMaps]:
     ]
 
 
-def mistake_pictures(mistake: Mistake) -> list[str]:
-    """Return the image, and a map of what spoke for the wrong class and for the right one."""
+def mistake_pictures(mistake: Mistake, wrong: str, right: str) -> list[str]:
+    """Return the image, and a map of what spoke for the `wrong` class and the `right` one."""
     images, model = mistake.data, mistake.model
     assert isinstance(model, ImageModel)
     image = images[0].astype(np.float64)
@@ -48,7 +49,8 @@ def mistake_pictures(mistake: Mistake) -> list[str]:
         maps, position = model.evidence_maps(images)[0], model.labels.index
         evidence = maps[..., position(mistake.predicted)] - maps[..., position(mistake.actual)]
         # Neighbouring pixels pull both ways, and only their sum tells the reader anything.
-        drawn.append(picture(_centred(gaussian_filter(evidence, len(image) / 70)), DIVERGING))
+        colours = LinearSegmentedColormap.from_list("", [right, "white", wrong])
+        drawn.append(picture(_centred(gaussian_filter(evidence, len(image) / 70)), colours))
     return drawn
 
 

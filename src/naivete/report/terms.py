@@ -1,15 +1,18 @@
 """A model's terms as the lines of HTML tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from naivete.core.effect import margins
 from naivete.core.model import Model
-from naivete.core.palette import Palette, contrasts
+from naivete.core.palette import contrasts
 from naivete.core.part import TermTable
+from naivete.report.outline import Outline, coarser
 
-MAX_VALUES, MAX_RANGES = 12, 25
+MAX_VALUES, MAX_RANGES, MAX_COUNTED = 24, 10, 3
+RANKED_COLUMNS, RANKED_PAIRS = 15, 5
 MAX_WORDS, MAX_WORD_CLASSES = 96, 12
 WORD_KINDS = ("text", "counts")
 
@@ -24,13 +27,16 @@ class Ranked(NamedTuple):
 
 
 class Value(NamedTuple):
-    """One value of a term, with its count in each shown class and the class that it favours."""
+    """One value of a term, with its counts, and its evidence toward a class give or take `margin`.
+
+    Of two classes, that is always the last; of more, the one that the value favours most.
+    """
 
     name: str
     counts: Sequence[float]
-    favours: int
-    strength: float
-    length: float
+    toward: int
+    evidence: float
+    margin: float
 
 
 class Words(NamedTuple):
@@ -38,32 +44,32 @@ class Words(NamedTuple):
     words: Sequence[tuple[str, float]]
 
 
-def ranking(tables: Sequence[TermTable]) -> list[Ranked]:
-    greatest = max((table.importance for table in tables), default=0.0) or 1.0
-    return [Ranked(t.term, t.kind, t.importance, t.importance / greatest) for t in tables]
+def ranking(outline: Outline) -> list[Ranked]:
+    entries = [*outline.columns[:RANKED_COLUMNS], *outline.pairs[:RANKED_PAIRS]]
+    greatest = max((entry.importance for entry in entries), default=0.0) or 1.0
+    return [Ranked(e.term, e.kind, e.importance, e.importance / greatest) for e in entries]
 
 
-def frequency_lines(table: TermTable, model: Model) -> list[Value]:
-    """Return the commonest values, or without counts the strongest."""
-    assert table.evidence is not None
-    counts, shown = table.counts, Palette.of(model).shown
-    if counts is None:
-        order = np.argsort(-np.ptp(table.evidence, axis=1), kind="stable")
-    else:
-        order = np.argsort(-counts.sum(axis=1), kind="stable")
-    lines = order[: MAX_RANGES if table.kind == "binned" else MAX_VALUES]
-    strengths = contrasts(table.evidence[lines], model.class_weights)
-    favours, strongest = strengths.argmax(axis=1), strengths.max(axis=1)
-    lengths = strongest / max(strongest.max(initial=0.0), 1.0)
-    values = {
-        line: Value(
-            table.values[line], [] if counts is None else counts[line, shown].tolist(), *facts
-        )
-        for line, *facts in zip(lines, favours.tolist(), strongest, lengths, strict=True)
-    }
-    # Ranges of numbers and short lists read best in their own order.
-    is_ordered = table.kind == "binned" or len(order) <= 3
-    return [values[line] for line in (sorted(values) if is_ordered else values)]
+def counted_classes(model: Model) -> list[int]:
+    """Return the classes that get a column of counts each. More would not fit a phone."""
+    return list(range(len(model.labels))) if len(model.labels) <= MAX_COUNTED else []
+
+
+def value_lines(table: TermTable, model: Model) -> list[Value]:
+    """Return a column's ranges, or its commonest values and the rest."""
+    if table.cuts is not None or len(table.values) > 3:
+        table = coarser(table, MAX_VALUES if table.cuts is None else MAX_RANGES)
+    return list(described(table, model))
+
+
+def described(table: TermTable, model: Model) -> Iterator[Value]:
+    assert table.evidence is not None and table.counts is not None
+    strengths, bands = contrasts(table.evidence, model.class_weights), margins(table)
+    classes = counted_classes(model)
+    for line, name in enumerate(table.values):
+        toward = 1 if len(model.labels) == 2 else int(strengths[line].argmax())
+        counts = table.counts[line, classes].tolist() or [float(table.counts[line].sum())]
+        yield Value(name, counts, toward, strengths[line, toward], bands[line, toward])
 
 
 def telling_words(table: TermTable, model: Model) -> list[Words]:

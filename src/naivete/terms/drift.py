@@ -35,7 +35,8 @@ SLICE_ROWS, SLICE_CELLS = 1 << 16, 1 << 22
 class ColumnDrift:
     """`unseen` and `missing` are shares of the new rows.
 
-    By chance alone, `psi` is about `noise` times a chi-squared variable of this `freedom`.
+    By chance alone, `psi` is about `noise` times a chi-squared variable of this `freedom`, and
+    `shift`, which says how far the ranks of a column of numbers have moved, a standard score.
     """
 
     column: Name
@@ -44,6 +45,7 @@ class ColumnDrift:
     missing: float
     freedom: int
     noise: float
+    shift: float = 0.0
 
 
 class Watch(Protocol):
@@ -81,11 +83,15 @@ class Drift:
         """Return the columns whose index is over `max_psi`, and beyond what chance explains."""
         from scipy.special import chdtri
 
-        chance = FALSE_ALARMS / max(1, len(self.columns))
+        chance = FALSE_ALARMS / max(1, 2 * len(self.columns))
         return [
             own.column
             for own in self.columns
-            if own.psi > max(max_psi, own.noise * chdtri(max(1, own.freedom), chance))
+            if own.psi > max_psi
+            and (
+                own.psi > own.noise * chdtri(max(1, own.freedom), chance)
+                or own.shift**2 > chdtri(1, chance)
+            )
         ]
 
     def records(self) -> list[dict[str, Any]]:
@@ -100,6 +106,16 @@ def stability_index(trained: Floats, new: Floats) -> tuple[float, int]:
     least = 0.5 / max(2.0, min(trained.sum(), new.sum()))
     ratios = np.maximum(found, least) / np.maximum(expected, least)
     return float((found - expected) @ np.log(ratios)), int(occurs.sum()) - 1
+
+
+def _rank_shift(counts: Floats) -> float:
+    """Return the rank-sum test's standard score, for `counts[band, trained or new]`."""
+    both, sizes = counts.sum(axis=1), counts.sum(axis=0)
+    if not sizes.all() or np.count_nonzero(both) < 2:
+        return 0.0
+    ranks = (both.cumsum() - both / 2) / both.sum() - 0.5
+    trained, new = ranks @ counts / sizes
+    return float((new - trained) / np.sqrt(ranks**2 @ both / both.sum() * _noise(*sizes)))
 
 
 def _watch(part: Part, model: TableModel) -> Watch:
@@ -139,8 +155,8 @@ class _Levels:
         of_code = np.append([-1, -1], np.arange(len(table.counts)))
         return cls(table.term, table.counts.sum(axis=1), of_code, is_ordered=False)
 
-    def compare(self, by_code: Floats, n_trained: float) -> tuple[float, int]:
-        """Return the index over about ten bands, with one more for missing cells."""
+    def compare(self, by_code: Floats, n_trained: float) -> tuple[float, int, float]:
+        """Return the index over about ten bands, with one more for missing; and the shift."""
         unseen, missing, known = self.of_code[0], self.of_code[1], self.of_code[2:]
         new = np.bincount(known + 1, by_code[2:], len(self.trained) + 1)
         rest, new, trained = by_code[0] + new[0], new[1:], self.trained.copy()
@@ -158,7 +174,8 @@ class _Levels:
         rare = pairs[is_rare].sum(axis=0) + np.array([0, rest])
         bands = band_sums(even_bands(pairs[~is_rare, 0], BANDS), pairs[~is_rare])
         counts = np.vstack([bands, rare, absent.round(6)])
-        return stability_index(counts[:, 0], counts[:, 1])
+        shift = _rank_shift(bands) if self.is_ordered else 0.0
+        return *stability_index(counts[:, 0], counts[:, 1]), shift
 
 
 class _Counted:
@@ -186,9 +203,11 @@ class _Counted:
 
     def columns(self, n_trained: float, n_rows: int) -> Iterator[ColumnDrift]:
         for place, levels in self.levels.items():
-            psi, freedom = levels.compare(self.counts[place], n_trained)
+            psi, freedom, shift = levels.compare(self.counts[place], n_trained)
             unseen, missing = (self.counts[place][:2] / n_rows).tolist()
-            yield ColumnDrift(levels.name, psi, unseen, missing, freedom, _noise(n_trained, n_rows))
+            yield ColumnDrift(
+                levels.name, psi, unseen, missing, freedom, _noise(n_trained, n_rows), shift
+            )
 
 
 class _Moments:
@@ -250,7 +269,8 @@ class _Moments:
             return shift**2, 1.0
         kurtosis = fourth - 4 * shift * third + 6 * shift**2 * second - 3 * shift**4
         apart = (variance + 1 / variance - 2 + shift**2 * (1 + 1 / variance)) / 2
-        return apart, max(1.0, (kurtosis / variance**2 - 1) / 2)
+        # A few far-off training rows, which a sample may lack, can make most of the variance.
+        return apart, max(1.0, (kurtosis / variance**2 - 1) / 2) / min(1.0, variance)
 
 
 class _Bag:

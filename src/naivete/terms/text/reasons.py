@@ -1,5 +1,6 @@
 """Split the evidence of texts among their words, and find a model's most telling words."""
 
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.kernels.ngrams import OUTLINE
 from naivete.terms.text.scoring import WordWeights, match
-from naivete.terms.text.tokenizer import Texts, Tile, cut_tiles, read_ngrams
+from naivete.terms.text.tokenizer import Texts, Tile, cut_tiles, read_ngrams, spell
 from naivete.terms.text.vocabulary import Vocabulary, VocabularyBuilder
 
 # A table lists about this many words, and at least a few for each class.
@@ -62,3 +63,9 @@ def telling_words(source: WordWeights) -> Array:
         best = np.argpartition(shortfall, size - 1)[:size]
         lists.append(named[best[np.argsort(shortfall[best], kind="stable")]])
     return np.array(list(dict.fromkeys(np.transpose(lists).ravel().tolist())), np.intp)
+
+
+def written_words(text: str) -> Counter[str]:
+    """Count the plain model's words in one text, in the order in which they first occur."""
+    keys, _, spans, stream = read_ngrams(cut_tiles(text)[0], rich=False)
+    return Counter(spell(stream[start:stop].tobytes()) for start, stop in spans[: len(keys)])
