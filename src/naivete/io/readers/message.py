@@ -12,7 +12,7 @@ from fast_mail_parser import ParseError, PyLazyMail, parse_email, parse_many
 from selectolax.lexbor import LexborHTMLParser
 
 # The characters that are read of a body's text, of its links, and of its HTML.
-MAX_TEXT = 8000
+MAX_TEXT = 4000
 MAX_LINKS = 4000
 MAX_HTML = 200_000
 # A browser's rules take quadratic time on deep nesting.
@@ -86,13 +86,13 @@ def _fields(mail: PyLazyMail, may_be_report: bool = True) -> tuple[str, ...]:
             if may_be_report and plain and plain[0].startswith("Spam detection software, running"):
                 return _fields(inner, may_be_report=False)
             plain, html = plain + inner.text_plain, html + inner.text_html
-    texts = ["\n".join(plain)[:MAX_HTML]]
+    texts = ["\n".join(plain)]
     links: list[str] = []
     if html:
         text, links = _read_html("\n".join(html)[:MAX_HTML])
         texts.append(text)
     for place, text in enumerate(texts):
-        pieces = _LINK.split(text)
+        pieces = _LINK.split(text.lstrip()[: MAX_TEXT + MAX_LINKS])
         texts[place] = " ".join(pieces[::2]).strip()[:MAX_TEXT].replace("\r", "")
         links += pieces[1::2]
     listed = "\n".join(links)[:MAX_LINKS]
