@@ -154,13 +154,16 @@ class Config:
     # An n-gram's rate grows with its log-ratio plus the floor, and halves at this count.
     online_floor: float = 0.5
     online_halving: float = 200.0
+    # That count grows in proportion for texts of more n-grams, and for more classes, than these.
+    online_length: int = 150
+    online_classes: int = 8
     # A further rate, over the square of the n-gram's count.
     rare_rate: float = 0.0
     # What takes the place of those once this share of the latest rows was predicted wrongly.
     corrected_share: float = 0.7
-    correction_rate: float = 0.1
-    correction_margin: float = 0.0
-    correction_rare_rate: float = 60.0
+    correction_rate: float = 0.3
+    correction_margin: float = 0.5
+    correction_rare_rate: float = 150.0
     # A batch that lacks some classes takes shorter steps, and gives back this much of their drift.
     lopsided_rate: float = 0.15
     lopsided_return: float = 1.15

@@ -138,7 +138,9 @@ def _learn(
     old, new = (_log_ratios(own, progress.shares, config) for own in (counts, counts + added))
     # A class's first rows are left to naive Bayes: until then it has no weights to correct.
     if progress.shares[labels.codes].all() and np.count_nonzero(progress.shares) > 1:
-        variances = _variances(new, counts + added, added, config)
+        variances = _variances(
+            new, counts + added, added, len(corpus.ids) / len(labels.codes), config
+        )
         if lacking is None:
             _descend(corpus, labels, log_priors + offset, variances, weights, config)
         else:
@@ -175,15 +177,21 @@ def _log_ratios(counts: Array, shares: Floats, config: Config) -> Floats:
     return np.asarray(np.log((1 + counts / inside) / (1 + rest / outside)) * (shares > 0))
 
 
-def _variances(ratios: Floats, counts: Floats, added: Floats, config: Config) -> Floats:
-    """A weight moves far if its n-gram tells the classes apart, and has seldom been seen."""
-    ones = np.ones(counts.shape[1])
+def _variances(
+    ratios: Floats, counts: Floats, added: Floats, length: float, config: Config
+) -> Floats:
+    """A weight moves far if its n-gram tells the classes apart, and has seldom been seen.
+
+    One sighting says less in a text of great `length`, or among many classes.
+    """
+    ones, long = np.ones(counts.shape[1]), max(1, length / config.online_length)
     variances: Floats = np.abs(ratios) + config.online_floor
     variances *= np.sqrt(variances)
-    rate = config.online_rate / (2 if len(ones) == 2 else 1)
+    rate = config.online_rate * np.sqrt(long) / (2 if len(ones) == 2 else 1)
     mean = (variances @ ones) @ (added @ ones) / (len(ones) * added.sum())
     seen = (counts @ ones)[:, np.newaxis]
-    variances *= rate / mean / (1 + seen / config.online_halving)
+    halving = config.online_halving * long * max(1, len(ones) / config.online_classes)
+    variances *= rate / mean / (1 + seen / halving)
     variances += config.rare_rate / np.maximum(seen, 1) ** 2
     return variances
 
