@@ -11,6 +11,7 @@ from naivete.core.batch import Batch, make_batch
 from naivete.core.forms.scorer import Scorer
 from naivete.core.terms import Terms
 from naivete.terms.binned.terms import CellSums
+from naivete.terms.weighted import Weighted
 from naivete.training.config import Config
 from naivete.training.methods.images import make_image_batch
 from naivete.training.source import in_memory
@@ -26,6 +27,8 @@ def cases():
             model = method.summarize(batch)
         # Those only refine tables that the draft holds.
         state = [terms for terms in model.state if not isinstance(terms, CellSums)]
+        if name == "default":
+            state.append(Weighted(state[0], 0.5))
         yield from ((terms, Batch(model.prepare(data), batch.labels)) for terms in state)
 
 

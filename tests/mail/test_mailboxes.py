@@ -133,3 +133,10 @@ def test_texts_and_tables_that_look_a_little_like_mail_are_not_mail():
         "m.nb"
     )
     assert len(predictions("m.nb", "mail")) == 80
+
+
+def test_a_filter_may_start_from_one_message():
+    frame, model = read_mail("mail").sample(frac=1, random_state=0), NaiveBayes()
+    for row in range(50):
+        model.partial_fit(frame[row : row + 1], frame["class"][row : row + 1])
+    assert model.score(frame[50:], frame["class"][50:]) > 0.9

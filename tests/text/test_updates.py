@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from cli.running import run
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.metrics import log_loss
 from text.messages import messages
 
@@ -118,3 +119,22 @@ def test_a_model_of_format_1_is_refused():
     model = load(Path(__file__).parents[1] / "modelfile/version-1/default.nb")
     with pytest.raises(InputError, match=r"0\.1\.0.*Train it again"):
         model.partial_fit(TABLE, LABELS)
+
+
+def test_counted_words_keep_counting_beside_other_columns(tmp_path):
+    words = CountVectorizer(max_features=100).fit(TEXTS)
+
+    def table(texts):
+        frame = pd.DataFrame(
+            words.transform(texts).toarray(), columns=words.get_feature_names_out()
+        )
+        return frame.assign(note=[text[-9:] for text in texts])
+
+    kinds = dict.fromkeys(words.get_feature_names_out(), "counts") | {"note": "text"}
+    first = (np.arange(2000) < 300) & (LABELS != "c1")
+    X, whole = table(TEXTS), NaiveBayes(columns=kinds)
+    NaiveBayes(columns=kinds).fit(X[first], LABELS[first]).save(tmp_path / "m.nb")
+    model = load(tmp_path / "m.nb").partial_fit(X[~first], LABELS[~first])
+    tables = [each.model_.table("counts") for each in (model, whole.fit(X, LABELS))]
+    assert tables[0].counts.sum(axis=0) == pytest.approx(tables[1].counts.sum(axis=0))
+    assert model.score(table(NEW), TRUTH) > whole.score(table(NEW), TRUTH) - 0.03

@@ -11,9 +11,9 @@ from naivete.core.batch import Batch
 from naivete.core.conformal import HeldOut, Truths
 from naivete.core.method import Method
 from naivete.core.model import Model
-from naivete.core.part import Part
 from naivete.core.statistics.fold import placed
 from naivete.terms.text.terms import NgramPart
+from naivete.terms.weighted import Weighted
 from naivete.training.config import Config
 from naivete.training.sample import Sample
 from naivete.training.targets import Targets
@@ -36,18 +36,20 @@ class Draft:
     tested: tuple[Array, Targets] | None = field(default=None, kw_only=True)
 
     def finish(self, counted: Model) -> Model:
-        """Turn the counts of all rows into weighted parts, and let go of the state."""
+        """Turn the counts of all rows into parts. Weighted terms stay, if the model learns more."""
         places, n_classes = counted.classes.searchsorted(self.model.classes), len(counted.classes)
-        parts: list[Part] = []
-        for terms in counted.state:
-            own = terms.parts(counted.method.smoothing, counted.class_weights)
-            weight = self.weights.get(terms.name)
-            parts += own if weight is None else [part.scaled(weight) for part in own]
+        weighted = [
+            Weighted(t, self.weights[t.name]) if t.name in self.weights else t
+            for t in counted.state
+        ]
+        kept = [t for t in weighted if isinstance(t, Weighted) and counted.can("update")]
+        alpha, class_weights = counted.method.smoothing, counted.class_weights
+        parts = [p for t in weighted if t not in kept for p in t.parts(alpha, class_weights)]
         parts += [text.with_classes(places, n_classes) for text in self.texts]
         offsets = placed(self.offsets, places, n_classes, axis=0)
         return replace(
             counted,
-            state=(),
+            state=tuple(kept),
             tuned=tuple(parts),
             offsets=offsets,
             held_out=self._held_out(counted.class_weights[places]),

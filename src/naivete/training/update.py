@@ -21,22 +21,24 @@ from naivete.wording import listing
 
 def update_tuned(model: TableModel, batch: Batch, config: Config) -> TableModel:
     """Return the model after one more batch, whose classes may be new."""
-    _check_columns(model, config)
+    _check_columns(model, batch, config)
     model = with_classes(model, batch.labels.classes)
     batch = Batch(model.prepare(batch.data), batch.labels.among(model.classes))
     class_weights = model.class_weights + batch.labels.class_weights
 
     scores = _held_out(model, batch, class_weights)
     parts = [_updated(model, part, batch, scores, config) for part in model.tuned]
-    return replace(model, class_weights=class_weights, tuned=tuple(parts))
+    state = tuple(terms.merge(terms.summarize(batch)) for terms in model.state)
+    return replace(model, class_weights=class_weights, state=state, tuned=tuple(parts))
 
 
-def _check_columns(model: TableModel, config: Config) -> None:
+def _check_columns(model: TableModel, batch: Batch, config: Config) -> None:
     """Columns that a few rows could not tell from constants would be lost for good."""
     chosen, n_rows = cast(Any, model.method).columns, model.class_weights.sum()
     if n_rows >= config.min_stacked_rows or isinstance(chosen, str):
         return
-    if lost := [name for name in model.schema.of_kind("ignore") if name not in (chosen or ())]:
+    meant = {*(chosen or ()), *batch.data.kinds}
+    if lost := [name for name in model.schema.of_kind("ignore") if name not in meant]:
         raise InputError(
             f"The model was fitted on too few rows to use {listing(lost)}, and an update cannot "
             "bring a column back. Start with a larger batch, or use the plain model, which learns "
@@ -61,6 +63,7 @@ def with_classes(model: TableModel, others: Array) -> TableModel:
     return replace(
         model,
         classes=classes,
+        state=tuple(terms.with_classes(places, n_classes) for terms in model.state),
         class_weights=placed(model.class_weights, places, n_classes, axis=0),
         offsets=None if model.offsets is None else placed(model.offsets, places, n_classes, axis=0),
         tuned=tuple(_widened(part, places, n_classes, priors) for part in model.tuned),

@@ -30,16 +30,18 @@ class Training:
 def encode_model(model: Model, encoder: ValueEncoder) -> dict[str, Any]:
     training = Training(*(getattr(model, each.name) for each in fields(Training)))
     sections = {"scoring": model.scoring, "training": training, "state": model.state or None}
-    return {name: encoder.encode(section) for name, section in sections.items()}
+    encoded = {name: encoder.encode(section) for name, section in sections.items()}
+    return encoded | ({"n_tuned": len(model.tuned)} if model.state and model.tuned else {})
 
 
 def decode_model(sections: dict[str, Any], decoder: ValueDecoder) -> Model:
-    """A model with a state makes its parts from that, since it may learn more first."""
+    """A model with a state makes all but its first `n_tuned` parts from that, as it learns more."""
     import_records(sections["training"]["method"]["type"])
     training, state = decoder.decode(sections["training"]), decoder.decode(sections["state"])
     if not (isinstance(training, Training) and is_of_type(state, tuple[Terms, ...] | None)):
         raise TypeError("Its sections hold something else.")
-    scoring = decoder.decode(sections["scoring"] | ({"parts": []} if state else {}))
+    parts = sections["scoring"]["parts"][: sections.get("n_tuned", 0) if state else None]
+    scoring = decoder.decode(sections["scoring"] | {"parts": parts})
     own = field_values(training) | {"classes": scoring.classes, "tuned": scoring.parts}
     if scoring.schema is not None:
         own["schema"] = scoring.schema
