@@ -33,9 +33,9 @@ def pack(path, messages):
     Path(path).unlink()
 
 
-def from_windows(path, messages):
+def resave(path, messages, line_end):
     write_box("mbox", path, messages)
-    Path(path).write_bytes(b"\xef\xbb\xbf" + Path(path).read_bytes().replace(b"\n", b"\r\n"))
+    Path(path).write_bytes(b"\xef\xbb\xbf" + Path(path).read_bytes().replace(b"\n", line_end))
 
 
 LAYOUTS = {
@@ -45,7 +45,8 @@ LAYOUTS = {
     "bare mboxes": lambda label, messages: write_box("mbox", f"other/{label}", messages),
     "mboxes in folders": lambda label, messages: write_box("mbox", f"other/{label}/a", messages),
     "compressed": lambda label, messages: pack(f"other/{label}.mbox", messages),
-    "from Windows": lambda label, messages: from_windows(f"other/{label}.mbox", messages),
+    "from Windows": lambda label, messages: resave(f"other/{label}.mbox", messages, b"\r\n"),
+    "from an old Mac": lambda label, messages: resave(f"other/{label}", messages, b"\r"),
 }
 
 

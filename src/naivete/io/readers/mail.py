@@ -43,7 +43,7 @@ def is_mail(path: Path) -> bool:
     if _MESSAGE_NAME.search(path.name) or _MBOX_NAME.search(path.name):
         return True
     with unpacked(path, str(path)) as (stream, _):
-        head = stream.read(HEAD_BYTES).lstrip(_PADDING)
+        head = _with_line_feeds(stream.read(HEAD_BYTES)).lstrip(_PADDING)
     if _FIRST.match(head):
         return True
     block = _HEADER_BLOCK.match(head)
@@ -182,10 +182,10 @@ def _split(file: MailFile) -> Iterator[tuple[bytes, float]]:
         size = os.fstat(small.fileno()).st_size
         data = small.read(min(size, PIECE_BYTES))
     if len(data) == size and not data.startswith(_PACKED):
-        yield from _cut(file, data, iter(()))
+        yield from _cut(file, _with_line_feeds(data), iter(()))
         return
     with unpacked(file.path, file.name) as (stream, raw):
-        blocks = iter(partial(stream.read, PIECE_BYTES), b"")
+        blocks = map(_with_line_feeds, iter(partial(stream.read, PIECE_BYTES), b""))
         rest = ((block, min(raw.tell() / size, 0.999)) for block in blocks)
         yield from _cut(file, next(blocks, b""), rest)
 
@@ -215,6 +215,11 @@ def _cut(
         data, share = b"".join((kept, data[end:], more[0])), more[1]
         start, searched = 0, len(kept)
     yield _unescaped(data[start:]), 1.0
+
+
+def _with_line_feeds(data: bytes) -> bytes:
+    """Old Macs end lines with a carriage return alone."""
+    return data if b"\n" in data else data.replace(b"\r", b"\n")
 
 
 def _unescaped(message: bytes) -> bytes:
