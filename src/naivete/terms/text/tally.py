@@ -60,10 +60,15 @@ class TallyBuilder:
         return len(self._words)
 
     def count(self, ngrams: Ngrams, labels: Labels) -> None:
-        ids = self._with_room(self._words.add(ngrams.keys, ngrams.spans, ngrams.stream))
         codes, weights = np.array(labels.codes), np.array(labels.weights)  # One signature.
+        ids = self.mark(ngrams, weights)
         count_ids(ids, ngrams.bounds, codes, weights, self._counts)
+
+    def mark(self, ngrams: Ngrams, weights: Floats) -> Codes:
+        """Add to the marks alone, the first of which is a count. Return the ids."""
+        ids = self._with_room(self._words.add(ngrams.keys, ngrams.spans, ngrams.stream))
         mark_ids(ids, ngrams.keys, ngrams.bounds, weights, self._marks)
+        return ids
 
     def add(self, tally: Tally) -> None:
         ids = self._with_room(self._words.add_all(tally.words))
@@ -78,7 +83,7 @@ class TallyBuilder:
         check_size(len(self), n_classes)
         if len(self) > room:
             # Pages of zeros take no memory until they are written.
-            size = min(2 * len(self), MAX_COUNTS // n_classes)
+            size = min(2 * len(self), MAX_COUNTS // max(1, n_classes))
             counts, marks = np.zeros((size, n_classes)), np.zeros((size, 3))
             counts[:room], marks[:room] = self._counts, self._marks
             self._counts, self._marks = counts, marks

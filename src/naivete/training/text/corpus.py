@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
-from naivete.core.data.labels import UNWEIGHTED, Labels
+from naivete.core.data.labels import Labels
 from naivete.kernels.ngrams import OUTLINE
 from naivete.kernels.vocabulary import count_ids
 from naivete.parallel import map_items
@@ -71,8 +71,8 @@ def commonest(counts: Floats, most: int) -> Array:
 
 def choose_ngrams(texts: Texts, ranks: Array, n_classes: int) -> tuple[Vocabulary, Floats]:
     """Return the most frequent n-grams, and their marks."""
-    words, counts, marks = _survey(texts, ranks)
-    counts = np.where(np.diff(words.edges) > MAX_NGRAM_BYTES, 0, counts[:, 0])
+    words, _, marks = _survey(texts, ranks)
+    counts = np.where(np.diff(words.edges) > MAX_NGRAM_BYTES, 0, marks[:, 0])
     wanted = max(int((counts > 1).sum()), min(int((counts > 0).sum()), SMALL_VOCABULARY))
     chosen = commonest(counts, min(wanted, ngram_limit(n_classes)))
     # An outline was named by one word that had it, which may be a rare and private one.
@@ -84,10 +84,9 @@ def _survey(texts: Texts, ranks: Array) -> Tally:
     order = np.argsort(ranks, kind="stable")
     sizes = text_bytes(texts)[order]
     order = order[sizes.cumsum() - sizes < SURVEY_BYTES]
-    one_class = Labels(np.zeros(1), np.zeros(len(order), np.int32), UNWEIGHTED)
-    builder = TallyBuilder(1)
+    builder = TallyBuilder(0)
     for tile in cut_tiles(texts.take(order)):
-        builder.count(read_ngrams(tile, rich=True), one_class.take(tile.rows))
+        builder.mark(read_ngrams(tile, rich=True), np.empty(0))
         if len(builder) > SURVEY_NGRAMS:
             break
     return builder.finish()
