@@ -1,6 +1,8 @@
-"""The drop-in estimators beside scikit-learn's: python benchmarks/drop_ins.py [WORD...]
+"""The drop-in estimators beside their peers: python benchmarks/drop_ins.py [WORD...]
 
-Words choose the cases whose names hold one of them.
+Words choose the cases whose names hold one of them. Each ratio is over the faster of
+scikit-learn and, for predictions from an array of floats, onnxruntime running skl2onnx's graph of
+scikit-learn's model. A star marks the cells in which that was onnxruntime.
 """
 
 import statistics
@@ -9,7 +11,9 @@ import tracemalloc
 from functools import partial
 
 import numpy as np
+import onnxruntime
 import scipy.sparse
+import skl2onnx
 import sklearn.naive_bayes
 from shapes import (
     as_arrow,
@@ -21,12 +25,22 @@ from shapes import (
     labels,
     normal,
     words,
+    zipf_words,
 )
 from timing import duration, header, ratio, row, seconds
 
 import naivete
+from naivete.parallel.allowance import allowed_threads
 
 F = np.asfortranarray
+# The Gaussian graph holds rows x columns x classes numbers, and the categorical one a number for
+# each row and level. Beyond this many, they are timed on the first rows, and scaled.
+GRAPH_NUMBERS = 20_000_000
+
+
+def counts32(rows, columns):
+    return codes(rows, columns, 4, np.uint8).astype(np.float32)
+
 
 # name: (maker of the input, number of classes)
 HEADLINE = {
@@ -41,6 +55,7 @@ GRID = {
     "Gaussian, 10k x 20": (lambda: normal(10_000, 20), 1000),
     "Gaussian, 200 x 100k": (lambda: normal(200, 100_000), 2),
     "Gaussian, float32, 300k x 40": (lambda: normal(300_000, 40, np.float32), 5),
+    "Gaussian, float32 F order, 300k x 40": (lambda: F(normal(300_000, 40, np.float32)), 5),
     "Gaussian, F order, 300k x 40": (lambda: F(normal(300_000, 40)), 5),
     "Gaussian, pandas, 300k x 40": (lambda: as_pandas_of_two_types(normal(300_000, 40)), 5),
     "Gaussian, polars, 300k x 40": (lambda: as_polars(normal(300_000, 40)), 5),
@@ -50,15 +65,21 @@ GRID = {
     "Multinomial, 2M x 3": (lambda: codes(2_000_000, 3, 9), 2),
     "Multinomial, float64, 50k x 500": (lambda: codes(50_000, 500, 4) * 1.0, 10),
     "Multinomial, float64, 10k x 500": (lambda: codes(10_000, 500, 4) * 1.0, 1000),
+    "Multinomial, float32, 50k x 500": (lambda: counts32(50_000, 500), 10),
+    "Multinomial, float32, 30k x 784": (lambda: counts32(30_000, 784), 2),
+    "Multinomial, float32, 10k x 500": (lambda: counts32(10_000, 500), 150),
     "Multinomial, F order, 50k x 500": (lambda: F(codes(50_000, 500, 4) * 1.0), 10),
     "Multinomial, int64, 200 x 100k": (lambda: codes(200, 100_000, 4), 5),
     "Multinomial, CSR 200k x 50k": (lambda: words(200_000, 50_000, 30, np.int64), 2),
     "Multinomial, CSR 20k x 5k": (lambda: words(20_000, 5000, 30), 1000),
+    "Multinomial, Zipf CSR 200k x 50k": (lambda: zipf_words(200_000, 50_000, 40), 8),
     "Multinomial, CSC 200k x 50k": (lambda: words(200_000, 50_000, 30).tocsc(), 8),
     "Complement, float32 CSR 200k x 50k": (lambda: words(200_000, 50_000, 30, np.float32), 8),
     "Bernoulli, 150 x 4": (lambda: bits(150, 4), 3),
     "Bernoulli, bool, 500k x 60": (lambda: bits(500_000, 60).view(bool), 10),
     "Bernoulli, float32 F order, 100k x 200": (lambda: F(normal(100_000, 200, np.float32)), 3),
+    "Bernoulli, float32, 50k x 500": (lambda: counts32(50_000, 500), 10),
+    "Bernoulli, Zipf CSR 200k x 50k": (lambda: zipf_words(200_000, 50_000, 40), 2),
     "Bernoulli, CSR 200k x 50k": (lambda: words(200_000, 50_000, 30), 8),
     "Categorical, 150 x 4": (lambda: codes(150, 4, 5), 3),
     "Categorical, 2M x 3": (lambda: codes(2_000_000, 3, 5), 2),
@@ -82,6 +103,24 @@ def calls(estimator, X, y):
         "partial_fit, 100 rows": partial(learner.partial_fit, few, their_labels),
         "predict_proba, 1 row": partial(model.predict_proba, first),
     }
+
+
+def runtime_seconds(model, X):
+    """Return onnxruntime's time for each call that it has. One graph gives both answers."""
+    if not isinstance(X, np.ndarray) or X.dtype.kind != "f":
+        return {}
+    per_row = sum(getattr(model, "n_categories_", ())) + np.size(getattr(model, "theta_", 0))
+    some = X[: max(1, GRAPH_NUMBERS // per_row)]
+    some = some if len(some) == len(X) else some.copy("K")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = allowed_threads()
+    # Its idle threads would otherwise spin on the cores that naivete is timed on next.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    graph = skl2onnx.to_onnx(model, X[:1], options={"zipmap": False}).SerializeToString()
+    run = partial(onnxruntime.InferenceSession(graph, options).run, None)
+    whole = seconds(partial(run, {"X": some}), 0.1) * len(X) / len(some)
+    one = seconds(partial(run, {"X": X[:1].copy()}), 0.05)
+    return {"predict": whole, "predict_proba": whole, "predict_proba, 1 row": one}
 
 
 def size_in_bytes(X):
@@ -114,13 +153,19 @@ def compare(name, make, n_classes, with_memory):
     }
     both = times["fit"][0] + times["predict"][0]
     times["fit, then predict"] = (both, seconds(ours["fit, then predict"], 0.1))
-    cells = [f"{ratio(*times[call])} ({duration(times[call][1])})" for call in ours]
+    runtime = runtime_seconds(theirs["predict"].func.__self__, X)
+    cells, ratios = [], []
+    for call in ours:
+        peer, own = times[call]
+        best = min(peer, runtime.get(call, peer))
+        cells.append(f"{ratio(best, own)}{'*' if best < peer else ''} ({duration(own)})")
+        ratios.append((peer / own, best / own))
     if with_memory:
         speeds = [size_in_bytes(X) / times[call][1] / 1e9 for call in ("fit", "predict")]
         cells += ["{:.0f}, {:.0f}".format(*speeds)]
         cells += [f"{extra_memory(getattr(naivete, family), X, y):.0%}"]
     row(f"{name}; {n_classes:,} classes", *cells)
-    return [peer / own for peer, own in times.values()]
+    return ratios
 
 
 def main(wanted):
@@ -131,8 +176,12 @@ def main(wanted):
         for name, case in cases.items():
             if not wanted or any(word in name for word in wanted):
                 ratios += compare(name, *case, with_memory=bool(extras))
-    mean = statistics.geometric_mean(ratios)
-    print(f"\nGeometric mean of {len(ratios)} ratios: {mean:.1f}x. Lowest: {min(ratios):.1f}x.")
+    for peer, own in zip(
+        ("scikit-learn", "the faster peer"), zip(*ratios, strict=True), strict=True
+    ):
+        mean = statistics.geometric_mean(own)
+        print(f"\nGeometric mean of {len(own)} ratios over {peer}: {mean:.1f}x.", end=" ")
+        print(f"Lowest: {min(own):.1f}x.")
 
 
 if __name__ == "__main__":

@@ -34,6 +34,18 @@ def words(rows, columns, per_row, dtype=np.float64):
     return matrix
 
 
+def zipf_words(rows, columns, per_row):
+    """Counts of words whose frequency falls as one over their rank, in a shuffled vocabulary."""
+    ranks = np.exp(random.random(rows * per_row, np.float32) * np.log(columns)).astype(np.int32) - 1
+    indices = random.permutation(columns).astype(np.int32)[ranks]
+    pointers = np.arange(rows + 1, dtype=np.int32) * per_row
+    matrix = scipy.sparse.csr_matrix(
+        (np.ones(len(ranks), np.int64), indices, pointers), (rows, columns)
+    )
+    matrix.sum_duplicates()
+    return matrix
+
+
 def named(matrix):
     return {f"x{j}": np.ascontiguousarray(column) for j, column in enumerate(matrix.T)}
 

@@ -5,7 +5,7 @@ A record's name and its field names are part of the file format.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, TypeVar, cast, dataclass_transform
 
 import numpy as np
 
@@ -58,10 +58,8 @@ def require(condition: object, what: str) -> None:
 
 def require_array(array: object, shape: tuple[int | None, ...], dtype: type = np.float64) -> None:
     """Require an array of this type and shape, where None stands for any length."""
-    require(
-        isinstance(array, np.ndarray)
-        and array.dtype == dtype
-        and array.ndim == len(shape)
-        and all(wanted in (None, got) for wanted, got in zip(shape, array.shape, strict=True)),
-        "an array has the wrong type or shape",
-    )
+    fits = isinstance(array, np.ndarray) and array.dtype == dtype and array.ndim == len(shape)
+    if fits and (found := cast(Any, array).shape) != shape:
+        for wanted, got in zip(shape, found, strict=True):
+            fits &= wanted is None or wanted == got
+    require(fits, "an array has the wrong type or shape")

@@ -143,6 +143,8 @@ class Model(ABC):
 
     def with_classes(self, others: Array) -> Self:
         """Return the model with these classes too, each with no rows if it is new."""
+        if others is self.classes:
+            return self
         classes, places, _ = unite_classes(self.classes, others)
         if len(classes) == len(self.classes):
             return self

@@ -89,9 +89,11 @@ class DropIn(WithColumns[DropInModel]):
                 f"in the initial classes {declared}"
             )
         model = self.method().summarize_block(block, labels.among(declared), names)
-        return (
-            model if earlier is None else replace(model, decision=earlier.decision).merge(earlier)
-        )
+        if earlier is None:
+            return model
+        if earlier.decision is not model.decision:
+            model = replace(model, decision=earlier.decision)
+        return model.merge(earlier)
 
     def merge(self, other: Self) -> Self:
         """Return a new estimator, as if fitted on the rows of both, with this one's parameters."""

@@ -1,4 +1,4 @@
-"""The machine code of the functions in `lanes` and `scalars`. LLVM lowers it on any processor."""
+"""The machine code of the functions in `lanes`, `strips` and `scalars`, for any processor."""
 
 from typing import Any
 
@@ -8,9 +8,11 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from naivete.kernels.lanes import LANES, ROW_LANES
+from naivete.kernels.strips import SQUARE, STRIP
 
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _ROW_VECTOR = ir.VectorType(ir.FloatType(), ROW_LANES)
+_STRIP_VECTOR = ir.VectorType(ir.DoubleType(), STRIP)
 _INT = ir.IntType(32)
 
 
@@ -21,10 +23,11 @@ class _Lanes(types.Type):  # type: ignore[misc]
 @register_model(_Lanes)
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, lanes_type: Any) -> None:
-        super().__init__(manager, lanes_type, _ROW_VECTOR if lanes_type == _ROW else _VECTOR)
+        super().__init__(manager, lanes_type, _VECTORS[lanes_type])
 
 
-_LANES, _ROW = _Lanes("lanes"), _Lanes("row_lanes")
+_LANES, _ROW, _STRIP = _Lanes("lanes"), _Lanes("row_lanes"), _Lanes("strip")
+_VECTORS = {_LANES: _VECTOR, _ROW: _ROW_VECTOR, _STRIP: _STRIP_VECTOR}
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -32,30 +35,116 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(array.data, [arguments[1]])
 
 
-def _load(_: Any, array: Any, index: Any) -> Any:
+def _load_doubles(builder: Any, address: Any, dtype: Any, count: int) -> Any:
+    """Read numbers of any type as a vector of doubles."""
+    pointer = ir.VectorType(address.type.pointee, count).as_pointer()
+    numbers = builder.load(builder.bitcast(address, pointer), align=dtype.bitwidth // 8)
+    if isinstance(dtype, types.Float):
+        widen = builder.fpext
+    else:
+        widen = builder.sitofp if dtype.signed else builder.uitofp
+    return widen(numbers, ir.VectorType(ir.DoubleType(), count))
+
+
+def _loading(kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments)
-        return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+        return _load_doubles(builder, address, signature.args[0].dtype, _VECTORS[kind].count)
 
-    return _LANES(array, types.int64), generate
+    return intrinsic(lambda _, array, index: (kind(array, types.int64), generate))
 
 
 def _store(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
-        builder.store(arguments[2], builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+        builder.store(arguments[2], builder.bitcast(address, _VECTORS[lanes].as_pointer()), align=8)
 
-    return types.void(array, types.int64, _LANES), generate
+    return types.void(array, types.int64, lanes), generate
 
 
-def _spread(_: Any, value: Any) -> Any:
+def _shuffled(builder: Any, first: Any, second: Any, places: Any) -> Any:
+    """Return the elements at these places of two vectors, counted as one."""
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT, len(places))(list(places)))
+
+
+def _repeated(builder: Any, value: Any, vector: Any) -> Any:
+    single = builder.insert_element(vector(ir.Undefined), value, _INT(0))
+    return _shuffled(builder, single, single, [0] * vector.count)
+
+
+def _spreading(kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = _VECTOR(ir.Undefined)
-        for position in range(LANES):
-            vector = builder.insert_element(vector, arguments[0], _INT(position))
-        return vector
+        return _repeated(builder, arguments[0], _VECTORS[kind])
 
-    return _LANES(types.float64), generate
+    return intrinsic(lambda _, value: (kind(types.float64), generate))
+
+
+def _less_square(_: Any, cells: Any, mean: Any, scale: Any, total: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        mean, scale = (_repeated(builder, x, _STRIP_VECTOR) for x in arguments[1:3])
+        distance = builder.fmul(builder.fsub(arguments[0], mean), scale)
+        return builder.fsub(arguments[3], builder.fmul(distance, distance))
+
+    return _STRIP(_STRIP, types.float64, types.float64, _STRIP), generate
+
+
+def _larger_bits(_: Any, strip: Any, mask: Any, peak: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), STRIP)
+        own, peak = (builder.bitcast(x, words) for x in arguments[::2])
+        own = builder.and_(own, _repeated(builder, arguments[1], words))
+        larger = builder.select(builder.icmp_unsigned(">", own, peak), own, peak)
+        return builder.bitcast(larger, _STRIP_VECTOR)
+
+    return _STRIP(_STRIP, types.uint64, _STRIP), generate
+
+
+def _ones_above(_: Any, strip: Any, threshold: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        threshold = _repeated(builder, arguments[1], _STRIP_VECTOR)
+        return builder.uitofp(builder.fcmp_ordered(">", arguments[0], threshold), _STRIP_VECTOR)
+
+    return _STRIP(_STRIP, types.float64), generate
+
+
+def _strip_sum(_: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rest = arguments[0]
+        while half := rest.type.count // 2:
+            halves = (_shuffled(builder, rest, rest, range(at, at + half)) for at in (0, half))
+            rest = builder.fadd(*halves)
+        return builder.extract_element(rest, _INT(0))
+
+    return types.float64(_STRIP), generate
+
+
+def _square_lines(context: Any, builder: Any, kind: Any, arguments: Any, axis: int) -> list[Any]:
+    """Return the addresses of a square's lines, which run along this axis of the array."""
+    array, place = context.make_array(kind)(context, builder, arguments[0]), arguments[1:]
+    length = builder.extract_value(array.shape, axis)
+    start = builder.add(builder.mul(place[1 - axis], length), place[axis])
+    places = (builder.add(start, builder.mul(length, length.type(n))) for n in range(SQUARE))
+    return [builder.gep(array.data, [at]) for at in places]
+
+
+def _copy_square(_: Any, columns: Any, column: Any, row: Any, block: Any, j: Any, i: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        sources = _square_lines(context, builder, columns, arguments[:3], 0)
+        square = [_load_doubles(builder, source, columns.dtype, SQUARE) for source in sources]
+        # Swapping the off-diagonal quarters at each scale transposes it.
+        for size in (1, 2, 4):
+            low = [SQUARE + at - size if at & size else at for at in range(SQUARE)]
+            high = [place + size for place in low]
+            square = [
+                _shuffled(builder, square[n & ~size], square[n | size], high if n & size else low)
+                for n in range(SQUARE)
+            ]
+        targets = _square_lines(context, builder, block, arguments[3:], 1)
+        for line, target in zip(square, targets, strict=True):
+            builder.store(line, builder.bitcast(target, line.type.as_pointer()), align=8)
+
+    whole = types.int64
+    return types.void(columns, whole, whole, block, whole, whole), generate
 
 
 def _call(name: str) -> Any:
@@ -69,7 +158,7 @@ def _call(name: str) -> Any:
 
 
 def _multiply_add(_: Any, first: Any, second: Any, total: Any) -> Any:
-    return _LANES(_LANES, _LANES, _LANES), _call(f"llvm.fma.v{LANES}f64")
+    return total(total, total, total), _call(f"llvm.fma.v{_VECTORS[total].count}f64")
 
 
 def _fma(_: Any, first: Any, second: Any, total: Any) -> Any:
@@ -122,23 +211,33 @@ def _store_row(_: Any, table: Any, row: Any, lanes: Any) -> Any:
     return types.void(table, types.uint64, _ROW), generate
 
 
-def _row_arithmetic(instruction: str) -> Any:
+def _arithmetic(instruction: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments)
 
-    return intrinsic(lambda _, first, second: (_ROW(_ROW, _ROW), generate))
+    return intrinsic(lambda _, first, second: (first(first, first), generate))
 
 
-load: Any = intrinsic(_load)
+load: Any = _loading(_LANES)
 store: Any = intrinsic(_store)
-spread: Any = intrinsic(_spread)
+spread: Any = _spreading(_LANES)
 multiply_add: Any = intrinsic(_multiply_add)
 unpack: Any = intrinsic(_unpack)
 prefetch: Any = intrinsic(_prefetch)
 load_row: Any = intrinsic(_load_row)
 store_row: Any = intrinsic(_store_row)
-add_rows: Any = _row_arithmetic("fadd")
-multiply_rows: Any = _row_arithmetic("fmul")
+add_rows: Any = _arithmetic("fadd")
+multiply_rows: Any = _arithmetic("fmul")
+load_strip: Any = _loading(_STRIP)
+store_strip: Any = store
+spread_strip: Any = _spreading(_STRIP)
+add_strips: Any = add_rows
+multiply_add_strips: Any = multiply_add
+less_square: Any = intrinsic(_less_square)
+larger_bits: Any = intrinsic(_larger_bits)
+ones_above: Any = intrinsic(_ones_above)
+strip_sum: Any = intrinsic(_strip_sum)
+copy_square: Any = intrinsic(_copy_square)
 fma: Any = intrinsic(_fma)
 exp: Any = intrinsic(_exp)
 log: Any = intrinsic(_log)

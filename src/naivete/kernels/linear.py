@@ -11,16 +11,34 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps
-from naivete.kernels.lanes import LANES, load, multiply_add, spread, unpack
+from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps, subroutine
+from naivete.kernels.lanes import prefetch
 from naivete.kernels.scalars import fma
+from naivete.kernels.strips import (
+    CACHE_LINE,
+    SQUARE,
+    STRIP,
+    aligned_zeros,
+    bit_range,
+    block_shape,
+    fill_block,
+    larger_bits,
+    load_strip,
+    move_sums,
+    multiply_add_strips,
+    ones_above,
+    spread_strip,
+    store_strip,
+    strip_sum,
+    surely_within,
+)
 
 Rule: TypeAlias = tuple[float, float, float, bool, bool]
 Fault: TypeAlias = tuple[int, float]
 
-ROW_BLOCK = 512
 COLUMN_BLOCK = 512
 CHAINS = 4
+AHEAD_BYTES = 4096
 
 
 @inline
@@ -37,22 +55,21 @@ def _is_missing(x: float, rule: Rule) -> bool:
 def _read(cells: Array, rule: Rule, out: Floats) -> bool:
     """Write what each cell reads as, and tell whether all were clean."""
     low, high, threshold, binary, checked = rule
-    unclean = 0
+    (mask, limit), peak, unclean = bit_range(low, high), np.uint64(0), 0
     # A loop for each case, since tests of the rule inside one would double its time.
-    if not checked and threshold == threshold:
+    if threshold != threshold:
         for i in range(len(cells)):
-            out[i] = 1.0 if np.float64(cells[i]) > threshold else 0.0
-    elif threshold != threshold and not binary:
-        for i in range(len(cells)):
-            out[i] = x = np.float64(cells[i])
-            unclean += not ((x >= low) & (x <= high))
+            out[i] = np.float64(cells[i])
+            peak = max(peak, np.float64(cells[i]).view(np.uint64) & mask)
     else:
         for i in range(len(cells)):
-            x = np.float64(cells[i])
-            out[i] = x if threshold != threshold else (1.0 if x > threshold else 0.0)
-            unclean += not _is_clean(x, rule)
-    for i in range(len(cells) if unclean else 0):
-        out[i] = out[i] if _is_clean(np.float64(cells[i]), rule) else 0.0
+            out[i] = 1.0 if np.float64(cells[i]) > threshold else 0.0
+            peak = max(peak, np.float64(cells[i]).view(np.uint64) & mask)
+    if binary or (checked and peak > limit):
+        for i in range(len(cells)):
+            is_clean = _is_clean(np.float64(cells[i]), rule)
+            out[i] = out[i] if is_clean else 0.0
+            unclean += not is_clean
     return unclean == 0
 
 
@@ -142,95 +159,114 @@ def sum_by_column(
     return -1, 0.0
 
 
-@steps(lambda rows, weights: max(len(rows), 4) * weights.size)
+@steps(lambda rows, scores: (rows.shape[1] + 16) * scores.size)
 @exact_kernel
-def dot_by_row(rows: Array, rule: Rule, weights: Floats, offsets: Floats, scores: Floats) -> Fault:
-    """Add each row's product with `weights[class]`, less the offsets of missing cells.
+def dot_by_row(rows: Array, rule: Rule, weights: Floats, scores: Floats) -> bool:
+    """Add each row's product with `weights[class]` if all cells are surely clean, and tell if so.
 
-    The weights are padded with zeros to a multiple of `LANES` columns.
+    The weights are padded with zeros to a multiple of `STRIP` columns, so a row's last strip may
+    run on into the next rows.
     """
-    n_rows, n_columns = rows.shape
-    values = np.zeros((4, min(weights.shape[1], COLUMN_BLOCK)))
-    for top in range(0, n_rows, 4):
-        height = min(4, n_rows - top)
-        for first in range(0, n_columns, COLUMN_BLOCK):
-            width = min(COLUMN_BLOCK, n_columns - first)
-            for i in range(height):
-                cells = rows[top + i, first : first + width]
-                if _read(cells, rule, values[i]):
-                    continue
-                for j in range(width):
-                    x = np.float64(cells[j])
-                    if not _is_clean(x, rule):
-                        if not _is_missing(x, rule):
-                            return first + j, x
-                        for c in range(offsets.shape[1]):
-                            scores[c, top + i] -= offsets[first + j, c]
-            _add_products(values, height, weights, first, scores, top)
-    return -1, 0.0
-
-
-@inner_kernel
-def _add_products(
-    values: Floats, height: int, weights: Floats, first: int, scores: Floats, top: int
-) -> None:
-    """Four rows share each load of a weight."""
-    stride = values.shape[1]
-    width = min(stride, weights.shape[1] - first)
-    for c in range(len(weights)):
-        a0 = a1 = a2 = a3 = spread(0.0)
-        for j in range(0, width, LANES):
-            weight = load(weights, c * weights.shape[1] + first + j)
-            a0 = multiply_add(weight, load(values, j), a0)
-            a1 = multiply_add(weight, load(values, stride + j), a1)
-            a2 = multiply_add(weight, load(values, 2 * stride + j), a2)
-            a3 = multiply_add(weight, load(values, 3 * stride + j), a3)
-        totals = (unpack(a0), unpack(a1), unpack(a2), unpack(a3))
-        for i in range(4):
-            if i < height:
-                lanes = totals[i]
-                scores[c, np.uint64(top + i)] += (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
-
-
-@steps(lambda columns, scores: len(columns) * scores.size)
-@exact_kernel
-def dot_by_column(
-    columns: Array,
-    start: int,
-    rule: Rule,
-    weights: Floats,
-    offsets: Floats,
-    scores: Floats,
-) -> Fault:
-    """As `dot_by_row`, for `columns[column, start + row]` and `weights[column, class]`."""
-    n_rows = scores.shape[1]
-    values = np.zeros((4, min(n_rows, ROW_BLOCK)))
-    for top in range(0, n_rows, ROW_BLOCK):
-        height = min(ROW_BLOCK, n_rows - top)
-        for j in range(len(columns)):
-            cells = columns[j, start + top : start + top + height]
-            if not _read(cells, rule, values[j & 3]):
-                for i in range(height):
-                    x = np.float64(cells[i])
-                    if not _is_clean(x, rule):
-                        if not _is_missing(x, rule):
-                            return j, x
-                        for c in range(offsets.shape[1]):
-                            scores[c, top + i] -= offsets[j, c]
-            if j & 3 == 3 or j == len(columns) - 1:
-                _add_columns(values, height, weights[j & ~3 : j + 1], scores, top)
-    return -1, 0.0
-
-
-@inner_kernel
-def _add_columns(values: Floats, height: int, weights: Floats, scores: Floats, top: int) -> None:
-    """Up to four columns share each load and store of a score."""
+    low, high, threshold, binary, _ = rule
+    if binary:
+        return False
+    (n_rows, n_columns), length = rows.shape, weights.shape[1]
+    sums, spare = np.empty(scores.shape), np.zeros((1, STRIP))
+    mask, peak = bit_range(low, high)[0], spread_strip(0.0)
+    for row in range(n_rows):
+        first = row * n_columns
+        inside = min(length, (rows.size - first) // STRIP * STRIP)
+        for j in range(STRIP if inside < length else 0):
+            spare[0, j] = rows[row, inside + j] if inside + j < n_columns else 0
+        for c in range(len(scores)):
+            total = spread_strip(0.0)
+            for j in range(0, length, STRIP):
+                cells = load_strip(rows, first + j) if j < inside else load_strip(spare, 0)
+                if c == 0:
+                    peak = larger_bits(cells, mask, peak)
+                    for line in range(0, STRIP, CACHE_LINE // rows.itemsize):
+                        prefetch(rows, first + j + line + AHEAD_BYTES // rows.itemsize)
+                if threshold == threshold:
+                    cells = ones_above(cells, threshold)
+                total = multiply_add_strips(load_strip(weights, c * length + j), cells, total)
+            sums[c, row] = strip_sum(total)
+    store_strip(spare, 0, peak)
+    if not surely_within(spare, low, high):
+        return False
     for c in range(len(scores)):
-        w0 = weights[0, c]
-        w1 = weights[1, c] if len(weights) > 1 else 0.0
-        w2 = weights[2, c] if len(weights) > 2 else 0.0
-        w3 = weights[3, c] if len(weights) > 3 else 0.0
-        for i in range(height):
-            total = fma(w0, values[0, i], scores[c, np.uint64(top + i)])
-            total = fma(w2, values[2, i], fma(w1, values[1, i], total))
-            scores[c, np.uint64(top + i)] = fma(w3, values[3, i], total)
+        for row in range(n_rows):
+            scores[c, row] += sums[c, row]
+    return True
+
+
+@steps(lambda columns, scores: len(columns) * len(scores) * (scores.shape[1] + 8))
+@exact_kernel
+def dot_by_block(
+    columns: Array, start: int, rule: Rule, weights: Floats, offsets: Floats, scores: Floats
+) -> Fault:
+    """As `dot_by_row`, for any `columns[column, start + row]`. Missing cells lose their offsets."""
+    n_rows = scores.shape[1]
+    widest, tallest = block_shape(columns, n_rows)
+    block, sums = aligned_zeros(widest + SQUARE, tallest), aligned_zeros(len(scores), tallest)
+    for top in range(0, n_rows, tallest):
+        height = min(tallest, n_rows - top)
+        for first in range(0, len(columns), widest):
+            width = min(widest, len(columns) - first)
+            fill_block(columns, first, width, start + top, height, block)
+            column, value = _read_block(block[:width], rule, offsets[first:], sums)
+            if column >= 0:
+                return first + column, value
+            _add_products(block[:width], height, weights, first, sums)
+        move_sums(sums, height, scores, top)
+    return -1, 0.0
+
+
+@subroutine
+def _read_block(block: Floats, rule: Rule, offsets: Floats, sums: Floats) -> Fault:
+    """Replace each cell by what it reads as, and take the offsets of missing ones from the sums."""
+    low, high, threshold, binary, checked = rule
+    unclean = checked and not surely_within(block, low, high)
+    for j in range(len(block) if binary else 0):
+        for i in range(block.shape[1]):
+            unclean |= (block[j, i] != 0.0) & (block[j, i] != 1.0)
+    for j in range(len(block) if unclean else 0):
+        for i in range(block.shape[1]):
+            x = block[j, i]
+            if not _is_clean(x, rule):
+                if not _is_missing(x, rule):
+                    return j, x
+                block[j, i] = 0.0 if threshold != threshold else -np.inf
+                for c in range(offsets.shape[1]):
+                    sums[c, i] -= offsets[j, c]
+    if threshold == threshold:
+        for at in range(0, block.size, STRIP):
+            store_strip(block, at, ones_above(load_strip(block, at), threshold))
+    return -1, 0.0
+
+
+@subroutine
+def _add_products(block: Floats, height: int, weights: Floats, first: int, sums: Floats) -> None:
+    """Four classes share each load of a strip of cells."""
+    n_classes, length = sums.shape
+    for c in range(0, n_classes - 3, 4):
+        for top in range(0, height, STRIP):
+            at = c * length + top
+            a0, a1 = load_strip(sums, at), load_strip(sums, at + length)
+            a2, a3 = load_strip(sums, at + 2 * length), load_strip(sums, at + 3 * length)
+            for j in range(len(block)):
+                cells, column = load_strip(block, j * length + top), np.uint64(first + j)
+                a0 = multiply_add_strips(spread_strip(weights[c, column]), cells, a0)
+                a1 = multiply_add_strips(spread_strip(weights[c + 1, column]), cells, a1)
+                a2 = multiply_add_strips(spread_strip(weights[c + 2, column]), cells, a2)
+                a3 = multiply_add_strips(spread_strip(weights[c + 3, column]), cells, a3)
+            store_strip(sums, at, a0)
+            store_strip(sums, at + length, a1)
+            store_strip(sums, at + 2 * length, a2)
+            store_strip(sums, at + 3 * length, a3)
+    for c in range(n_classes // 4 * 4, n_classes):
+        for top in range(0, height, STRIP):
+            total = load_strip(sums, c * length + top)
+            for j in range(len(block)):
+                cells, column = load_strip(block, j * length + top), np.uint64(first + j)
+                total = multiply_add_strips(spread_strip(weights[c, column]), cells, total)
+            store_strip(sums, c * length + top, total)

@@ -6,7 +6,7 @@ Kernels tell whether every row had a finite best score.
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, steps
+from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps
 from naivete.kernels.scalars import fma, log
 
 ROW_BLOCK = 256
@@ -56,6 +56,8 @@ def write_best(scores: Floats, base: Floats, out: Array, start: int) -> bool:
 def write_softmax(scores: Floats, base: Floats, out: Floats, start: int, logs: bool) -> bool:
     """Write each row's probabilities, or their logs. `scores` is overwritten."""
     n_classes, n_rows = scores.shape
+    if n_rows == 1:
+        return _write_one(scores, base, out[start], logs)
     peak = np.empty(min(n_rows, ROW_BLOCK))
     total = np.empty(len(peak))
     unscored = 0
@@ -84,3 +86,27 @@ def write_softmax(scores: Floats, base: Floats, out: Floats, start: int, logs: b
             for c in range(n_classes):
                 out[row, c] = scores[c, column] * times + plus
     return unscored == 0
+
+
+@inner_kernel
+def _write_one(scores: Floats, base: Floats, out: Floats, logs: bool) -> bool:
+    """The same arithmetic for a single row, in loops that run along the classes."""
+    peak, total, unscored = -np.inf, 0.0, 0
+    for c in range(len(out)):
+        score = scores[c, 0] + base[c]
+        unscored += score != score
+        peak = score if score > peak else peak
+    for c in range(len(out)):
+        out[c] = scores[c, 0] + base[c] - peak
+    for c in range(len(out)):
+        out[c] = _exp(out[c])
+    for c in range(len(out)):
+        total += out[c]
+    if logs:
+        shift = log(total)
+        for c in range(len(out)):
+            out[c] = scores[c, 0] + base[c] - peak - shift
+    else:
+        for c in range(len(out)):
+            out[c] *= 1 / total
+    return bool(unscored == 0 and abs(peak) < np.inf)

@@ -1,7 +1,7 @@
 """Scores of the form `offset - ((x - mean) * scale) ** 2`.
 
-`table[column, class]` holds the mean, the scale and the offset. Kernels return the first infinite
-cell's column, or -1.
+A `table` holds the mean, the scale and the offset. It is indexed [which, class, column] for dense
+rows, and [column, class, which] for sparse ones. Kernels return an infinite cell's column, or -1.
 """
 
 import numpy as np
@@ -9,9 +9,24 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps, subroutine
 from naivete.kernels.scalars import fma
+from naivete.kernels.strips import (
+    BLOCK_CELLS,
+    SQUARE,
+    STRIP,
+    add_strips,
+    aligned_zeros,
+    block_shape,
+    fill_block,
+    less_square,
+    load_strip,
+    move_sums,
+    spread_strip,
+    store_strip,
+    strip_sum,
+    surely_within,
+)
 
-ROW_BLOCK = 208
-COLUMN_BLOCK = 64
+LARGEST = float(np.finfo(np.float64).max)
 
 
 @inline
@@ -20,68 +35,83 @@ def _term(x: float, mean: float, scale: float, offset: float) -> float:
     return float(fma(-z, z, offset))
 
 
-@steps(lambda columns, scores: 2 * len(columns) * scores.size)
+@steps(lambda columns, scores: len(columns) * (2 * scores.size + STRIP))
 @exact_kernel
 def add_squares(columns: Array, start: int, table: Floats, scores: Floats) -> int:
     n_rows = scores.shape[1]
-    values = np.empty((min(len(columns), COLUMN_BLOCK), min(n_rows, ROW_BLOCK)))
-    for top in range(0, n_rows, ROW_BLOCK):
-        height = min(ROW_BLOCK, n_rows - top)
-        for first in range(0, len(columns), COLUMN_BLOCK):
-            width = min(COLUMN_BLOCK, len(columns) - first)
-            if columns.strides[0] < columns.strides[1]:  # Read memory in order.
-                for i in range(height):
-                    for j in range(width):
-                        values[j, i] = columns[np.uint64(first + j), np.uint64(start + top + i)]
-            else:
-                for j in range(width):
-                    for i in range(height):
-                        values[j, i] = columns[np.uint64(first + j), np.uint64(start + top + i)]
-            infinite = _add_block(values[:width], height, table[first:], scores, top)
+    widest, tallest = block_shape(columns, n_rows)
+    block, sums = aligned_zeros(widest + SQUARE, tallest), aligned_zeros(len(scores), tallest)
+    for top in range(0, n_rows, tallest):
+        height = min(tallest, n_rows - top)
+        for first in range(0, len(columns), widest):
+            width = min(widest, len(columns) - first)
+            fill_block(columns, first, width, start + top, height, block)
+            infinite = _add_block(block[:width], height, table, first, sums)
             if infinite >= 0:
                 return first + infinite
+        move_sums(sums, height, scores, top)
     return -1
 
 
 @subroutine
-def _add_block(values: Floats, height: int, table: Floats, scores: Floats, top: int) -> int:
-    for first in range(0, len(values), 4):
-        last = min(first + 4, len(values))
-        unusual = 0
-        for j in range(first, last):
+def _add_block(block: Floats, height: int, table: Floats, first: int, sums: Floats) -> int:
+    if surely_within(block, -LARGEST, LARGEST):
+        _add_complete(block, height, table, first, sums)
+        return -1
+    for j in range(len(block)):
+        infinite, column = 0, np.uint64(first + j)
+        for i in range(height):
+            infinite += abs(block[j, i]) == np.inf
+        if infinite:
+            return j
+        for c in range(len(sums)):
+            mean, scale, offset = table[0, c, column], table[1, c, column], table[2, c, column]
             for i in range(height):
-                unusual += not abs(values[j, i]) < np.inf
-        if last - first == 4 and not unusual:
-            _add_four(values[first:], height, table[first:], scores, top)
-            continue
-        for j in range(first, last):
-            for i in range(height if unusual else 0):
-                if abs(values[j, i]) == np.inf:
-                    return j
-            _add_one(values[j, :height], table[j], scores, top)
+                x = block[j, i]
+                sums[c, i] += _term(x, mean, scale, offset) if x == x else 0.0
     return -1
 
 
 @inner_kernel
-def _add_four(values: Floats, height: int, table: Floats, scores: Floats, top: int) -> None:
-    """Four columns with no missing cell share each load and store of a score."""
-    for c in range(len(scores)):
-        m0, m1, m2, m3 = table[0, c, 0], table[1, c, 0], table[2, c, 0], table[3, c, 0]
-        s0, s1, s2, s3 = table[0, c, 1], table[1, c, 1], table[2, c, 1], table[3, c, 1]
-        offset = table[0, c, 2] + table[1, c, 2] + table[2, c, 2] + table[3, c, 2]
-        for i in range(height):
-            total = _term(values[1, i], m1, s1, _term(values[0, i], m0, s0, offset))
-            total = _term(values[3, i], m3, s3, _term(values[2, i], m2, s2, total))
-            scores[c, np.uint64(top + i)] += total
+def _add_complete(block: Floats, height: int, table: Floats, first: int, sums: Floats) -> None:
+    """With no cell missing, every row gets the same offsets."""
+    length = sums.shape[1]
+    for c in range(len(sums)):
+        for top in range(0, height, STRIP):
+            total, offset = load_strip(sums, c * length + top), 0.0
+            for j in range(len(block)):
+                cells, column = load_strip(block, j * length + top), np.uint64(first + j)
+                total = less_square(cells, table[0, c, column], table[1, c, column], total)
+                offset += table[2, c, column]
+            store_strip(sums, c * length + top, add_strips(total, spread_strip(offset)))
 
 
-@inner_kernel
-def _add_one(values: Floats, table: Floats, scores: Floats, top: int) -> None:
-    for c in range(len(scores)):
-        mean, scale, offset = table[c, 0], table[c, 1], table[c, 2]
-        for i in range(len(values)):
-            x = values[i]
-            scores[c, np.uint64(top + i)] += _term(x, mean, scale, offset) if x == x else 0.0
+@steps(lambda rows, scores: 2 * (rows.shape[1] + 8) * scores.size)
+@exact_kernel
+def add_row_squares(rows: Array, table: Floats, scores: Floats) -> int:
+    """As `add_squares`, for too few rows to fill a strip."""
+    n_rows, n_columns = rows.shape
+    terms = aligned_zeros(1, min(-(-n_columns // STRIP) * STRIP, BLOCK_CELLS))[0]
+    for row in range(n_rows):
+        for first in range(0, n_columns, BLOCK_CELLS):
+            cells, infinite = rows[row, first : first + BLOCK_CELLS], 0
+            for j in range(len(cells)):
+                infinite += abs(np.float64(cells[j])) == np.inf
+            for j in range(len(cells) if infinite else 0):
+                if abs(np.float64(cells[j])) == np.inf:
+                    return first + j
+            for j in range(len(cells), len(terms)):
+                terms[j] = 0.0
+            for c in range(len(scores)):
+                for j in range(len(cells)):
+                    x, column = np.float64(cells[j]), np.uint64(first + j)
+                    term = _term(x, table[0, c, column], table[1, c, column], table[2, c, column])
+                    terms[j] = term if x == x else 0.0
+                total = spread_strip(0.0)
+                for j in range(0, len(cells), STRIP):
+                    total = add_strips(total, load_strip(terms, j))
+                scores[c, row] += strip_sum(total)
+    return -1
 
 
 @steps(

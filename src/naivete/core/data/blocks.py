@@ -1,13 +1,15 @@
 """Blocks: columns of one type, handed to the kernels a tile of rows at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.errors import InputError, NegativeValueError
+from naivete.kernels.strips import SQUARE, copy_rows
 
 Name: TypeAlias = str | int
 
@@ -16,6 +18,8 @@ TILE_CELLS = 1 << 18
 SPARSE_TILE_ENTRIES = 1 << 16
 MIN_TILE_ROWS = 64
 MIN_BY_ROW = 8
+MAX_FEW_ROWS = 6
+TURNED_CELLS = 1 << 16
 
 # Each further type would be another compile of every kernel.
 KERNEL_TYPES = frozenset(np.dtype(code) for code in ("f8", "f4", "i8", "i4", "u1"))
@@ -72,6 +76,8 @@ class Dense:
         return 60_000
 
     def tile(self, start: int, stop: int) -> "Dense":
+        if stop - start == self.n_rows:
+            return self
         return Dense(self.values, self.start + start, stop - start, self.names)
 
     def window(self) -> Array:
@@ -83,6 +89,26 @@ class Dense:
         if len(self.values) >= MIN_BY_ROW and self.values.flags.f_contiguous:
             return self.values.T[self.start : self.start + self.n_rows]
         return None
+
+    def row_pieces(self) -> Iterator[tuple[slice, Array]] | None:
+        """Return the rows in pieces indexed [row, column], turned if need be, unless too small."""
+        if (rows := self.by_row()) is not None:
+            return iter([(slice(None), rows)])
+        return self._turned() if min(self.n_columns, self.n_rows) >= SQUARE else None
+
+    def _turned(self) -> Iterator[tuple[slice, Array]]:
+        count = max(1, self.n_rows // max(SQUARE, TURNED_CELLS // self.n_columns))
+        memory = np.empty((-(-self.n_rows // count), self.n_columns))
+        for first, last in pairwise(self.n_rows * n // count for n in range(count + 1)):
+            copy_rows(self.values, self.start + first, memory[: last - first])
+            yield slice(first, last), kernel_ready(memory[: last - first])
+
+    def few_rows(self) -> Array | None:
+        """Return the cells indexed [row, column] in C order, if the rows are best taken singly."""
+        if self.n_rows > MAX_FEW_ROWS:
+            return None
+        rows = self.values.T if self.n_rows == self.values.shape[1] else self.window().T
+        return rows if rows.flags.c_contiguous else kernel_ready(rows.copy())
 
     def to_array(self) -> Floats:
         """Return a float64 copy indexed [column, row]."""
@@ -191,14 +217,16 @@ def kernel_ready(values: Array) -> Array:
     elif not flags.writeable:
         return values
     view = values.view()
-    view.setflags(write=False)
+    view.setflags(False)  # Naming the argument, `write`, would double the time.
     return view
 
 
 def array_block(matrix: Array, names: Sequence[Name] | None = None) -> Block:
     """Return a block for a 2-D array of numbers, indexed [row, column]."""
+    if matrix.size <= TILE_CELLS:
+        return Dense(kernel_ready(matrix.T), 0, len(matrix), names)
     readable = matrix.dtype in KERNEL_TYPES or matrix.dtype.kind == "b"
-    if matrix.size <= TILE_CELLS or (readable and matrix.flags.forc and matrix.flags.aligned):
+    if readable and matrix.flags.forc and matrix.flags.aligned:
         return Dense.of(matrix.T, names)
     n_rows, n_columns = matrix.shape
 

@@ -50,7 +50,7 @@ class Labels:
     def among(self, classes: Array) -> "Labels":
         """Return the labels coded by `classes`, which must include all of this one's."""
         if len(classes) == self.n_classes:
-            return replace(self, classes=classes)
+            return Labels(classes, self.codes, self.weights, self.groups)
         places = np.searchsorted(classes, self.classes).astype(np.int32)
         return replace(self, classes=classes, codes=places[self.codes])
 

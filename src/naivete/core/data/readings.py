@@ -10,7 +10,7 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Sparse, Tile, bad_cell
 from naivete.kernels.linear import Fault, Rule, read_cells
-from naivete.records import record
+from naivete.records import record, require
 
 LARGEST = sys.float_info.max
 
@@ -38,6 +38,9 @@ class Reading:
     high: float = LARGEST
     threshold: float | None = None
     binary: bool = False
+
+    def __post_init__(self) -> None:
+        require(self.low <= 0 <= self.high, "a column does not allow 0")
 
     def rule(self, cells: Array) -> Rule:
         return _rule(self.low, self.high, self.threshold, self.binary, cells.dtype)

@@ -9,8 +9,7 @@ from naivete.arrays import Floats
 from naivete.core.data.blocks import Block
 from naivete.errors import InputError
 from naivete.kernels.lanes import LANES
-
-CACHE_LINE = 64
+from naivete.kernels.strips import CACHE_LINE
 
 
 class Form(ABC):
@@ -34,9 +33,6 @@ class Form(ABC):
         """Whether two sparse entries for one cell score the same as their sum."""
         return False
 
-    def calls_blas(self, block: Block) -> bool:
-        return False
-
     def evidence(self, tile: Any) -> Floats:
         """Return each cell's scores, indexed [row, column, class], if each column is a term."""
         raise NotImplementedError
@@ -53,9 +49,9 @@ class Form(ABC):
         """
 
 
-def padded(table: Floats, spare_rows: int = 0) -> Floats:
+def padded(table: Floats, spare_rows: int = 0, lanes: int = LANES) -> Floats:
     """Return a C-ordered copy, with zeros added to fill whole registers and cache lines."""
-    width = table.shape[1] if table.shape[1] == 1 else -(-table.shape[1] // LANES) * LANES
+    width = 1 if table.shape[1] == 1 and lanes == LANES else -(-table.shape[1] // lanes) * lanes
     size = (len(table) + spare_rows) * width
     memory = np.zeros(size + CACHE_LINE // 8)
     first = -memory.ctypes.data % CACHE_LINE // 8

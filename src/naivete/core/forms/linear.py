@@ -1,25 +1,24 @@
 """Evidence that grows in proportion to a cell: counts, words, and yes or no."""
 
-from typing import Any
-
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.core.data.blocks import Block, Dense, Sparse, Tile, kernel_ready, tile_rows_for
+from naivete.core.data.blocks import Dense, Sparse, Tile
 from naivete.core.data.readings import NUMBERS, Reading
 from naivete.core.data.sparse_columns import SparseColumns
 from naivete.core.forms.form import Form, check_shapes, padded
-from naivete.kernels.linear import dot_by_column, dot_by_row, read_cells
+from naivete.kernels.linear import dot_by_block, dot_by_row
 from naivete.kernels.sparse import gather_entries, gather_wide
 from naivete.kernels.sparse_columns import dot_columns
-from naivete.parallel import shared_property, tiles
+from naivete.kernels.strips import STRIP
+from naivete.parallel import shared_property
 from naivete.records import record, require_array
 
 NO_OFFSETS = np.empty((0, 0))
-# With this many classes and columns, BLAS makes up for a pass to convert and check the cells.
-BLAS_SIZE = 48
-MIN_BLAS_ROWS = 32
 WIDE_CLASSES = 48
+FEW_CLASSES = 4
+MIN_ROW_CELLS = 64
+MAX_ROW_WEIGHTS = 1 << 16
 
 
 @record("linear")
@@ -52,7 +51,7 @@ class Linear(Form):
 
     @shared_property
     def _by_class(self) -> Floats:
-        return padded(self.weights.T)
+        return padded(self.weights.T, lanes=STRIP)
 
     @shared_property
     def _offsets(self) -> Floats:
@@ -85,38 +84,21 @@ class Linear(Form):
         else:
             self._add_dense(tile, scores)
 
-    def calls_blas(self, block: Block) -> bool:
-        is_large = min(self.weights.shape) >= BLAS_SIZE and block.n_rows > 1
-        return is_large and isinstance(block.tile(0, 0), Dense)
-
     def _add_dense(self, tile: Dense, scores: Floats) -> None:
-        rule, offsets = self.reading.rule(tile.values), self._offsets
-        if self.calls_blas(tile) and self._multiply(tile, scores):
-            return
-        if (rows := tile.by_row()) is not None:
-            fault = dot_by_row(rows, rule, self._by_class, offsets, scores)
-        else:
-            fault = dot_by_column(tile.values, tile.start, rule, self._by_column, offsets, scores)
-        self.reading.refuse(tile, fault)
+        rule, weights = self.reading.rule(tile.values), self._by_class
+        rows = tile.few_rows()
+        if rows is None and self._suits_rows:
+            rows = tile.by_row()
+        if rows is None or not dot_by_row(rows, rule, weights, scores):
+            fault = dot_by_block(tile.values, tile.start, rule, weights, self._offsets, scores)
+            self.reading.refuse(tile, fault)
 
-    def _multiply(self, tile: Dense, scores: Floats) -> bool:
-        """Add through BLAS and return True, unless a cell needs more care."""
-        product = np.empty_like(scores)
-        for start, stop in tiles(
-            0, tile.n_rows, max(MIN_BLAS_ROWS, 4 * tile_rows_for(tile.n_columns))
-        ):
-            window = tile.tile(start, stop).window()
-            order: Any = "F" if window.flags.f_contiguous else "C"
-            cells, values = kernel_ready(window.ravel(order)), np.empty(window.size)
-            if not read_cells(cells, self.reading.rule(cells), values):
-                return False
-            np.matmul(
-                self.weights.T,
-                values.reshape(window.shape, order=order),
-                out=product[:, start:stop],
-            )
-        scores += product
-        return True
+    @property
+    def _suits_rows(self) -> bool:
+        """Tell whether reading each row once for each class costs less than turning it."""
+        n_columns, n_classes = self.weights.shape
+        is_long = MIN_ROW_CELLS * n_classes <= n_columns <= MAX_ROW_WEIGHTS // max(1, n_classes)
+        return bool(is_long and n_classes <= FEW_CLASSES)
 
     def _add_entries(self, tile: Sparse, scores: Floats) -> None:
         entries = self.reading.entries(tile)

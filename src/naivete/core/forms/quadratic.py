@@ -5,7 +5,7 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Sparse, Tile, bad_cell
 from naivete.core.forms.form import Form, check_shapes
-from naivete.kernels.quadratic import add_entry_squares, add_squares
+from naivete.kernels.quadratic import add_entry_squares, add_row_squares, add_squares
 from naivete.parallel import shared_property
 from naivete.records import record, require_array
 
@@ -39,6 +39,10 @@ class Quadratic(Form):
         return np.stack([self.mean, self.scale, self.offset], axis=2, out=table)
 
     @shared_property
+    def _by_class(self) -> Floats:
+        return np.array([self.mean.T, self.scale.T, self.offset.T], order="C")
+
+    @shared_property
     def _sparse_plan(self) -> tuple[Array, Array, Floats]:
         """The far columns, each column's place among them, and what zeros score in the rest."""
         distance = self.mean * self.scale
@@ -52,7 +56,7 @@ class Quadratic(Form):
 
     def relative(self) -> "Quadratic":
         """Silence the columns that treat all classes alike: their huge terms drown the others."""
-        differs = (self._table != self._table[:, :1]).any(axis=(1, 2))[:, np.newaxis]
+        differs = (self._by_class != self._by_class[:, :1]).any(axis=(0, 1))[:, np.newaxis]
         if differs.all():
             return self
         return Quadratic(self.mean, self.scale * differs, self.offset * differs)
@@ -64,8 +68,10 @@ class Quadratic(Form):
             entries = (*tile.entries(), tile.bounds())
             column = add_entry_squares(*entries, self._table, far, places, scores)
             scores += at_zero
+        elif (rows := tile.few_rows()) is not None:
+            column = add_row_squares(rows, self._by_class, scores)
         else:
-            column = add_squares(tile.values, tile.start, self._table, scores)
+            column = add_squares(tile.values, tile.start, self._by_class, scores)
         if column >= 0:
             raise bad_cell(tile, column, np.inf, "numbers")
 

@@ -6,11 +6,12 @@ from typing import TypeAlias
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.core.data.blocks import Block
+from naivete.core.data.blocks import Block, Dense
 from naivete.core.data.sparse_columns import SparseColumns
 from naivete.core.forms.form import Form
 from naivete.errors import InputError
 from naivete.kernels.outputs import write_best, write_softmax
+from naivete.kernels.strips import STRIP
 from naivete.parallel import map_ranges, tiles
 from naivete.records import require
 
@@ -20,8 +21,7 @@ Writer: TypeAlias = Callable[[Floats, Floats, Array, int], bool]
 # A tile's scores should stay in cache from one form to the next.
 TILE_SCORES = 1 << 17
 MIN_TILE_ROWS = 64
-# BLAS copies the weights for each tile, so its tiles are longer.
-BLAS_TILES = 8
+SMALL_WORK = 1 << 17
 
 
 class Scorer:
@@ -54,13 +54,11 @@ class Scorer:
 
     def _run(self, blocks: Sequence[Block], base: Floats, out: Array, write: Writer) -> Array:
         n_rows = len(out)
-        if n_rows == 1:
-            self._score_tile(blocks, base, out, write, 0, 1)
+        if n_rows == 1 or (len(blocks) == 1 and self._is_small(blocks[0])):
+            self._score_tile(blocks, base, out, write, 0, n_rows)
             return out
-        pairs = zip(self.forms, blocks, strict=True)
-        has_blas = any(form.calls_blas(block) for (form, _), block in pairs)
-        # A multiple of 8 that is odd keeps the classes' lines from sharing cache sets.
-        size = self.tile_rows * (BLAS_TILES if has_blas else 1) // 16 * 16 + 8
+        # Whole strips waste no lanes. An odd number keeps the classes' lines in other cache sets.
+        size = (self.tile_rows // STRIP | 1) * STRIP
         size = min([size, *(block.tile_rows for block in blocks)])
 
         def run(start: int, stop: int) -> None:
@@ -68,11 +66,14 @@ class Scorer:
                 self._score_tile(blocks, base, out, write, first, last)
 
         row_cost = sum(block.row_cost for block in blocks) * (1 + self.n_classes / 4)
-        # BLAS has threads of its own, which ours would only hinder.
-        work = 0 if has_blas else n_rows * (row_cost + 2 * self.n_classes)
+        work = n_rows * (row_cost + 2 * self.n_classes)
         limits = [block.max_threads for block in blocks if isinstance(block, SparseColumns)]
         map_ranges(run, n_rows, work, min(limits, default=None))
         return out
+
+    def _is_small(self, block: Block) -> bool:
+        """Planning tiles and threads would take about as long as scoring such a block."""
+        return type(block) is Dense and block.values.size * self.n_classes <= SMALL_WORK
 
     def _score_tile(
         self,

@@ -104,8 +104,9 @@ def share(part: Floats, whole: Floats) -> Floats:
 def _add(state: Floats, tile: Tile, labels: Labels) -> None:
     if isinstance(tile, Sparse):
         moments_of_entries(*tile.entries(), tile.bounds(), labels.codes, labels.weights, state)
-    elif (rows := tile.by_row()) is not None:
-        moments_by_row(rows, labels.codes, labels.weights, state)
+    elif pieces := tile.row_pieces():
+        for piece, rows in pieces:
+            moments_by_row(rows, labels.codes[piece], labels.weights[piece], state)
     else:
         moments_by_column(tile.values, tile.start, labels.codes, labels.weights, state)
 

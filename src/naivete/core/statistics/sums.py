@@ -94,21 +94,18 @@ class _State:
             self._add_entries(tile, labels)
             return
         self.may_miss |= tile.values.dtype.kind == "f" or self.reading.binary
-        rest = (
-            labels.codes,
-            labels.weights,
-            self.reading.rule(tile.values),
-            self.sums,
-            self.missing,
-        )
-        if (rows := tile.by_row()) is None:
-            self.reading.refuse(tile, sum_by_column(tile.values, tile.start, *rest))
-        elif self._is_counting(rows, labels):
-            counts = np.zeros(self.sums.shape, np.uint16)
-            count_above(rows, labels.codes, np.uint8(self.reading.threshold or 0), counts)
-            self.sums += counts
-        else:
-            self.reading.refuse(tile, sum_by_row(rows, *rest))
+        codes, weights = labels.codes, labels.weights
+        rest = self.reading.rule(tile.values), self.sums, self.missing
+        if (pieces := tile.row_pieces()) is None:
+            self.reading.refuse(tile, sum_by_column(tile.values, tile.start, codes, weights, *rest))
+            return
+        for piece, rows in pieces:
+            if self._is_counting(rows, labels):
+                counts = np.zeros(self.sums.shape, np.uint16)
+                count_above(rows, codes[piece], np.uint8(self.reading.threshold or 0), counts)
+                self.sums += counts
+            else:
+                self.reading.refuse(tile, sum_by_row(rows, codes[piece], weights[piece], *rest))
 
     def _is_counting(self, rows: Array, labels: Labels) -> bool:
         """Tell whether 16-bit counts of bytes will do, which are four times as quick to add."""
