@@ -217,7 +217,7 @@ def kernel_ready(values: Array) -> Array:
     elif not flags.writeable:
         return values
     view = values.view()
-    view.setflags(False)  # Naming the argument, `write`, would double the time.
+    view.setflags(write=False)
     return view
 
 

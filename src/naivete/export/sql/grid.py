@@ -117,15 +117,19 @@ class _CellFinder:
 
     def cells(self, grid: Grid) -> list[tuple[str, Sql]]:
         """Return each term's columns, and its cell or NULL."""
-        found = []
+        found, cell_type = [], self.query.dialect.cell_type
         for place, (term, shape) in enumerate(zip(grid.terms, grid.shapes, strict=True)):
             moves, stride = [], math.prod(shape)
             for (axis, *cuts), size in zip(term, shape, strict=True):
                 level, stride = self._level(grid.axes[axis]), stride // size
-                for part in [cast(above(level, integer(cut)), "INT") for cut in cuts] or [level]:
+                passed = [cast(above(level, integer(cut)), cell_type) for cut in cuts]
+                for part in passed or [level]:
                     moves.append(part if stride == 1 else times(part, integer(stride)))
             subject = " ".join(str(self.names[source]) for source in grid.sources(place))
-            found.append((subject, syntax.total(moves)))
+            cell, has_cuts = syntax.total(moves), max(map(len, term)) > 1
+            found.append(
+                (subject, cast(cell, "BIGINT") if has_cuts and cell_type != "INT" else cell)
+            )
         return found
 
     def _level(self, axis: Axis) -> Sql:
@@ -198,5 +202,6 @@ def _level(axis: Axis, code: Sql, dialect: Dialect) -> Sql:
     same = np.arange(len(levels))
     if np.array_equal(levels, [*same[:-1], -1]):
         return call("NULLIF", code, integer(len(levels) - 1))
-    level = code if np.array_equal(levels, same) else dialect.element(levels, code)
-    return call("NULLIF", level, integer(-1)) if levels.min() < 0 else level
+    if np.array_equal(levels, same):
+        return code
+    return dialect.level(levels, code) if levels.min() < 0 else dialect.element(levels, code)

@@ -33,11 +33,14 @@ class Dialect(ABC):
     most_columns: ClassVar[int]
     longest_name: ClassVar[int | None] = None
     raises_on_underflow: ClassVar[bool] = False
+    few_words: ClassVar[int] = FEW_KEYS
 
     # Ends a stage, so that the planner does not paste its expressions into each place of use.
     fence: ClassVar[str] = ""
     double_type: ClassVar[str]
     whole_type: ClassVar[str] = "DECIMAL(20, 0)"
+    # The type in which comparisons are added up to a cell's number.
+    cell_type: ClassVar[str] = "INT"
     exact_collation: ClassVar[str]
     greatest: ClassVar[str] = "GREATEST"
     least: ClassVar[str] = "LEAST"
@@ -87,6 +90,10 @@ class Dialect(ABC):
         old, new = self.text("".join(letters)), self.text("".join(letters.values()))
         return call("TRANSLATE", text, old, new)
 
+    def level(self, levels: Array, position: Sql) -> Sql:
+        """As `element`, with NULL for -1."""
+        return call("NULLIF", self.element(levels, position), integer(-1))
+
     def largest(self, values: Sequence[Sql]) -> Sql:
         return syntax.grouped(lambda group: call(self.greatest, *group), values)
 
@@ -102,7 +109,8 @@ class Dialect(ABC):
     def find(self, text: Sql, keys: Sequence[str]) -> Sql:
         """The position of the key with exactly these characters, or NULL."""
         codes = {key: code for code, key in enumerate(keys)}
-        many = {k: c for k, c in codes.items() if len(keys) > FEW_KEYS and not UNWRITABLE.search(k)}
+        is_long = len(keys) > self.few_words
+        many = {key: code for key, code in codes.items() if is_long and not UNWRITABLE.search(key)}
         few = [(self.text(key), integer(code)) for key, code in codes.items() if key not in many]
         rest = self.find_among_many(text, many) if many else None
         return case(few, rest, of=collated(text, self.exact_collation))

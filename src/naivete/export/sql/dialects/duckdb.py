@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from sqlglot import exp
 
 from naivete.arrays import Array, Floats
@@ -20,7 +22,10 @@ class DuckDB(Dialect):
     name, title = "duckdb", "DuckDB"
     # It has no limit of its own, but its time to plan grows with the square of the width.
     most_columns = 5000
+    few_words = 3
     double_type = "DOUBLE"
+    # Integers are checked for overflow, at thrice the time. Floats are exact at any table's size.
+    cell_type = "FLOAT"
     exact_collation = '"binary"'
 
     read_number = read_number_or_boolean = "NULLIF(CAST(:x AS DOUBLE), 'NaN')"
@@ -42,8 +47,12 @@ class DuckDB(Dialect):
         return digits if "e" in digits else f"{digits}e0"
 
     def element(self, table: Array, position: Sql) -> Sql:
-        values = cast(packed("[", spelled(table), ",", "]"), f"{element_type(table)}[]")
-        return call("LIST_EXTRACT", values, plus(position, integer(1)))
+        return _extracted(spelled(table), element_type(table), position)
+
+    def level(self, levels: Array, position: Sql) -> Sql:
+        """NULLIF would look the level up twice."""
+        texts = pc.replace_substring(spelled(levels), "-1", "NULL")
+        return _extracted(texts, "INT", position)
 
     def square(self, value: Sql) -> Sql:
         """Computing the value twice is quicker here than POWER."""
@@ -72,6 +81,11 @@ class DuckDB(Dialect):
         place = cast(call("ENUM_CODE", exp.TryCast(this=text, to=names)), "INT")
         found = np.array(list(codes.values()))
         return place if found[-1] == len(found) - 1 else self.element(found, place)
+
+
+def _extracted(texts: pa.Array, kind: str, position: Sql) -> Sql:
+    values = cast(packed("[", texts, ",", "]"), f"{kind}[]")
+    return call("LIST_EXTRACT", values, plus(position, integer(1)))
 
 
 def _ruler(edges: Floats) -> tuple[float, Array]:
