@@ -60,7 +60,8 @@ def _jobs(random: np.random.Generator) -> Iterator[Callable[[], None]]:
     counts = random.poisson(1 + labels[:, np.newaxis], (_N_ROWS, 10))
     for name, dtype in product(_DROP_INS, _TYPES):
         cells = counts.astype(dtype)
-        layouts = [cells, np.asfortranarray(cells), cells[:, :3].copy()]
+        layouts = [cells, cells[:, :3].copy()]
+        layouts += [np.asfortranarray(own) for own in layouts]
         if name != "CategoricalNB":
             layouts.append(scipy.sparse.csr_array(cells))
         for X in layouts:

@@ -11,6 +11,7 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, inner_kernel, steps, subroutine
 from naivete.kernels.lanes import LANES, load, multiply_add, spread, unpack
+from naivete.kernels.strips import ask_ahead
 
 ROW_BLOCK = 240
 COLUMN_BLOCK = 32
@@ -44,6 +45,7 @@ def highest_by_row(rows: Array, highest: Array) -> bool:
     """Raise `highest[column]` to the largest code, and tell whether any cell is a fault."""
     faults = 0
     for row in range(len(rows)):
+        ask_ahead(rows, row * rows.shape[1], rows.shape[1])
         for j in range(rows.shape[1]):
             x = rows[row, j]
             highest[j] = x if x > highest[j] else highest[j]
@@ -73,6 +75,7 @@ def count_by_row(rows: Array, codes: Array, weights: Floats, starts: Array, coun
     for row in range(len(codes)):
         weight = weights[row] if len(weights) else 1.0
         line = np.uint32(codes[row]) * width
+        ask_ahead(rows, row * len(places), len(places))
         for j in range(len(places)):
             span = np.int32(starts[j]), np.int32(starts[j + 1] - starts[j]), spare
             places[j] = line + _place(rows[row, j], span)
@@ -120,6 +123,7 @@ def look_up(
             faults = 0
             if columns.strides[0] < columns.strides[1]:  # Read memory in order.
                 for i in range(height):
+                    ask_ahead(columns, (start + top + i) * len(columns) + first, width)
                     for j in range(width):
                         x = columns[np.uint64(first + j), np.uint64(start + top + i)]
                         places[j, i] = _place(x, _span(starts, first + j))

@@ -12,13 +12,12 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps, subroutine
-from naivete.kernels.lanes import prefetch
 from naivete.kernels.scalars import fma
 from naivete.kernels.strips import (
-    CACHE_LINE,
     SQUARE,
     STRIP,
     aligned_zeros,
+    ask_ahead,
     bit_range,
     block_shape,
     fill_block,
@@ -38,7 +37,6 @@ Fault: TypeAlias = tuple[int, float]
 
 COLUMN_BLOCK = 512
 CHAINS = 4
-AHEAD_BYTES = 4096
 
 
 @inline
@@ -78,6 +76,7 @@ def read_cells(cells: Array, rule: Rule, out: Floats) -> bool:
     """Read a whole array, and tell whether all of it was clean."""
     clean = True
     for first in range(0, len(cells), COLUMN_BLOCK):
+        ask_ahead(cells, first, COLUMN_BLOCK)
         clean &= _read(cells[first : first + COLUMN_BLOCK], rule, out[first:])
     return clean
 
@@ -104,6 +103,7 @@ def sum_by_row(
         weight = weights[row] if len(weights) else 1.0
         for first in range(0, n_columns, COLUMN_BLOCK):
             cells = rows[row, first : first + COLUMN_BLOCK]
+            ask_ahead(rows, row * n_columns + first, len(cells))
             clean = _read(cells, rule, values)
             target = sums[codes[row], first:]
             for j in range(len(cells)):
@@ -184,8 +184,7 @@ def dot_by_row(rows: Array, rule: Rule, weights: Floats, scores: Floats) -> bool
                 cells = load_strip(rows, first + j) if j < inside else load_strip(spare, 0)
                 if c == 0:
                     peak = larger_bits(cells, mask, peak)
-                    for line in range(0, STRIP, CACHE_LINE // rows.itemsize):
-                        prefetch(rows, first + j + line + AHEAD_BYTES // rows.itemsize)
+                    ask_ahead(rows, first + j, STRIP)
                 if threshold == threshold:
                     cells = ones_above(cells, threshold)
                 total = multiply_add_strips(load_strip(weights, c * length + j), cells, total)

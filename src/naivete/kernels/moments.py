@@ -9,6 +9,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, steps
+from naivete.kernels.strips import AHEAD_BYTES, ask_ahead
 
 SHIFT, WEIGHT, FIRST, SECOND = range(4)
 CHAINS = 4
@@ -24,6 +25,7 @@ def moments_by_row(rows: Array, codes: Array, weights: Floats, state: Floats) ->
         if weight == 0.0:
             continue
         c = np.uint64(codes[row])
+        ask_ahead(rows, row * n_columns, min(n_columns, AHEAD_BYTES // rows.itemsize))
         cells, shift = rows[row], state[c, SHIFT]
         total, first, second = state[c, WEIGHT], state[c, FIRST], state[c, SECOND]
         if not has_shifts[c]:

@@ -1,7 +1,7 @@
 """Scores of the form `offset - ((x - mean) * scale) ** 2`.
 
 A `table` holds the mean, the scale and the offset. It is indexed [which, class, column] for dense
-rows, and [column, class, which] for sparse ones. Kernels return an infinite cell's column, or -1.
+rows, and [column, class, which] for sparse ones. Kernels return a column with infinity, or -1.
 """
 
 import numpy as np

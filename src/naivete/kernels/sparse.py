@@ -1,10 +1,12 @@
 """Loops over the entries of compressed sparse rows."""
 
+from typing import Any
+
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.kernels.jit import exact_kernel, inline, steps
-from naivete.kernels.lanes import LANES, load, multiply_add, prefetch, spread, unpack
+from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps
+from naivete.kernels.lanes import LANES, load, multiply_add, prefetch, spread, store
 from naivete.kernels.scalars import fma
 
 # How many entries early to ask for the memory that an entry will need.
@@ -58,13 +60,6 @@ def scatter_entries(
             sums[label, columns[entry]] += weight * values[entry]
 
 
-@inline
-def _add_lanes(scores: Floats, first_class: int, row: int, lanes: object) -> None:
-    totals = unpack(lanes)
-    for lane in range(min(LANES, len(scores) - first_class)):
-        scores[np.uint64(first_class + lane), row] += totals[lane]
-
-
 @steps(lambda values, table, scores: 2 * len(values) * table.shape[1] + scores.size)
 @exact_kernel
 def gather_entries(
@@ -74,26 +69,75 @@ def gather_entries(
 
     The table is one class wide, or padded to a multiple of `LANES`.
     """
-    width, final = table.shape[1], np.uint64(max(len(columns) - 1, 0))
+    width = table.shape[1]
+    totals = np.empty(width)
     for row in range(len(bounds) - 1):
         first, last = np.uint64(bounds[row]), np.uint64(bounds[row + 1])
         if width == 1:
-            total = 0.0
-            for entry in range(first, last):
-                total += values[entry] * table[columns[entry], 0]
-            scores[0, row] += total
-            continue
-        for c in range(0, width, 2 * LANES):
-            low = high = spread(0.0)
-            # An odd group of lanes at the end is read twice, and added once.
-            other = min(c + LANES, width - LANES)
-            for entry in range(first, last):
-                value, line = spread(values[entry]), columns[entry] * width
-                prefetch(table, columns[min(entry + np.uint64(AHEAD), final)] * width + other)
-                low = multiply_add(value, load(table, line + c), low)
-                high = multiply_add(value, load(table, line + other), high)
-            _add_lanes(scores, c, row, low)
-            _add_lanes(scores, c + LANES, row, high)
+            totals[0] = _gather_one(values, columns, first, last, table)
+        elif width <= 2 * LANES:
+            _gather_few(values, columns, first, last, table, totals)
+        else:
+            _gather_many(values, columns, first, last, table, totals)
+        for c in range(len(scores)):
+            scores[c, row] += totals[c]
+
+
+@inline
+def _line_ahead(columns: Array, entry: Any, width: int) -> Any:
+    return columns[min(entry + np.uint64(AHEAD), np.uint64(len(columns) - 1))] * width
+
+
+@inner_kernel
+def _gather_one(values: Floats, columns: Array, first: Any, last: Any, table: Floats) -> float:
+    total = 0.0
+    for entry in range(first, last):
+        total += values[entry] * table[columns[entry], 0]
+    return total
+
+
+@inner_kernel
+def _gather_few(
+    values: Floats, columns: Array, first: Any, last: Any, table: Floats, totals: Floats
+) -> None:
+    """The table has two groups of lanes, or one that is read twice."""
+    width = table.shape[1]
+    low = high = spread(0.0)
+    for entry in range(first, last):
+        value, line = spread(values[entry]), columns[entry] * width
+        prefetch(table, _line_ahead(columns, entry, width))
+        low = multiply_add(value, load(table, line), low)
+        high = multiply_add(value, load(table, line + width - LANES), high)
+    store(totals, 0, low)
+    store(totals, width - LANES, high)
+
+
+@inner_kernel
+def _gather_many(
+    values: Floats, columns: Array, first: Any, last: Any, table: Floats, totals: Floats
+) -> None:
+    """Six groups of lanes at a time. Past the last one, it is read again."""
+    width = table.shape[1]
+    end = width - LANES
+    for c0 in range(0, width, 6 * LANES):
+        c1, c2, c3 = min(c0 + LANES, end), min(c0 + 2 * LANES, end), min(c0 + 3 * LANES, end)
+        c4, c5 = min(c0 + 4 * LANES, end), min(c0 + 5 * LANES, end)
+        a0 = a1 = a2 = a3 = a4 = a5 = spread(0.0)
+        for entry in range(first, last):
+            value, line = spread(values[entry]), columns[entry] * width
+            ahead = _line_ahead(columns, entry, width)
+            prefetch(table, ahead + c0)
+            prefetch(table, ahead + c2)
+            prefetch(table, ahead + c4)
+            prefetch(table, ahead + c5)
+            a0 = multiply_add(value, load(table, line + c0), a0)
+            a1 = multiply_add(value, load(table, line + c1), a1)
+            a2 = multiply_add(value, load(table, line + c2), a2)
+            a3 = multiply_add(value, load(table, line + c3), a3)
+            a4 = multiply_add(value, load(table, line + c4), a4)
+            a5 = multiply_add(value, load(table, line + c5), a5)
+        for place, lanes in ((c0, a0), (c1, a1), (c2, a2), (c3, a3), (c4, a4), (c5, a5)):
+            store(totals, place, lanes)
 
 
 @steps(lambda values, scores: len(values) * len(scores) + scores.size)

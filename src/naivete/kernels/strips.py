@@ -16,10 +16,11 @@ from naivete.kernels.scalars import fma
 
 STRIP = 32
 SQUARE = 8
-# A block stays in the nearest cache.
-BLOCK_CELLS = 4096
+# A block stays in the nearest cache, beside the input that streams through it.
+BLOCK_CELLS = 2048
 TALLEST_BLOCK = 256
 CACHE_LINE = 64
+AHEAD_BYTES = 4096
 ALL_BITS, ALL_BUT_SIGN = np.uint64(2**64 - 1), np.uint64(2**63 - 1)
 
 
@@ -85,6 +86,13 @@ def copy_square(columns: Array, column: Any, row: Any, block: Floats, j: Any, i:
     """
     places = column + np.arange(SQUARE)[:, np.newaxis] + (row + np.arange(SQUARE)) * len(columns)
     block[j : j + SQUARE, i : i + SQUARE] = columns.T.reshape(-1)[places]
+
+
+@inner_kernel
+def ask_ahead(array: Array, first: int, count: int) -> None:
+    """Prefetch what follows these elements a page later: the processor stops at a page's end."""
+    for at in range(first, first + count, CACHE_LINE // array.itemsize):
+        prefetch(array, at + AHEAD_BYTES // array.itemsize)
 
 
 @subroutine

@@ -1,7 +1,8 @@
-"""Dense input gives NumPy's answers at every edge of a strip, a square and a block."""
+"""The kernels give NumPy's answers at every edge of a strip, a square and a block."""
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from scipy.special import softmax
 
 import naivete
@@ -58,3 +59,12 @@ def test_a_bad_cell_is_found_wherever_it_is(name, bad, order):
             X[row, column] = bad
             with pytest.raises(naivete.InputError, match=f"Column {column} contains"):
                 model.predict(X)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4, 8, 10, 26, 47, 60])
+def test_sparse_rows_score_as_dense_ones(n_classes):
+    X = np.random.default_rng(0).poisson(0.2, (130, 30))
+    X[-1] = 0
+    model = naivete.MultinomialNB().fit(X, np.arange(len(X)) % n_classes)
+    expected = slow_probabilities("MultinomialNB", model, X)
+    np.testing.assert_allclose(model.predict_proba(csr_array(X)), expected, atol=1e-12)
