@@ -1,6 +1,6 @@
 """Sets of classes, scorecards and drift on the public data, beside their peers.
 
-python benchmarks/decisions.py [sets] [scorecards] [drift]
+python benchmarks/decisions.py [sets] [scorecards] [drift] [report]
 
 The data and the splits come from ../shared. The scorecards' peer needs `pip install optbinning`.
 """
@@ -9,13 +9,14 @@ import sys
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from timing import header, row
 
-from naivete import NaiveBayes
+from naivete import NaiveBayes, evaluate, write_report
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 sys.path.insert(0, str(SHARED / "tools"))
@@ -110,7 +111,19 @@ def drift():
         row("plain" if plain else "default", ", ".join(false) or "none", found, len(paths))
 
 
+def report():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(20_000, 100))
+    odds = X @ np.linspace(0.5, 0, 100) + (X[:, :20] * X[:, 20:40]).sum(axis=1) / 2
+    result = evaluate(NaiveBayes(), X, random.logistic(size=len(X)) < odds, test_size=0.2)
+    with TemporaryDirectory() as folder:
+        write_report(result, path := Path(folder, "report.html"))
+        header("report", "tables", "MB")
+        row("100 columns", len(result.model.view("term").terms), f"{path.stat().st_size / 1e6:.1f}")
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[1:] or ["sets", "scorecards", "drift"]:
-        {"sets": sets, "scorecards": scorecards, "drift": drift}[part]()
+    parts = {part.__name__: part for part in (sets, scorecards, drift, report)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

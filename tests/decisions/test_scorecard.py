@@ -56,7 +56,7 @@ def test_the_card_adds_up_to_the_models_odds(model, plain):
     exact = 500 + 40 * (logs[:, 1] - logs[:, 0] - np.log(20)) / np.log(2)
     assert np.median(np.abs(points - exact)) < 8
     assert card.attrs["auc"] == pytest.approx(roc_auc_score(y, points))
-    assert card.attrs["auc"] == pytest.approx(card.attrs["model_auc"], abs=0.005)
+    assert card.attrs["auc"] == pytest.approx(card.attrs["model_auc"], abs=0.01 if plain else 0.003)
     X.loc[:9, "job"], X.loc[10:19, "late"] = "new", np.nan
     assert (model.predict_points(X, 500, 20, 40) == by_hand(model.scorecard(500, 20, 40), X)).all()
 
@@ -88,3 +88,12 @@ def test_the_command_writes_the_same_card(model, tmp_path):
     written = run("export", saved, "--to", "scorecard", "--pdo", 30, "--test", data)
     points = by_hand(pd.read_csv(io.StringIO(written.stdout)), X)
     assert f"The card's AUC is {roc_auc_score(y, points):.4f}" in written.stderr
+
+
+def test_a_date_gives_lines_for_its_weekday_unless_it_is_unknown():
+    days = pd.Series(pd.date_range("2020", periods=700))
+    X, y = pd.DataFrame({"day": days, "odd": np.arange(700) % 2}), days.dt.day_of_week > 4
+    model = NaiveBayes(max_order=1).fit(X, y)
+    assert model.scorecard()["value"].str.startswith("Saturday").sum() == 1
+    assert roc_auc_score(y, model.predict_points(X)) == 1
+    assert set(model.without("day").scorecard()["column"]) == {"odd"}

@@ -210,7 +210,7 @@ class Model(ABC):
         logs = self.log_probabilities(data)
         sets = held_out.sets(self.classes, self.priors, logs, coverage)
         rows = self.unlike_held_out(data, held_out)
-        sets[rows] = likeliest(logs[rows], coverage)
+        sets[rows] |= likeliest(logs[rows], coverage)
         return sets
 
     def able_to_cover(self, coverage: float) -> HeldOut:

@@ -18,7 +18,7 @@ from naivete.core.data.categories import MISSING, UNSEEN, Categories
 from naivete.core.data.table import Table
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.encoders.columns import CategoryCodes
-from naivete.core.encoders.measures import Cycle, Measure
+from naivete.core.encoders.measures import DAY, Cycle, Measure
 from naivete.core.explanation import class_place
 from naivete.core.forms.tables import Additive
 from naivete.core.part import Part, TermTable
@@ -76,7 +76,6 @@ class Scorecard:
         assert scoring.schema is not None
         ranks = {name: rank for rank, name in enumerate(scoring.schema.names)}
         found = [column for part in scoring.parts for column in _columns(part, scoring)]
-        found = [column for column in found if column.name not in scoring.schema.unknown]
         found.sort(key=lambda column: ranks.get(column.name, len(ranks)))
         if not found:
             raise InputError("The model uses no column, so there is nothing to give points for.")
@@ -115,13 +114,15 @@ def _check(scoring: Scoring, points: float, odds: float, pdo: float) -> None:
 
 
 def _columns(part: Part, scoring: Scoring) -> Iterator[Column]:
-    if isinstance(part.form, Additive) and isinstance(part.encoder, CellEncoder):
-        yield from _tuned_columns(part, part.encoder, part.form)
-        return
     assert scoring.schema is not None
+    if isinstance(part.form, Additive) and isinstance(part.encoder, CellEncoder):
+        yield from _tuned_columns(part, part.encoder, part.form, scoring.schema.unknown)
+        return
     types = dict(zip(scoring.schema.names, scoring.schema.types, strict=True))
     for place, table in enumerate(part.tables(np.ones(2))):
         name = table.term
+        if name in scoring.schema.unknown:
+            continue
         if isinstance(part.encoder, CategoryCodes):
             levels = np.append([-1, -1], np.arange(len(table.values)))
             yield _categories(name, part.encoder.categories[place], *_by_code(table, levels))
@@ -138,7 +139,9 @@ def _columns(part: Part, scoring: Scoring) -> Iterator[Column]:
             )
 
 
-def _tuned_columns(part: Part, encoder: CellEncoder, form: Additive) -> Iterator[Column]:
+def _tuned_columns(
+    part: Part, encoder: CellEncoder, form: Additive, unknown: Sequence[Name]
+) -> Iterator[Column]:
     grid = form.main.grid
     if len(grid.terms) > grid.n_singles or len(encoder.sources.projections):
         raise InputError(
@@ -146,6 +149,8 @@ def _tuned_columns(part: Part, encoder: CellEncoder, form: Additive) -> Iterator
             "max_order=1, or --max-order 1."
         )
     for source, about in enumerate(encoder.about):
+        if encoder.columns[source] in unknown:
+            continue
         table = part.table(encoder.names[source], np.ones(2))
         by_code = _by_code(table, grid.levels(grid.terms[source][0]))
         if isinstance(about, Measure):
@@ -216,12 +221,14 @@ def _numbers(
 
 
 def _round_cut(measure: Measure, below: float, cut: float, above: float) -> float:
-    """Return the number of the fewest digits that moves a cut by a small part of its bins."""
-    if measure.style != "number":
-        return float(math.floor(cut)) if measure.style in ("whole", "flag", "weekday") else cut
-    room = min(cut - below, above - cut) / 3
-    nearby = (float(f"{cut:.{digits}g}") for digits in range(1, 18))
-    return next((own for own in nearby if abs(own - cut) < room), cut)
+    """Return the number of the fewest digits that moves a cut by less than half a bin."""
+    if measure.style in ("moment", "clock", "duration"):
+        nearby = [step * round(cut / step) for step in (DAY, 60.0, 1.0)]
+    else:
+        nearby = [float(f"{cut:.{digits}g}") for digits in range(1, 18)]
+    room = min(cut - below, above - cut) / 2
+    found = next((own for own in nearby if abs(own - cut) < room), cut)
+    return float(math.floor(found)) if measure.style in ("whole", "flag", "weekday") else found
 
 
 def _ranges(measure: Measure, cuts: Floats) -> list[str]:

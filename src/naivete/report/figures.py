@@ -24,7 +24,6 @@ SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "naivete",
     "font.size": 10.5,
-    "font.sans-serif": ["DejaVu Sans"],
 }
 
 
@@ -46,7 +45,10 @@ def svg(draw: Callable[..., Axes], *arguments: Any, height: float = SIZE[1]) -> 
 
 
 def _compact(body: str) -> str:
-    """Spell paths to a tenth of a point, and their level and upright steps by one number."""
+    """Spell paths to a tenth of a point, and their level and upright steps by one number.
+
+    What has no effect is dropped, such as the fonts, which the page's style sets.
+    """
 
     def path(match: re.Match[str]) -> str:
         steps, last = [], ["", ""]
@@ -59,6 +61,7 @@ def _compact(body: str) -> str:
             last = point[-2:] or ["", ""]
         return f'{match[1]} d="{"".join(steps)}"'
 
+    body = re.sub(r' transform="rotate\(-0 [^"]*"| font-family: [^;"]*;?|<g id="\w+"/>', "", body)
     return re.sub(r">\n\s*<", "><", re.sub(r'(<path(?: id="\w+")?) d="([^"]*)"', path, body))
 
 
