@@ -84,8 +84,8 @@ def test_what_has_no_card_is_refused(model):
 def test_the_command_writes_the_same_card(model, tmp_path):
     X, y = draw(400, 1)
     X.assign(label=y).to_csv(data := tmp_path / "loans.csv", index=False)
-    run("train", data, "-t", "label", "--max-order", 1, "-o", saved := tmp_path / "m.nb")
-    written = run("export", saved, "--to", "scorecard", "--pdo", 30, "--test", data)
+    model.save(saved := tmp_path / "m.nb")
+    written = run("export", saved, "--to", "scorecard", "--pdo", 30, "--test", data, "-t", "label")
     points = by_hand(pd.read_csv(io.StringIO(written.stdout)), X)
     assert f"The card's AUC is {roc_auc_score(y, points):.4f}" in written.stderr
 

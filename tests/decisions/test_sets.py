@@ -90,11 +90,11 @@ def test_the_command_gives_the_same_sets_and_leaves_doubtful_rows_empty(model, t
         assert row["set"] == "|".join(str(c) for c in np.argsort(-own) if members[c])
         assert row["prediction"] == (str(own.argmax()) if own.max() >= 0.8 else "")
 
-    run("train", data, "-t", "label", "--plain", "-o", saved)
+    NaiveBayes(plain=True).fit(X, y).save(saved)
     assert "--held-out" in run("predict", saved, data, "--coverage", 0.9, ok=False).stderr
     X, y = draw(300, 4)
     X.assign(label=y).to_csv(held := tmp_path / "held.csv", index=False)
-    rows = predictions(saved, held, "--coverage", 0.9, "--held-out", held)
+    rows = predictions(saved, held, "--coverage", 0.9, "--held-out", held, "--target", "label")
     assert np.mean([str(c) in r["set"] for c, r in zip(y, rows, strict=True)]) == pytest.approx(
         0.9, abs=0.015
     )

@@ -55,6 +55,7 @@ from naivete.wording import counted
     metavar="FILE",
     help="With --coverage: labelled rows that the model has not learned. A plain one needs them.",
 )
+@click.option("-t", "--target", metavar="COL", help="Their labels, if the model does not know.")
 @click.option("--unknown", metavar="COL", multiple=True, help="Score as if a column were unknown.")
 @options.decision_options
 @options.reading_options
@@ -69,6 +70,7 @@ def command(
     min_confidence: float | None,
     coverage: float | None,
     held_out: str | None,
+    target: str | None,
     unknown: Sequence[str],
     decision: DecisionChoices,
     reading: ReadOptions,
@@ -87,10 +89,12 @@ def command(
     model = decision.apply(without_columns(read_model(model_path), unknown))
     if reject and not model.can("reject"):
         raise InputError("--reject needs a model that was trained with --method pvalue.")
+    if target and not held_out:
+        raise InputError("--target names the labels of --held-out. Predicting needs none.")
     if held_out:
         if not coverage:
             raise InputError("--held-out is for sets of classes. Give --coverage too.")
-        labelled = model_data([held_out], model, ColumnChoices(), reading)
+        labelled = model_data([held_out], model, ColumnChoices(target), reading)
         check_output(output, [held_out, *labelled.paths])
         model = model.with_held_out(map(as_batch, labelled.shown("Scoring")))
         note(*labelled.notes)

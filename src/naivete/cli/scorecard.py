@@ -24,6 +24,9 @@ _SCALE = (
 
 def card_options(command: Callable[..., Any]) -> Callable[..., Any]:
     command = click.option(
+        "-t", "--target", metavar="COL", help="Their labels, if the model does not know."
+    )(command)
+    command = click.option(
         "--test", metavar="FILE", help="Measure the scorecard's own AUC on these labelled rows."
     )(command)
     for name, default, text in reversed(_SCALE):
@@ -41,13 +44,14 @@ def write_card(
     odds: float,
     pdo: float,
     test: str | None,
+    target: str | None,
 ) -> None:
     card = Scorecard.of(model.scoring, points, odds, pdo, decision.positive_class(model.labels))
     measured = "To measure the card's own AUC, give labelled rows with --test FILE."
     if test:
         from naivete.estimators.card_aucs import card_aucs  # scikit-learn is slow to import.
 
-        data = model_data([test], model, ColumnChoices(), ReadOptions())
+        data = model_data([test], model, ColumnChoices(target), ReadOptions())
         check_output(output, [test, *data.paths])
         aucs = card_aucs(model, card, map(as_batch, data.shown("Scoring")))
         note(*data.notes)
