@@ -27,9 +27,8 @@ def test_each_kind_of_evidence_has_its_column():
     assert read(message) == {
         "subject": "Hello",
         "sender": "Ann <ann@example.org>",
-        "headers": "to: bob@example.com x-mailer: Pigeon 2 mime-version: 1.0 "
-        "message-id: home.example content-type: multipart/mixed",
-        "route": "home [192.0.2.7] relay.example",
+        "headers": "to: 1 x-mailer: Pigeon 2 mime-version: 1.0 "
+        "message-id: home.example content-type: multipart/mixed home [192.0.2.7] relay.example",
         "body": "See today",
         "links": "https://example.org/a?b=1",
         "attachments": "application/zip zip",

@@ -128,6 +128,10 @@ class Config:
     text_ridges: tuple[float, ...] = (1.0, 1.0, 0.2, 0.2)
     text_prior_ridge: float = 0.5
     text_offset_ridge: float = 4.0
+    # Soft targets keep a few mistakes from deciding a blend. They blunt its probabilities, so they
+    # are for one of several columns, which are weighed again together.
+    text_doubt: float = 0.0
+    shared_text_doubt: float = 0.1
     # The gain in log-likelihood that luck gives a stack, and the scale of weights with no more.
     text_luck: float = 4.0
     text_unproven: float = 0.02

@@ -15,7 +15,7 @@ from naivete.io.readers.source import Cells, Piece, Request, Source
 from naivete.io.readers.streams import HEAD_BYTES, MAX_ROW_BYTES, unpacked
 from naivete.io.readers.text_folder import CLASS, FILE, printable
 
-FIELDS = ("subject", "sender", "headers", "route", "body", "links", "attachments")
+FIELDS = ("subject", "sender", "headers", "body", "links", "attachments")
 KINDS = dict.fromkeys(FIELDS, "text") | {FILE: "ignore"}
 
 PIECE_BYTES = 4 << 20

@@ -22,21 +22,23 @@ FIRST_HOPS = 2
 
 # Filters and mail programs add headers of any name, so only those of the sender are listed.
 _HEADERS = {
-    *("to", "cc", "reply-to", "organization", "precedence", "list-id", "list-unsubscribe"),
+    *("reply-to", "organization", "precedence", "list-id"),
     *("mime-version", "content-type", "content-transfer-encoding", "content-disposition"),
     *("user-agent", "x-mailer", "x-mimeole", "importance", "x-priority", "x-msmail-priority"),
 }
+# Their addresses tell whose mailbox a message was kept in, so they are only counted.
+_RECIPIENTS = {"to", "cc"}
 # What stands before the @ in these is often the time.
 _IDENTIFIERS = {"message-id", "in-reply-to", "references"}
 _MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
 _DATE = rf"((Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +)?(\d\d? {_MONTH}|{_MONTH},? +\d\d?|\d{{4}}-\d\d-)"
 _VERDICT = r"(?i)[\[{*]+ *((possible|probable|suspected) )?(spam|junk)\b[^a-z\]}*]*[\]}*]+:?"
-# Left out of a column: a filter's mark, and what tells the time, as queue ids and boundaries do.
+# Left out of a column: a filter's mark, and what tells the time, as boundaries do.
 _NOISE = {
     "subject": _VERDICT,
     "headers": r'(?i);?\s*boundary=("[^"\n]*"|\S+)',
-    "route": rf" (id \S+|for .*|{_DATE}.*)",
 }
+_HOP_NOISE = re.compile(rf" (id \S+|for .*|{_DATE}.*)")
 _LINK = re.compile(r"""(https?://[^\s<>"']+)""")
 # Other tags do not part words, so that V<b>ia</b>gra is one.
 _BLOCK = re.compile(r"(?i)<(?=/?(?:p|br|div|t[dh]|title|li|d[dt]|h[1-6r]|option|blockquote)\b)")
@@ -72,7 +74,7 @@ def _mended(data: bytes) -> PyLazyMail:
 
 
 def _fields(mail: PyLazyMail, may_be_report: bool = True) -> tuple[str, ...]:
-    """Return the subject, sender, headers, route, body, links and attachments."""
+    """Return the subject, sender, headers, body, links and attachments."""
     plain, html, attached = mail.text_plain, mail.text_html, []
     for part in mail.attachments:
         extension = part.filename.rpartition(".")[2] if "." in part.filename else ""
@@ -99,8 +101,8 @@ def _fields(mail: PyLazyMail, may_be_report: bool = True) -> tuple[str, ...]:
     return mail.subject, *_headers(mail.headers), "\n".join(texts), listed, "\n".join(attached)
 
 
-def _headers(headers: dict[str, list[str]]) -> tuple[str, str, str]:
-    """Return the sender, the other headers, and the servers that the message came from."""
+def _headers(headers: dict[str, list[str]]) -> tuple[str, str]:
+    """Return the sender, and the other headers with the servers that the message came from."""
     sender, others, route = "", [], ""
     for written, values in headers.items():
         name = written.lower()
@@ -109,11 +111,15 @@ def _headers(headers: dict[str, list[str]]) -> tuple[str, str, str]:
         elif name in _IDENTIFIERS:
             _, at, host = values[0].rpartition("@")
             others.append(f"{name}: {host.partition('>')[0] if at else ''}")
+        elif name in _RECIPIENTS:
+            others.append(f"{name}: {min(values[0].count('@'), 9)}")
+        elif name == "list-unsubscribe":
+            others.append(f"{name}:")
         elif name == "received":
             route = _first_hops(values)
         elif name == "from":
             sender = values[0]
-    return sender, "\n".join(others), route
+    return sender, "\n".join([*others, route])
 
 
 def _first_hops(received: list[str]) -> str:
@@ -125,7 +131,7 @@ def _first_hops(received: list[str]) -> str:
                 hops.append(hop)
                 if len(hops) == FIRST_HOPS:
                     break
-    return "\n".join(hops)
+    return _HOP_NOISE.sub("", "\n".join(hops))
 
 
 def _read_html(html: str) -> tuple[str, list[str]]:

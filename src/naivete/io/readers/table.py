@@ -72,7 +72,7 @@ def read_table(
 def read_mail(source: PathLike | Sequence[PathLike]) -> "pandas.DataFrame":
     """Read messages, mbox files, Maildirs or folders of them, as a frame with a row for each.
 
-    The columns subject, sender, headers, route, body, links and attachments are what a
+    The columns subject, sender, headers, body, links and attachments are what a
     model learns from. It leaves out `class`, which is the sub-folder or mailbox, and `file`.
     """
     files = Files([source] if isinstance(source, str | os.PathLike) else source, are_mail=True)

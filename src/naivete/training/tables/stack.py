@@ -97,7 +97,7 @@ class Stack:
         lowest = -config.repeat_allowance * repeats * (self.directions == 0)
         return (
             dict.fromkeys(self.wholes, whole)
-            | dict.fromkeys(self.outside, Penalty(whole.ridge, centre=1.0))
+            | dict.fromkeys(self.outside, Penalty(whole.ridge * len(self.outside), centre=1.0))
             | dict.fromkeys(self.groups, table)
             | {SINGLES: replace(table, lowest=lowest, pooling=config.pooling)}
         )

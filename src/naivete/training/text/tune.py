@@ -1,6 +1,7 @@
 """Tune a column of text: choose n-grams, refine their weights, and stack the candidates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,9 @@ def tune_texts(
     # A few rows prove their priors no more than their weights, and must not be outvoted by them.
     n_rows = max(len(batch), batch.weights.sum())
     prior_doubt = min(1, config.min_stacked_rows / n_rows) ** 2 / max(1, len(columns))
+
+    if len(columns) > 1:
+        config = replace(config, text_doubt=config.shared_text_doubt)
 
     def tune(column: Name) -> tuple[NgramPart, Floats]:
         others = None
@@ -186,7 +190,7 @@ def _stack(
         "sizes": Penalty(config.text_prior_ridge, lowest=-np.inf),
     }
     start = Weights.none(labels.n_classes).extended("candidates", centre).extended("sizes", [0.0])
-    stacker = Stacker(evidence, sample, np.exp(log_priors))
+    stacker = Stacker(evidence, sample, np.exp(log_priors), config.text_doubt)
     found = stacker.fit(start, penalties, config.text_offset_ridge, ROUNDS, weights.sum())
     proven = 1 - config.text_luck / max(stacker.gain, config.text_luck)
     shares = proven * found.shared[found.place("candidates")] + (1 - proven) * faint
