@@ -58,19 +58,19 @@ def commands(work, copies):
         lines = "".join(run("bogofilter", "-C", "-d", "words", "-MTT", stdin=box) for box in boxes)
         return np.array(lines.split(), float)
 
-    def naivete(*flags):
-        program = (sys.executable, "-m", "naivete")
+    def naivete():
+        # Accuracy is measured on the folders as they came.
+        program, ending = (sys.executable, "-m", "naivete"), copies if copies > 1 else ""
 
         def score():
-            lines = run(*program, "predict", "m.nb", f"later{copies}", "--log-odds")
+            lines = run(*program, "predict", "m.nb", f"later{ending}", "--log-odds")
             return pd.read_csv(StringIO(lines)).log_odds_spam
 
-        return lambda: run(*program, "train", f"train{copies}", "-o", "m.nb", *flags), score
+        return lambda: run(*program, "train", f"train{ending}", "-o", "m.nb"), score
 
     return {
         "bogofilter": (train_bogofilter, score_bogofilter),
         "naivete": naivete(),
-        "naivete --plain": naivete("--plain"),
     }
 
 
