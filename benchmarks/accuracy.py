@@ -7,20 +7,31 @@ The tables, the splits and the peers' figures come from ../shared.
 
 import sys
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from public import SHARED, every_table, path_of, protocol
 from timing import header, row
 
 from naivete import NaiveBayes
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-PEERS = {
-    "lightgbm": "LightGBM",
-    "khiops": "Khiops",
-    "logistic": "logistic regression",
-    "sklearn_nb": "scikit-learn naive Bayes",
+# For each set of tables: its title, its file of the peers' figures, and the peers.
+SETS = {
+    "modern": (
+        "18 larger tables",
+        "modern/peers.csv",
+        {"catboost": "CatBoost", "ebm": "EBM", "lightgbm": "LightGBM"},
+    ),
+    "tables": (
+        "32 classic tables",
+        "peers.csv",
+        {
+            "lightgbm": "LightGBM",
+            "khiops": "Khiops",
+            "logistic": "logistic regression",
+            "sklearn_nb": "scikit-learn naive Bayes",
+        },
+    ),
 }
 
 
@@ -36,9 +47,9 @@ def cells(figures):
     return [f"{accuracy:.1%} / {loss:.3f}" for accuracy, loss in figures]
 
 
-def churn_costs(protocol):
+def churn_costs():
     """Print the cost of errors on telco-churn, where a missed churner costs 5 false alarms."""
-    frame, y, splits = protocol.load(SHARED / "data" / "tables" / "telco-churn.csv")
+    frame, y, splits = protocol.load(path_of("telco-churn"))
     costs = np.zeros(2)
     for train, test in splits:
         model = NaiveBayes().fit(frame.iloc[train], y[train])
@@ -50,24 +61,26 @@ def churn_costs(protocol):
     row("`with_costs`", f"{costs[1]:,.0f}")
 
 
-def main(names):
-    sys.path.insert(0, str(SHARED / "tools"))
-    import protocol
-
-    warnings.filterwarnings("ignore", "The least populated class")
-
-    peers = pd.read_csv(SHARED / "data" / "peers.csv", index_col=["data", "peer"])
-    paths = sorted((SHARED / "data" / "tables").glob("*.csv"))
-    header("accuracy / log-loss", "default", *PEERS.values(), "plain")
+def compare(folder, names):
+    title, file, peers = SETS[folder]
+    known = pd.read_csv(SHARED / "data" / file, index_col=["data", "peer"])
+    header(f"accuracy / log-loss, {title}", "default", *peers.values(), "plain")
     results = []
-    for path in [path for path in paths if not names or path.stem in names]:
-        default, plain = (protocol.measure(path, fit_predict(plain=p)) for p in (False, True))
-        results.append([default, *(tuple(peers.loc[path.stem, peer]) for peer in PEERS), plain])
-        row(path.stem, *cells(results[-1]))
+    for name in names:
+        default, plain = (
+            protocol.measure(path_of(name), fit_predict(plain=p)) for p in (False, True)
+        )
+        theirs = [tuple(known.loc[(name, peer), ["accuracy", "log_loss"]]) for peer in peers]
+        results.append([default, *theirs, plain])
+        row(name, *cells(results[-1]))
     row("**mean**", *cells(np.mean(results, axis=0)))
-    if not names:
-        churn_costs(protocol)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    warnings.simplefilter("ignore")
+    chosen = sys.argv[1:]
+    for folder in SETS:
+        if names := [name for name in every_table(folder) if not chosen or name in chosen]:
+            compare(folder, names)
+    if not chosen:
+        churn_costs()

@@ -5,25 +5,19 @@ python benchmarks/default_speed.py [tables] [large] [shapes] [one] [--rows N]
 
 import argparse
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
+from public import every_table, load
 from timing import duration, header, ratio, row, seconds
 
 from naivete import NaiveBayes
 
-TABLES = Path(__file__).resolve().parents[2] / "shared" / "data" / "tables"
-
-
-def read(path):
-    frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    return frame, pd.factorize(frame.pop("class"), sort=True)[0]
-
 
 def for_peer(frame):
-    """LightGBM takes no strings. Converting them is left out of its time."""
+    """LightGBM takes no strings or dates. Converting them is left out of its time."""
+    frame = frame.astype({name: "int64" for name in frame if frame[name].dtype.kind == "M"})
     strings = [name for name in frame if frame[name].dtype.kind not in "fib"]
     frame = frame.astype(dict.fromkeys(strings, "category"))
     return frame.set_axis(range(frame.shape[1]), axis=1)
@@ -46,12 +40,14 @@ def compare(name, ours, theirs, *more):
 
 
 def tables(_):
-    header("fit", "naivete", "LightGBM", "ratio")
-    times = []
-    for path in sorted(TABLES.glob("*.csv")):
-        times.append(fit_times(*read(path)))
-        compare(path.stem, *times[-1])
-    compare("**sum**", *np.sum(times, axis=0))
+    for folder in "tables", "modern":
+        header("fit", "naivete", "LightGBM", "ratio")
+        times = []
+        for name in every_table(folder):
+            frame, y, train, _ = load(name)
+            times.append(fit_times(frame.iloc[train], y[train]))
+            compare(name, *times[-1])
+        compare("**sum**", *np.sum(times, axis=0))
 
 
 def mixed_table(n_rows, random):
@@ -97,7 +93,7 @@ def shapes(_):
 
 
 def one(_):
-    frame, y = read(TABLES / "adult.csv")
+    frame, y = load("adult")[:2]
     model, cells = NaiveBayes().fit(frame, y), frame.iloc[:1].to_dict("records")[0]
     header("one row of adult", "naivete")
     row("predict_proba_one", duration(seconds(lambda: model.predict_proba_one(cells))))

@@ -1,4 +1,4 @@
-"""Measure the tables of docs/performance.md again, and write them into the page.
+"""Measure the tables of docs/performance.md and docs/accuracy.md again, and write them in.
 
 python benchmarks/performance.py [SCRIPT...]
 """
@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "performance.md"
+PAGES = [HERE.parent / "docs" / name for name in ("performance.md", "accuracy.md")]
 SECTION = r"(<!-- (\w+\.py) -->\n).*?(<!-- end -->)"
 # These would slow BLAS for the peers, and every start of a command for both sides.
 UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE")
@@ -27,4 +27,6 @@ def measured(section):
 
 
 if __name__ == "__main__":
-    PAGE.write_text(re.sub(SECTION, measured, PAGE.read_text("utf-8"), flags=re.DOTALL), "utf-8")
+    for page in PAGES:
+        text = re.sub(SECTION, measured, page.read_text("utf-8"), flags=re.DOTALL)
+        page.write_text(text, "utf-8")

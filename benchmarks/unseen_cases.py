@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import NearestNeighbors
-from unseen_tables import bells, linear, noisy
+from unseen_tables import gaussians, linear, noisy
 
 from naivete import NaiveBayes
 
@@ -114,7 +114,7 @@ def parity(random):
 
 def few_of_many(random):
     return beside(
-        "LightGBM", "accuracy", *split(*bells(5000, 2, 0.8, telling=20)(random, 1100), 100)
+        "LightGBM", "accuracy", *split(*gaussians(5000, 2, 0.8, telling=20)(random, 1100), 100)
     )
 
 

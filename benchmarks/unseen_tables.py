@@ -9,7 +9,7 @@ def noisy(random, score):
     return (score + random.logistic(size=len(score)) > 0).astype(int)
 
 
-def bells(n_columns, n_classes, spread, *, own_widths=False, telling=None):
+def gaussians(n_columns, n_classes, spread, *, own_widths=False, telling=None):
     def make(random, n):
         y = np.arange(n) % n_classes
         centres = spread * random.normal(size=(n_classes, n_columns))
@@ -83,24 +83,24 @@ clusters = generated(datasets.make_classification, n_informative=8, n_classes=3)
 
 # Each has a maker, its training rows, and how many such tables are drawn.
 TABLES = {
-    "strong signal, 10 rows": (bells(5, 2, 1.2), 10, 12),
-    "strong signal, 24 rows": (bells(5, 3, 1.2), 24, 12),
-    "weak signal, 16 rows": (bells(10, 2, 0.3), 16, 12),
-    "weak signal, 40 rows": (bells(10, 2, 0.3), 40, 12),
-    "weak signal, 100 rows": (bells(10, 3, 0.25), 100, 12),
+    "strong signal, 10 rows": (gaussians(5, 2, 1.2), 10, 12),
+    "strong signal, 24 rows": (gaussians(5, 3, 1.2), 24, 12),
+    "weak signal, 16 rows": (gaussians(10, 2, 0.3), 16, 12),
+    "weak signal, 40 rows": (gaussians(10, 2, 0.3), 40, 12),
+    "weak signal, 100 rows": (gaussians(10, 3, 0.25), 100, 12),
     "weak signal, 200 rows": (linear(20, 1), 200, 8),
-    "no signal, 60 rows": (bells(10, 2, 0), 60, 12),
+    "no signal, 60 rows": (gaussians(10, 2, 0), 60, 12),
     "yes or no, 30 rows": (votes, 30, 12),
     "iris, 15 rows": (bundled(datasets.load_iris), 15, 12),
     "digits, 50 rows": (bundled(datasets.load_digits), 50, 3),
     "digits, 900 rows": (bundled(datasets.load_digits), 900, 1),
-    "bell curves": (bells(10, 3, 0.5), 600, 3),
-    "bell curves of different widths": (bells(20, 4, 0.2, own_widths=True), 300, 3),
+    "Gaussians": (gaussians(10, 3, 0.5), 600, 3),
+    "Gaussians of different widths": (gaussians(20, 4, 0.2, own_widths=True), 300, 3),
     "linear, 100 weak columns": (linear(100, 2), 1000, 2),
     "linear, 30 strong columns": (linear(30, 8), 2000, 2),
     "linear, 50 correlated columns": (linear(50, 3, shared=1), 1000, 2),
-    "5,000 weak columns": (bells(5000, 2, 0.1), 100, 1),
-    "5,000 columns, 20 telling": (bells(5000, 2, 0.8, telling=20), 100, 2),
+    "5,000 weak columns": (gaussians(5000, 2, 0.1), 100, 1),
+    "5,000 columns, 20 telling": (gaussians(5000, 2, 0.8, telling=20), 100, 2),
     "1% in one class": (linear(10, 1.5, offset=-5.6), 3000, 3),
     "skewed": (reshaped(lambda X: np.exp(2 * X)), 500, 3),
     "heavy tails": (reshaped(lambda X: np.sinh(3 * X)), 500, 3),

@@ -1,4 +1,4 @@
-"""Fisher and Anderson's irises: one split with bell curves, then 100 with products of p-values."""
+"""Fisher and Anderson's irises: one split with Gaussians, then 100 with products of p-values."""
 
 from sklearn.datasets import load_iris
 

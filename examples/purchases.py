@@ -1,4 +1,4 @@
-"""Who buys, by age and salary? Bell curves give the same answers in any units.
+"""Who buys, by age and salary? Gaussians give the same answers in any units.
 
 Usage: python purchases.py User_Data.csv
 
