@@ -20,13 +20,14 @@ from naivete import NaiveBayes
 from naivete.export import to_sql
 
 ROOT = Path(__file__).resolve().parents[1]
-TABLES = ROOT.parent / "shared" / "data" / "tables"
+DATA = ROOT.parent / "shared" / "data"
 # How many rows DuckDB scores, and how many the others do.
 ROWS = {
     "adult": (2_000_000, 100_000),
     "titanic": (1_000_000, 100_000),
     "penguins": (1_000_000, 50_000),
-    "letter": (50_000, 5_000),
+    "letter": (100_000, 10_000),
+    "electricity": (200_000, 10_000),
 }
 HELD_ROWS = 5000
 
@@ -73,7 +74,9 @@ def main(names):
     figures = "query", "export", "rows", "rows a second", "same label", "largest gap"
     header("table", "model", "database", *figures)
     for name in names or ROWS:
-        frame = pd.read_csv(TABLES / f"{name}.csv", keep_default_na=False, na_values=[""])
+        frame = pd.read_csv(
+            next(DATA.glob(f"*/{name}.csv*")), keep_default_na=False, na_values=[""]
+        )
         frame = frame.sample(frac=1, random_state=0, ignore_index=True)
         labels, cut = frame.pop("class"), min(HELD_ROWS, len(frame) // 4)
         many, few = ROWS.get(name, ROWS["penguins"])

@@ -79,6 +79,14 @@ def _spreading(kind: Any) -> Any:
     return intrinsic(lambda _, value: (kind(types.float64), generate))
 
 
+def _holds_five_strips(_: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        features = context.codegen().magic_tuple()[2]
+        return context.get_constant(types.boolean, "+avx512f" in features)
+
+    return types.boolean(), generate
+
+
 def _less_square(_: Any, cells: Any, mean: Any, scale: Any, total: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         mean, scale = (_repeated(builder, x, _STRIP_VECTOR) for x in arguments[1:3])
@@ -228,6 +236,7 @@ load_row: Any = intrinsic(_load_row)
 store_row: Any = intrinsic(_store_row)
 add_rows: Any = _arithmetic("fadd")
 multiply_rows: Any = _arithmetic("fmul")
+holds_five_strips: Any = intrinsic(_holds_five_strips)
 load_strip: Any = _loading(_STRIP)
 store_strip: Any = store
 spread_strip: Any = _spreading(_STRIP)

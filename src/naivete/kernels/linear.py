@@ -21,6 +21,7 @@ from naivete.kernels.strips import (
     bit_range,
     block_shape,
     fill_block,
+    holds_five_strips,
     larger_bits,
     load_strip,
     move_sums,
@@ -245,9 +246,10 @@ def _read_block(block: Floats, rule: Rule, offsets: Floats, sums: Floats) -> Fau
 
 @subroutine
 def _add_products(block: Floats, height: int, weights: Floats, first: int, sums: Floats) -> None:
-    """Four classes share each load of a strip of cells."""
+    """Four classes share each load of a strip of cells, if their sums fit in registers."""
     n_classes, length = sums.shape
-    for c in range(0, n_classes - 3, 4):
+    n_shared = n_classes // 4 * 4 if holds_five_strips() else 0
+    for c in range(0, n_shared, 4):
         for top in range(0, height, STRIP):
             at = c * length + top
             a0, a1 = load_strip(sums, at), load_strip(sums, at + length)
@@ -262,7 +264,7 @@ def _add_products(block: Floats, height: int, weights: Floats, first: int, sums:
             store_strip(sums, at + length, a1)
             store_strip(sums, at + 2 * length, a2)
             store_strip(sums, at + 3 * length, a3)
-    for c in range(n_classes // 4 * 4, n_classes):
+    for c in range(n_shared, n_classes):
         for top in range(0, height, STRIP):
             total = load_strip(sums, c * length + top)
             for j in range(len(block)):

@@ -25,6 +25,12 @@ ALL_BITS, ALL_BUT_SIGN = np.uint64(2**64 - 1), np.uint64(2**63 - 1)
 
 
 @intrinsic
+def holds_five_strips() -> bool:
+    """Tell whether the processor's registers do. The answer must change no result."""
+    return False
+
+
+@intrinsic
 def load_strip(array: Array, index: Any) -> Any:
     """Read numbers of any type. An index counts elements in the order of memory."""
     return array.ravel("K")[index : index + STRIP].astype(np.float64)
