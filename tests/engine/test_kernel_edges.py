@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 import naivete
 
-SHAPES = [(1, 1), (5, 33), (7, 3), (33, 7), (40, 8), (70, 257), (300, 13), (3, 4200)]
+SHAPES = [(1, 1), (5, 33), (7, 3), (33, 7), (40, 8), (35, 1001), (300, 13), (3, 4200)]
 
 
 def fitted(name, X, y):

@@ -110,7 +110,8 @@ def _larger_bits(_: Any, strip: Any, mask: Any, peak: Any) -> Any:
 def _ones_above(_: Any, strip: Any, threshold: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         threshold = _repeated(builder, arguments[1], _STRIP_VECTOR)
-        return builder.uitofp(builder.fcmp_ordered(">", arguments[0], threshold), _STRIP_VECTOR)
+        is_above = builder.fcmp_ordered(">", arguments[0], threshold)
+        return builder.select(is_above, _STRIP_VECTOR([1.0] * STRIP), _STRIP_VECTOR([0.0] * STRIP))
 
     return _STRIP(_STRIP, types.float64), generate
 

@@ -6,7 +6,7 @@ reads as itself, or as 0 or 1 if the threshold is not NaN. Any other cell reads 
 found to be missing or a fault. Kernels return the first fault as (column, value), or column -1.
 """
 
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -38,6 +38,9 @@ Fault: TypeAlias = tuple[int, float]
 
 COLUMN_BLOCK = 512
 CHAINS = 4
+ROW_GROUP = 16
+# So many weights stay in the nearest cache.
+CACHED_WEIGHTS = 4800
 
 
 @inline
@@ -160,6 +163,17 @@ def sum_by_column(
     return -1, 0.0
 
 
+@inline
+def _shared_classes(n_classes: int) -> int:
+    """Return how many classes to take four at a time, which pays if their sums fit in registers."""
+    return n_classes // 4 * 4 if holds_five_strips() else 0
+
+
+@inner_kernel
+def _amounts(cells: Any, threshold: float) -> Any:
+    return ones_above(cells, threshold) if threshold == threshold else cells
+
+
 @steps(lambda rows, scores: (rows.shape[1] + 16) * scores.size)
 @exact_kernel
 def dot_by_row(rows: Array, rule: Rule, weights: Floats, scores: Floats) -> bool:
@@ -169,27 +183,50 @@ def dot_by_row(rows: Array, rule: Rule, weights: Floats, scores: Floats) -> bool
     run on into the next rows.
     """
     low, high, threshold, binary, _ = rule
-    if binary:
+    if binary or not len(scores):
         return False
     (n_rows, n_columns), length = rows.shape, weights.shape[1]
     sums, spare = np.empty(scores.shape), np.zeros((1, STRIP))
     mask, peak = bit_range(low, high)[0], spread_strip(0.0)
-    for row in range(n_rows):
-        first = row * n_columns
-        inside = min(length, (rows.size - first) // STRIP * STRIP)
-        for j in range(STRIP if inside < length else 0):
-            spare[0, j] = rows[row, inside + j] if inside + j < n_columns else 0
-        for c in range(len(scores)):
-            total = spread_strip(0.0)
-            for j in range(0, length, STRIP):
-                cells = load_strip(rows, first + j) if j < inside else load_strip(spare, 0)
-                if c == 0:
-                    peak = larger_bits(cells, mask, peak)
-                    ask_ahead(rows, first + j, STRIP)
-                if threshold == threshold:
-                    cells = ones_above(cells, threshold)
-                total = multiply_add_strips(load_strip(weights, c * length + j), cells, total)
-            sums[c, row] = strip_sum(total)
+    n_shared, top = _shared_classes(len(scores)), 0
+    # If not all weights are cached, several rows take each group of classes while its own are.
+    height = 1 if weights.size <= CACHED_WEIGHTS else ROW_GROUP
+    while top < n_rows:
+        bottom, inside = min(top + height, n_rows), length
+        if (bottom - 1) * n_columns + length > rows.size:
+            # Near the array's end, rows go singly, and the last strip is a copy.
+            bottom, inside = top + 1, length - STRIP
+            for j in range(n_columns - inside):
+                spare[0, j] = rows[top, inside + j]
+        for c in range(0, n_shared, 4):
+            for row in range(top, bottom):
+                a0 = a1 = a2 = a3 = spread_strip(0.0)
+                for j in range(0, length, STRIP):
+                    at = row * n_columns + j
+                    cells = load_strip(rows, at) if j < inside else load_strip(spare, 0)
+                    if c == 0:
+                        peak = larger_bits(cells, mask, peak)
+                        ask_ahead(rows, at, STRIP)
+                    cells, at = _amounts(cells, threshold), c * length + j
+                    a0 = multiply_add_strips(load_strip(weights, at), cells, a0)
+                    a1 = multiply_add_strips(load_strip(weights, at + length), cells, a1)
+                    a2 = multiply_add_strips(load_strip(weights, at + 2 * length), cells, a2)
+                    a3 = multiply_add_strips(load_strip(weights, at + 3 * length), cells, a3)
+                sums[c, row], sums[c + 1, row] = strip_sum(a0), strip_sum(a1)
+                sums[c + 2, row], sums[c + 3, row] = strip_sum(a2), strip_sum(a3)
+        for c in range(n_shared, len(scores)):
+            for row in range(top, bottom):
+                total = spread_strip(0.0)
+                for j in range(0, length, STRIP):
+                    at = row * n_columns + j
+                    cells = load_strip(rows, at) if j < inside else load_strip(spare, 0)
+                    if c == 0:
+                        peak = larger_bits(cells, mask, peak)
+                        ask_ahead(rows, at, STRIP)
+                    weight = load_strip(weights, c * length + j)
+                    total = multiply_add_strips(weight, _amounts(cells, threshold), total)
+                sums[c, row] = strip_sum(total)
+        top = bottom
     store_strip(spare, 0, peak)
     if not surely_within(spare, low, high):
         return False
@@ -246,9 +283,9 @@ def _read_block(block: Floats, rule: Rule, offsets: Floats, sums: Floats) -> Fau
 
 @subroutine
 def _add_products(block: Floats, height: int, weights: Floats, first: int, sums: Floats) -> None:
-    """Four classes share each load of a strip of cells, if their sums fit in registers."""
+    """Four classes share each load of a strip of cells."""
     n_classes, length = sums.shape
-    n_shared = n_classes // 4 * 4 if holds_five_strips() else 0
+    n_shared = _shared_classes(n_classes)
     for c in range(0, n_shared, 4):
         for top in range(0, height, STRIP):
             at = c * length + top

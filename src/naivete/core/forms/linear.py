@@ -16,9 +16,11 @@ from naivete.records import record, require_array
 
 NO_OFFSETS = np.empty((0, 0))
 WIDE_CLASSES = 48
-FEW_CLASSES = 4
+# Rows are read as they lie if they are long, yet four classes' weights fit the nearest cache.
 MIN_ROW_CELLS = 64
-MAX_ROW_WEIGHTS = 1 << 16
+MAX_ROW_CELLS = 1200
+MAX_CELLS_OF_TWO_CLASSES = 30_000
+FEW_CLASSES = 12
 
 
 @record("linear")
@@ -97,7 +99,9 @@ class Linear(Form):
     def _suits_rows(self) -> bool:
         """Tell whether reading each row once for each class costs less than turning it."""
         n_columns, n_classes = self.weights.shape
-        is_long = MIN_ROW_CELLS * n_classes <= n_columns <= MAX_ROW_WEIGHTS // max(1, n_classes)
+        if n_classes <= 2:
+            return bool(MIN_ROW_CELLS <= n_columns <= MAX_CELLS_OF_TWO_CLASSES)
+        is_long = max(MIN_ROW_CELLS, 16 * n_classes) <= n_columns <= MAX_ROW_CELLS
         return bool(is_long and n_classes <= FEW_CLASSES)
 
     def _add_entries(self, tile: Sparse, scores: Floats) -> None:
