@@ -22,7 +22,7 @@ def mixed_rows(n, seed):
     rng = np.random.default_rng(seed)
     a, b, c, d = rng.normal(size=(4, n))
     shop = rng.choice(["north", "south", "west", f"only in {seed}"], n)
-    labels = (a > 0.3) * 1 + ((d > 0) ^ (shop == "north"))
+    labels = (a > 0.3) * 1 + ((d > 0) ^ (shop == "north") ^ (c > 0.7))
     # Only a weighted sum of the three shows what a was.
     a, b = a + 9 * b + 9 * c, b - c
     columns = {"a": a, "b": b * 1e-9, "c": c.astype(np.float32), "d": np.exp(3 * d), "shop": shop}
