@@ -11,7 +11,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from public import SHARED, every_table, path_of, protocol
-from timing import header, row
+from timing import detail, header, row
 
 from naivete import NaiveBayes
 
@@ -72,8 +72,14 @@ def compare(folder, names):
         )
         theirs = [tuple(known.loc[(name, peer), ["accuracy", "log_loss"]]) for peer in peers]
         results.append([default, *theirs, plain])
-        row(name, *cells(results[-1]))
+        (row if folder == "modern" else detail)(name, *cells(results[-1]))
     row("**mean**", *cells(np.mean(results, axis=0)))
+    losses = np.array(results)[..., 1]
+    row(
+        "tables with a lower log-loss than the default's",
+        "",
+        *(losses[:, 1:] < losses[:, :1]).sum(0),
+    )
 
 
 if __name__ == "__main__":

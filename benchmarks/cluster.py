@@ -14,7 +14,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 from distributed import Client, LocalCluster
-from timing import duration, header, row, seconds
+from timing import detail, duration, header, row, seconds
 
 import naivete
 from naivete import NaiveBayes
@@ -109,17 +109,18 @@ class Metered(Collection):
 
 def count_bytes():
     frame = mixed_rows(FILE_ROWS, seed=0).to_pandas()
-    names = ["plain, each partition", "default, each partition", "sample, all partitions together"]
-    header(f"partitions of {len(frame):,} rows", *names)
     for n_partitions in (2, 20, 200):
         rows = Metered(dd.from_pandas(frame, npartitions=n_partitions))
         for plain in MODELS.values():
             train(rows, NaiveBayes(plain=plain).method())
         statistics, _, sample, counts = rows.passes
-        row(
-            n_partitions,
-            *(f"{n / 1e3:,.1f} kB" for n in (max(statistics), max(counts), sum(sample))),
+        sizes = [f"{n / 1e3:,.0f} kB" for n in (max(statistics), max(counts), sum(sample))]
+        detail(f"{n_partitions} partitions", *sizes)
+    print(
+        "\nEach partition sends {}, or {} for the default model. The sample takes {}.".format(
+            *sizes
         )
+    )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from shapes import labels, mixed_table
-from timing import duration, header, ratio, row
+from timing import detail, duration, header, ratio, row
 
 # Arguments: the file, and "train", "predict" or "evaluate".
 SCRIPT = """
@@ -77,13 +77,13 @@ def main(folder):
     columns = [list(column(folder, rows)) for rows in (1000, 500_000)]
     header("command", "1,000 rows", "500,000 rows")
     for command, *cells in zip(COMMANDS, *columns, strict=True):
-        row(f"`{command}`", *cells)
+        (row if COMMANDS[command] else detail)(f"`{command}`", *cells)
     write_data(folder, 1000)
-    header("first run ever, compiling included", "train", "then predict")
     commands = list(COMMANDS)
     for name, pair in (("plain", commands[:2]), ("default", commands[2:4])):
         cache = str(folder / f"{name}-cache")
-        row(name, *(duration(naivete(command, folder, NUMBA_CACHE_DIR=cache)) for command in pair))
+        times = [duration(naivete(command, folder, NUMBA_CACHE_DIR=cache)) for command in pair]
+        row(f"{name} model with an empty cache: train, then predict", ", ".join(times), "")
 
 
 if __name__ == "__main__":

@@ -12,15 +12,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from public import SHARED, protocol
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from timing import header, row
+from timing import detail, header, row
 
 from naivete import NaiveBayes, evaluate, write_report
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
-sys.path.insert(0, str(SHARED / "tools"))
-import protocol  # noqa: E402
 
 COVERAGES = (0.9, 0.95)
 CREDIT = ("modern/heloc.csv.gz", "tables/credit-g.csv", "modern/give-me-credit.csv.gz")
@@ -55,18 +52,20 @@ def coverage_and_size(method, frame, y, splits):
 
 def sets():
     def cells(figures):
-        return [f"{covered:.1%} / {size:.3f}" for covered, size in figures]
+        return [f"{covered:.1%} / {size:.2f}" for covered, size in figures]
 
+    header(
+        "coverage / size", *(f"{name}, {c}" for name in ("naivete", "LightGBM") for c in COVERAGES)
+    )
     for folder, methods in ("tables", [own_sets, split_conformal]), ("text", [own_sets]):
-        names = ["naivete", "LightGBM"][: len(methods)]
-        header("coverage / size", *(f"{name}, {c}" for name in names for c in COVERAGES))
         results = []
         for path in sorted((SHARED / "data" / folder).glob("*.csv")):
             frame, y, splits = protocol.load(path)
             if y.max() > 1:
                 results.append([f for m in methods for f in coverage_and_size(m, frame, y, splits)])
-                row(path.stem, *cells(results[-1]))
-        row(f"**mean of {len(results)}**", *cells(np.mean(results, axis=0)))
+                detail(path.stem, *cells(results[-1]))
+        means = cells(np.mean(results, axis=0))
+        row(f"{folder}, mean of {len(results)} sets", *means, *[""] * (4 - len(means)))
 
 
 def optbinning_auc(frame, y, train, test):
@@ -81,7 +80,7 @@ def optbinning_auc(frame, y, train, test):
 
 
 def scorecards():
-    header("AUC", "model", "its card", "optbinning's card", "lines")
+    header("AUC", "model", "its card", "optbinning's card")
     for name in CREDIT:
         frame, y, splits = protocol.load(SHARED / "data" / name)
         figures = []
@@ -90,11 +89,11 @@ def scorecards():
             card = model.scorecard(test=(frame.iloc[test], y[test]))
             peer = optbinning_auc(frame, y, train, test) if find_spec("optbinning") else np.nan
             figures.append([card.attrs["model_auc"], card.attrs["auc"], peer])
-        row(Path(name).name.split(".")[0], *(f"{x:.4f}" for x in np.mean(figures, 0)), len(card))
+        row(Path(name).name.split(".")[0], *(f"{x:.4f}" for x in np.mean(figures, 0)))
 
 
 def drift():
-    header("model", "tables with a false alarm", "columns x 1.5 that raise one", "tables")
+    header("model", "tables with a false alarm", "columns x 1.5 that raise one")
     for plain in False, True:
         false, caught, paths = [], [], sorted((SHARED / "data" / "tables").glob("*.csv"))
         for path in paths:
@@ -108,7 +107,7 @@ def drift():
         caught = np.array(caught)
         dense, sparse = caught[caught[:, 1], 0], caught[~caught[:, 1], 0]
         found = f"{dense.sum()} of {len(dense)}; if mostly zero, {sparse.sum()} of {len(sparse)}"
-        row("plain" if plain else "default", ", ".join(false) or "none", found, len(paths))
+        row("plain" if plain else "default", ", ".join(false) or "none", found)
 
 
 def report():
@@ -118,8 +117,7 @@ def report():
     result = evaluate(NaiveBayes(), X, random.logistic(size=len(X)) < odds, test_size=0.2)
     with TemporaryDirectory() as folder:
         write_report(result, path := Path(folder, "report.html"))
-        header("report", "tables", "MB")
-        row("100 columns", len(result.model.view("term").terms), f"{path.stat().st_size / 1e6:.1f}")
+        print(f"The report on a model of 100 columns takes {path.stat().st_size / 1e6:.1f} MB.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
 from public import every_table, load
-from timing import duration, header, ratio, row, seconds
+from timing import detail, duration, header, ratio, row, seconds
 
 from naivete import NaiveBayes
 
@@ -35,19 +35,21 @@ def fit_times(frame, y):
     )
 
 
-def compare(name, ours, theirs, *more):
-    row(name, duration(ours), duration(theirs), ratio(theirs, ours), *more)
+def compared(name, ours, theirs):
+    return name, duration(ours), duration(theirs), ratio(theirs, ours)
 
 
 def tables(_):
-    for folder in "tables", "modern":
-        header("fit", "naivete", "LightGBM", "ratio")
-        times = []
+    for folder, title in ("tables", "classic"), ("modern", "larger"):
+        times = {}
         for name in every_table(folder):
             frame, y, train, _ = load(name)
-            times.append(fit_times(frame.iloc[train], y[train]))
-            compare(name, *times[-1])
-        compare("**sum**", *np.sum(times, axis=0))
+            times[name] = fit_times(frame.iloc[train], y[train])
+            detail(*compared(name, *times[name]))
+        total = np.sum(list(times.values()), axis=0)
+        row(*compared(f"fit the {len(times)} {title} tables", *total))
+        worst = max(times, key=lambda name: np.divide(*times[name]))
+        row(*compared(f"the least ratio among them: {worst}", *times[worst]))
 
 
 def mixed_table(n_rows, random):
@@ -73,15 +75,14 @@ def large(n_rows):
     frame, y = mixed_table(n_rows + 100_000, np.random.default_rng(0))
     train, test = frame[:n_rows], frame[n_rows:]
     models = NaiveBayes(), LGBMClassifier(verbose=-1)
-    header(f"{n_rows:,} rows x 30 mixed columns", "naivete", "LightGBM", "ratio")
-    compare("fit", *(once(lambda m=m: m.fit(train, y[:n_rows])) for m in models))
-    compare("predict_proba", *(once(lambda m=m: m.predict_proba(train)) for m in models))
+    fits = [once(lambda m=m: m.fit(train, y[:n_rows])) for m in models]
+    row(*compared(f"fit {n_rows:,} rows x 30 mixed columns", *fits))
+    row(*compared("predict them", *(once(lambda m=m: m.predict_proba(train)) for m in models)))
     row("accuracy on new rows", *(f"{m.score(test, y[n_rows:]):.2%}" for m in models), "")
 
 
 def shapes(_):
     random = np.random.default_rng(0)
-    header("fit", "naivete", "accuracy", "plain model's accuracy")
     for n_rows, n_columns, n_classes, spread in (5000, 5000, 2, 0.04), (50_000, 30, 500, 1.0):
         y = random.integers(n_classes, size=n_rows + 2000)
         centres = spread * random.normal(size=(n_classes, n_columns))
@@ -89,14 +90,19 @@ def shapes(_):
         models = NaiveBayes(), NaiveBayes(plain=True)
         times = [once(lambda m=m, X=X, y=y: m.fit(X[2000:], y[2000:])) for m in models]
         scores = [f"{model.score(X[:2000], y[:2000]):.1%}" for model in models]
-        row(f"{n_rows:,} x {n_columns:,}, {n_classes} classes", duration(times[0]), *scores)
+        row(f"fit {n_rows:,} x {n_columns:,}, {n_classes} classes", duration(times[0]), "", "")
+        detail("accuracy, and the plain model's", *scores)
 
 
 def one(_):
     frame, y = load("adult")[:2]
     model, cells = NaiveBayes().fit(frame, y), frame.iloc[:1].to_dict("records")[0]
-    header("one row of adult", "naivete")
-    row("predict_proba_one", duration(seconds(lambda: model.predict_proba_one(cells))))
+    row(
+        "predict one row of adult",
+        duration(seconds(lambda: model.predict_proba_one(cells))),
+        "",
+        "",
+    )
 
 
 if __name__ == "__main__":
@@ -109,5 +115,6 @@ if __name__ == "__main__":
     # Compiling, or loading what was compiled, is timed elsewhere.
     warm_frame, warm_y = mixed_table(120_000, np.random.default_rng(1))
     NaiveBayes().fit(warm_frame, warm_y).predict_proba(warm_frame)
+    header("work", "naivete", "LightGBM", "ratio")
     for name in arguments.sections:
         sections[name](arguments.rows)

@@ -82,7 +82,7 @@ def commands(data, folder):
     return {
         "train --plain": (*train, "--plain", "-o", plain),
         "train": (*train, "-o", tuned),
-        "predict (plain)": ("-m", "naivete", "predict", plain, data),
+        "predict PLAIN_MODEL": ("-m", "naivete", "predict", plain, data),
         "predict": ("-m", "naivete", "predict", tuned, data),
         "evaluate --model": ("-m", "naivete", "evaluate", data, "--model", tuned),
     }
@@ -107,8 +107,8 @@ def main():
             "pandas + scikit-learn": measure("-c", SCIKIT_LEARN, large),
             "the same, on category codes": measure("-c", SCIKIT_LEARN_ON_CODES, large),
         }
-        print(f"{arguments.rows:,} rows, {large.stat().st_size / 1e9:.2f} GB")
-        header("work", "seconds", "times the fastest parse", "peak MB", "peak MB on a tenth")
+        title = f"{arguments.rows:,} rows, {large.stat().st_size / 1e9:.1f} GB"
+        header(title, "seconds", "times the fastest parse", "peak MB", "peak MB on a tenth")
         for name, (seconds, peak) in (parsing | peers).items():
             row(name, f"{seconds:.1f}", ratio(seconds, fastest), f"{peak:,.0f}", "")
         smaller = {name: measure(*words)[1] for name, words in commands(tenth, folder).items()}
@@ -116,11 +116,6 @@ def main():
             seconds, peak = measure(*words)
             peaks = f"{peak:,.0f}", f"{smaller[name]:,.0f}"
             row(f"`naivete {name}`", f"{seconds:.1f}", ratio(seconds, fastest), *peaks)
-
-        header("1,000 rows", "seconds")
-        row("pandas + scikit-learn", f"{measure('-c', SCIKIT_LEARN, tiny, repeats=2)[0]:.2f}")
-        for name, words in list(commands(tiny, folder).items())[:4]:
-            row(f"`naivete {name}`", f"{measure(*words, repeats=2)[0]:.2f}")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 from public import every_table, load
-from timing import header, row
+from timing import detail, header, row
 
 from naivete import NaiveBayes
 
@@ -35,9 +35,9 @@ def updates():
         test = test[np.isin(y[test], start.classes_)]
         models = start, model, NaiveBayes().fit(frame.iloc[train], y[train])
         found.append([figures(own, frame.iloc[test], y[test])[1] for own in models])
-        row(name, *(f"{loss:.3f}" for loss in found[-1]))
+        detail(name, *(f"{loss:.3f}" for loss in found[-1]))
     before, updated, refitted = np.mean(found, axis=0)
-    row("**mean**", f"{before:.3f}", f"{updated:.3f}", f"{refitted:.3f}")
+    row(f"mean of {len(found)} tables", f"{before:.3f}", f"{updated:.3f}", f"{refitted:.3f}")
     row("share of the refit's gain", "", f"{(before - updated) / (before - refitted):.0%}", "")
 
 

@@ -13,10 +13,12 @@ from scipy.special import softmax
 from shapes import bits, codes, labels, mixed_table, normal, words
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OrdinalEncoder
-from timing import duration, header, ratio, row, seconds
+from timing import detail, duration, header, ratio, row, seconds
 
 import naivete
 from naivete import NaiveBayes
+
+IN_MANUAL = ("pandas, ", "pandas strings", "pandas objects", "2,000", "Multi", "plain", "default")
 
 
 class Assembled:
@@ -69,7 +71,8 @@ def mixed_tables():
             (other.predict_proba, (frame,), model.predict_proba, (X,)),
             (other.predict_proba, (first,), model.predict_proba_one, (record,)),
         ]
-        row(name, *(cell(seconds(partial(f, *a), 0.05, 1), partial(g, *b)) for f, a, g, b in pairs))
+        cells = [cell(seconds(partial(f, *a), 0.05, 1), partial(g, *b)) for f, a, g, b in pairs]
+        (row if name.startswith(IN_MANUAL) else detail)(name, *cells)
 
 
 ESTIMATORS = {
@@ -93,8 +96,8 @@ def other_calls(folder):
             X, y = make(rows), labels(rows, 5)
             times.append([seconds(partial(model.fit, X, y)), seconds(partial(model.predict, X))])
         why = model.explain(X[:10_000])
-        merges = hasattr(model, "partial_fit")
-        row(
+        merges = model.model_.can("merge")
+        (row if name.startswith(IN_MANUAL) else detail)(
             name,
             timed(model.merge, model) if merges else "-",
             timed(model.explain, X[:10_000]),

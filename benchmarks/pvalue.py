@@ -1,6 +1,6 @@
 """The p-value classifier beside SciPy, and repeated evaluation beside scikit-learn.
 
-python benchmarks/pvalue.py [--rows N]
+python benchmarks/pvalue.py [speed] [rejections] [--rows N]
 """
 
 import argparse
@@ -12,7 +12,7 @@ import pandas as pd
 from scipy import stats
 from sklearn import model_selection, naive_bayes
 from sklearn.datasets import load_iris
-from timing import duration, header, ratio, row, seconds
+from timing import detail, duration, header, ratio, row, seconds
 
 import naivete
 
@@ -29,7 +29,6 @@ def scipy_scores(X, y):
 
 
 def scoring(n_rows):
-    header("rows x columns, classes", "fit", "predict", "SciPy", "ratio", "typicality")
     random = np.random.default_rng(0)
     for rows, columns, classes in ((n_rows, 20, 5), (n_rows // 500, 2000, 3), (150, 4, 3)):
         y = np.arange(rows) % classes
@@ -47,25 +46,20 @@ def scoring(n_rows):
                 (model.typicality, (X,)),
             )
         )
-        times = map(duration, (fit, predict, theirs))
-        row(
-            f"{rows:,} x {columns:,}, {classes}",
-            *times,
-            ratio(theirs, predict),
-            duration(typicality),
-        )
+        name = f"p-values of {rows:,} x {columns:,}, {classes} classes"
+        row(name, duration(predict), duration(theirs), ratio(theirs, predict))
+        detail("fit, and typicality", duration(fit), duration(typicality))
 
 
 def repeats():
-    header("100 random splits of Iris", "naivete", "scikit-learn", "ratio")
     X, y = load_iris(return_X_y=True)
     splits = model_selection.StratifiedShuffleSplit(100, test_size=0.2, random_state=0)
     theirs = seconds(
         lambda: model_selection.cross_val_score(naive_bayes.GaussianNB(), X, y, cv=splits)
     )
-    for model in (naivete.NaiveBayes(plain=True), naivete.GaussianNB(), naivete.PValueClassifier()):
+    for model in (naivete.NaiveBayes(plain=True), naivete.PValueClassifier()):
         ours = seconds(lambda model=model: naivete.evaluate(model, X, y, repeats=100).to_dict())
-        row(f"`{model}`", duration(ours), duration(theirs), ratio(theirs, ours))
+        row(f"evaluate `{model}` on Iris", duration(ours), duration(theirs), ratio(theirs, ours))
 
 
 def rejections():
@@ -88,6 +82,11 @@ def rejections():
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
-    scoring(parser.parse_args().rows)
-    repeats()
-    rejections()
+    parser.add_argument("sections", nargs="*", default=["speed", "rejections"])
+    arguments = parser.parse_args()
+    if "speed" in arguments.sections:
+        header("work", "naivete", "peer", "ratio")
+        scoring(arguments.rows)
+        repeats()
+    if "rejections" in arguments.sections:
+        rejections()

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from public import every_table, load, path_of, protocol
 from sklearn.metrics import log_loss
-from timing import header, ratio, row, seconds
+from timing import detail, header, ratio, row, seconds
 
 from naivete import NaiveBayes
 
@@ -33,7 +33,6 @@ def loss(model, frame, y):
 
 
 def unknown():
-    header("columns unknown", "log-loss", "a refit without them", "worst case, less the priors")
     for share in 0.25, 0.5, 0.8:
         found = []
         for name in BLANKED.split():
@@ -43,7 +42,11 @@ def unknown():
                 refit = loss(NaiveBayes().fit(train[left], y), test[left], truth)
                 found.append((own, refit, own + np.log(np.bincount(y) / len(y))[truth].mean()))
         own, refit, excess = np.transpose(found)
-        row(f"{share:.0%}", f"{own.mean():.3f}", f"{refit.mean():.3f}", f"{excess.max():+.3f}")
+        figures = f"{own.mean():.3f}, {refit.mean():.3f}, {excess.max():+.3f}"
+        row(
+            f"{share:.0%} of columns unknown: log-loss, a refit's, worst case less the priors'",
+            figures,
+        )
 
 
 def strongest(model, frame):
@@ -52,7 +55,6 @@ def strongest(model, frame):
 
 
 def reasons():
-    header("table", "three strongest reasons shared", "explain / predict")
     shares = []
     for name in BUSINESS:
         frame, y, train, test = load(name)
@@ -65,8 +67,8 @@ def reasons():
         pairs = zip(found[::2], found[1::2], strict=True)
         shares.append(np.mean([(a[:, :, None] == b[:, None]).any(axis=2) for a, b in pairs]))
         times = [seconds(lambda c=c, f=frame: c(f)) for c in (model.explain, model.predict_proba)]
-        row(name, f"{shares[-1]:.1%}", ratio(*times))
-    row("**mean**", f"{np.mean(shares):.1%}", "")
+        detail(name, f"{shares[-1]:.1%}", ratio(*times))
+    row(f"reasons shared, mean of {len(shares)} tables", f"{np.mean(shares):.1%}")
 
 
 def curve_gap(model, frame, column):
@@ -80,22 +82,23 @@ def curve_gap(model, frame, column):
 
 
 def curves():
-    header(
-        "table", "columns", "largest gap in log-odds", "as a share of 0.1, or of 10% of the range"
-    )
+    largest = {}
     for name in (*BUSINESS, "adult", "electricity", "magic"):
         frame, y, train, _ = load(name)
         frame = frame.iloc[np.random.default_rng(0).permutation(train)]
         model = NaiveBayes().fit(frame, y[frame.index])
         columns = [c for c in frame.select_dtypes("number") if model.column_kinds_[c] == "binned"]
         gaps, ranges = np.transpose([curve_gap(model, frame, column) for column in columns])
-        row(
-            name, len(columns), f"{gaps.max():.3f}", f"{(gaps / (ranges / 10).clip(0.1)).max():.0%}"
-        )
+        largest[name], allowed = gaps.max(), (ranges / 10).clip(0.1)
+        detail(name, f"{gaps.max():.3f}", f"{(gaps / allowed).max():.0%} of the allowance")
+    worst = max(largest, key=largest.get)
+    row(
+        f"curves: largest gap in log-odds on {len(largest)} tables ({worst})",
+        f"{largest[worst]:.3f}",
+    )
 
 
 def monotone():
-    header("log-loss", "free", "three columns constrained")
     for name, directions in CONSTRAINTS.items():
 
         def fit_predict(train, y, test, **settings):
@@ -104,24 +107,24 @@ def monotone():
 
         free = protocol.measure(path_of(name), fit_predict)[1]
         bound = protocol.measure(path_of(name), partial(fit_predict, monotonic_cst=directions))[1]
-        row(name, f"{free:.3f}", f"{bound:.3f}")
+        row(f"constraints: log-loss on {name}, without and with", f"{free:.3f}, {bound:.3f}")
 
 
 def sizes():
-    header("file", "kB")
     found = {}
     with tempfile.TemporaryDirectory() as folder:
         for name in every_table("tables"):
             frame, y, _, _ = load(name)
             NaiveBayes().fit(frame, y).save(Path(folder, name))
             found[name] = Path(folder, name).stat().st_size / 1000
-    for name in "telco-churn", "adult", "letter":
-        row(name, f"{found[name]:,.0f}")
-    row(f"**mean of {len(found)}**", f"{np.mean(list(found.values())):,.0f}")
+            detail(name, f"{found[name]:,.0f} kB")
+    kilobytes = list(found.values())
+    row("files: mean and largest", f"{np.mean(kilobytes):,.0f} kB, {max(kilobytes):,.0f} kB")
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     sections = {own.__name__: own for own in (unknown, reasons, curves, monotone, sizes)}
+    header("measure", "result")
     for section in sys.argv[1:] or sections:
         sections[section]()

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 from text_corpus import make_corpus
-from timing import duration, header, ratio, row, seconds
+from timing import detail, duration, header, ratio, row, seconds
 
 from naivete import NaiveBayes
 
@@ -85,7 +86,6 @@ def bulk(megabytes):
 
 
 def lengths(megabytes):
-    header(f"{megabytes:g} MB", "plain fit", "plain predict", "default fit", "default predict")
     for mean_words in (3, 20_000):
         data = make_corpus(megabytes, mean_words=mean_words)
         cells = []
@@ -94,8 +94,8 @@ def lengths(megabytes):
             (NaiveBayes(), svm_pipeline()),
         ):
             pairs = zip(measure(peer, data, data)[:2], measure(model, data, data), strict=False)
-            cells += [f"{duration(ours)} ({ratio(theirs, ours)})" for theirs, ours in pairs]
-        row(f"texts of {mean_words:,} words", *cells)
+            cells.append(", ".join(ratio(theirs, ours) for theirs, ours in pairs))
+        row(f"lead in fit and predict, on texts of {mean_words:,} words", *cells)
 
 
 def first_answer(loader, path):
@@ -104,25 +104,25 @@ def first_answer(loader, path):
 
 
 def serving(models):
-    header("model", "one message", "first answer: `read_model`", "`load`", "file")
-    for name, model in zip(("plain", "default"), models, strict=True):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "text.nb"
+    times = [seconds(partial(model.predict_one, MESSAGE)) for model in models]
+    row("predict one short message", *map(duration, times))
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, name) for name in ("plain.nb", "default.nb")]
+        for model, path in zip(models, paths, strict=True):
             model.save(path)
-            firsts = [duration(first_answer(loader, path)) for loader in ("read_model", "load")]
-            one = seconds(lambda model=model: model.predict_one(MESSAGE))
-            row(name, duration(one), *firsts, f"{path.stat().st_size / 1e6:.0f} MB")
+        row("the file", *(f"{path.stat().st_size / 1e6:.0f} MB" for path in paths))
+        for loader in ("read_model", "load"):
+            times = [duration(first_answer(loader, path)) for path in paths]
+            row(f"a new process's first answer, by `{loader}`", *times)
 
 
-def learning(large):
-    header("words known", "learn one message and predict the next (mean)")
+def learning_time(model):
     texts, labels = make_corpus(0.2, mean_words=15, seed=2)
-    for model in (NaiveBayes(plain=True).fit(texts[:100], labels[:100]), large):
-        n_words, start = model.model_.state[0].counts.n_words, time.perf_counter()
-        for step in range(1, len(texts)):
-            model.partial_fit(texts[step - 1 : step], labels[step - 1 : step])
-            model.predict_one(texts[step])
-        row(f"{n_words:,}", duration((time.perf_counter() - start) / (len(texts) - 1)))
+    start = time.perf_counter()
+    for step in range(1, len(texts)):
+        model.partial_fit(texts[step - 1 : step], labels[step - 1 : step])
+        model.predict_one(texts[step])
+    return duration((time.perf_counter() - start) / (len(texts) - 1))
 
 
 def peak_megabytes():
@@ -145,20 +145,23 @@ def fit_alone(megabytes, n_classes):
 
 
 def memory(megabytes):
-    header(
-        "classes", f"default fit on {megabytes:g} MB", "extra memory at the peak", "n-grams kept"
-    )
     for n_classes in (2, 77):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             elapsed, peak, kept = process.submit(fit_alone, megabytes, n_classes).result()
-        row(n_classes, duration(elapsed), f"{peak:.0f} MB", f"{kept:,}")
+        row(
+            f"fit on {n_classes} classes: time, extra memory",
+            "",
+            f"{duration(elapsed)}, {peak:.0f} MB",
+        )
+        detail("n-grams kept", f"{kept:,}")
 
 
 if __name__ == "__main__":
     size = float(sys.argv[1]) if len(sys.argv) > 1 else 20
     fitted = bulk(size)
+    header("work", "plain", "default")
     lengths(size / 20)
     serving(fitted)
-    learning(fitted[0])
+    row("learn one message and predict the next", *map(learning_time, fitted))
     if sys.platform == "linux":
         memory(size)

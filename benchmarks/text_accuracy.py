@@ -13,7 +13,7 @@ from accuracy import SHARED, cells, fit_predict
 from sklearn.metrics import roc_curve
 from sklearn.model_selection import cross_val_predict
 from text import bayes_pipeline
-from timing import header, row
+from timing import detail, header, row
 
 from naivete import NaiveBayes
 
@@ -40,16 +40,18 @@ def recall(labels, scores):
 def spam(protocol):
     frame, labels, [(train, test)] = protocol.load(SHARED / "data" / "text" / "sms_spam.csv")
     texts = frame.text
-    header("spam caught at 0.1% false positives", "the test quarter", "all rows, in five folds")
     models = {
         "default": NaiveBayes(),
         "plain": NaiveBayes(plain=True),
         "CountVectorizer + MultinomialNB": bayes_pipeline(),
     }
+    caught = []
     for name, model in models.items():
         split = model.fit(texts[train], labels[train]).predict_log_proba(texts[test])
         folds = cross_val_predict(model, texts, labels, method="predict_log_proba")
-        row(name, recall(labels[test], split), recall(labels, folds))
+        detail(name, "spam caught in the test quarter", recall(labels[test], split))
+        caught.append(recall(labels, folds))
+    row("sms_spam in five folds: spam caught at 0.1% false positives", *caught, "")
 
 
 if __name__ == "__main__":

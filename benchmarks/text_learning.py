@@ -11,7 +11,7 @@ import time
 
 import numpy as np
 from accuracy import SHARED
-from timing import duration, header, row
+from timing import detail, duration, header, row
 
 from naivete import NaiveBayes
 
@@ -59,7 +59,8 @@ def main(protocol):
     figures["mean"] = np.mean(list(figures.values()), axis=0)
     for name, (one, ten, mended, rest, seconds, few, more) in figures.items():
         cells = f"{mended:.0%}", f"{100 * rest:+.1f}", duration(seconds)
-        row(name, f"{one:.1%}", f"{ten:.1%}", *cells, f"{few:.1%}", f"{more:.1%}")
+        show = row if name == "mean" else detail
+        show(name, f"{one:.1%}", f"{ten:.1%}", *cells, f"{few:.1%}", f"{more:.1%}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Timing beside a peer, and printing the figures as Markdown."""
 
+import sys
 import time
 
 
@@ -36,3 +37,8 @@ def header(*names):
 
 def row(*cells):
     print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def detail(*cells):
+    """Print a row for whoever runs the script, but not for the manual, which keeps summaries."""
+    print(f"| {' | '.join(map(str, cells))} |", file=sys.stderr, flush=True)

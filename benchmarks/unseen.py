@@ -13,7 +13,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from timing import header, row
+from timing import detail, header, row
 from unseen_cases import CASES
 from unseen_tables import TABLES
 
@@ -67,8 +67,10 @@ def tables(seed):
     results = []
     for table in TABLES:
         results.append([figures(model, table, seed) for model in MODELS])
-        row(table, *cells(results[-1]))
-    row("**mean**", *cells(np.mean(results, axis=0)))
+        detail(table, *cells(results[-1]))
+    row(f"mean of {len(results)} tables", *cells(np.mean(results, axis=0)))
+    worst = np.argmax([own[1] - min(loss for _, loss in others) for own, *others in results])
+    row(f"furthest behind: {list(TABLES)[worst]}", *cells(results[worst]))
 
 
 def cases(seed):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import duration, header, row, seconds
+from timing import detail, duration, header, row, seconds
 
 import naivete
 
@@ -22,34 +22,43 @@ def one_row():
     labels = frame.pop("class")
     model, native = naivete.NaiveBayes().fit(frame, labels), frame[:1].to_dict("records")[0]
     rows = {
-        "native values": native,
-        "every value a string": {name: str(value) for name, value in native.items()},
-        "the same, in capitals": {name: str(value).upper() for name, value in native.items()},
+        "in native types": native,
+        "as strings": {name: str(value) for name, value in native.items()},
+        "as strings in capitals": {name: str(value).upper() for name, value in native.items()},
     }
-    header("one row of adult", "predict_proba_one")
     for name, cells in rows.items():
-        row(name, duration(seconds(partial(model.predict_proba_one, cells))))
+        row(f"one row of adult, {name}", duration(seconds(partial(model.predict_proba_one, cells))))
 
 
 def spellings(folder):
     random = np.random.default_rng(0)
-    times = pd.Series(pd.to_datetime(random.integers(1.6e9, 1.7e9, ROWS), unit="s"))
+    moments = pd.Series(pd.to_datetime(random.integers(1.6e9, 1.7e9, ROWS), unit="s"))
     amounts = pd.Series(random.uniform(0, 1e5, ROWS))
     columns = {
         "`1234.56`": amounts.round(2),
         "`$1,234.56`": amounts.map("${:,.2f}".format),
-        "`2024-01-31 18:30:00`": times,
-        "`2024-01-31 18:30:00 UTC`": times.astype(str) + " UTC",
-        "`31/01/2024`": times.dt.strftime("%d/%m/%Y"),
-        "`31/01/2024 18:30:00`": times.dt.strftime("%d/%m/%Y %T"),
+        "`2024-01-31 18:30:00`": moments,
+        "`2024-01-31 18:30:00 UTC`": moments.astype(str) + " UTC",
+        "`31/01/2024`": moments.dt.strftime("%d/%m/%Y"),
+        "`31/01/2024 18:30:00`": moments.dt.strftime("%d/%m/%Y %T"),
     }
-    header(f"{ROWS:,} cells like", "read_table")
+    times = {}
     for name, cells in columns.items():
         pd.DataFrame({"x": cells, "y": 1}).to_csv(folder / "cells.csv", index=False)
-        row(name, duration(seconds(partial(naivete.read_table, folder / "cells.csv"))))
+        times[name] = seconds(partial(naivete.read_table, folder / "cells.csv"))
+        detail(name, duration(times[name]))
+    for word, name in (
+        ("quickest", min(times, key=times.get)),
+        ("slowest", max(times, key=times.get)),
+    ):
+        row(
+            f"read {ROWS:,} cells in the {word} of {len(times)} spellings: {name}",
+            duration(times[name]),
+        )
 
 
 if __name__ == "__main__":
+    header("work", "time")
     one_row()
     with tempfile.TemporaryDirectory() as name:
         spellings(Path(name))
