@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from timing import duration, header, row
+from timing import detail, duration, header, row
 
 from naivete import NaiveBayes
 from naivete.export import to_sql
@@ -54,7 +54,7 @@ def load(database, held, n_rows):
 
 
 def measure(database, model, held, n_rows):
-    """Return the cells of one line of the table."""
+    """Return the length of the query, the rows a second, and the largest gap to Python."""
     start = time.perf_counter()
     query = to_sql(model.model_.scoring, "t", database.dialect, keep="position")
     built = time.perf_counter()
@@ -63,16 +63,20 @@ def measure(database, model, held, n_rows):
     found = database.run(f"SELECT * FROM scored LIMIT {2 * len(held)}")[1]
     database.connection.execute("DROP TABLE scored")
     positions, labels, *probabilities = map(np.array, zip(*found, strict=True))
-    same = np.mean(labels == model.predict(held)[positions])
+    assert (labels == model.predict(held)[positions]).all()
     gap = np.abs(np.transpose(probabilities) - model.predict_proba(held)[positions]).max()
-    size = f"{len(query) / 1000:,.0f} kB"
-    return size, duration(built - start), f"{n_rows:,}", f"{rate:,.0f}", f"{same:.2%}", f"{gap:.0e}"
+    detail(database.dialect, f"written in {duration(built - start)}", f"{n_rows:,} rows")
+    return len(query), rate, gap
+
+
+def rounded(numbers):
+    return " / ".join(f"{float(f'{number:.2g}'):,.0f}" for number in numbers)
 
 
 def main(names):
     databases = open_databases()
-    figures = "query", "export", "rows", "rows a second", "same label", "largest gap"
-    header("table", "model", "database", *figures)
+    header("rows a second, default / plain", *(type(d).__name__ for d in databases), "query, kB")
+    gaps = []
     for name in names or ROWS:
         frame = pd.read_csv(
             next(DATA.glob(f"*/{name}.csv*")), keep_default_na=False, na_values=[""]
@@ -81,15 +85,15 @@ def main(names):
         labels, cut = frame.pop("class"), min(HELD_ROWS, len(frame) // 4)
         many, few = ROWS.get(name, ROWS["penguins"])
         sizes = [load(d, frame[:cut], many if d.dialect == "duckdb" else few) for d in databases]
-        for kind in ("default", "plain"):
-            model = NaiveBayes(plain=kind == "plain").fit(frame[cut:], labels[cut:])
-            for database, n_rows in zip(databases, sizes, strict=True):
-                row(
-                    name,
-                    kind,
-                    type(database).__name__,
-                    *measure(database, model, frame[:cut], n_rows),
-                )
+        models = [NaiveBayes(plain=p).fit(frame[cut:], labels[cut:]) for p in (False, True)]
+        found = [
+            [measure(database, model, frame[:cut], n_rows) for model in models]
+            for database, n_rows in zip(databases, sizes, strict=True)
+        ]
+        lengths, rates, own_gaps = np.moveaxis(found, -1, 0)
+        row(name, *map(rounded, rates), rounded(lengths.max(axis=0) / 1000))
+        gaps.append(own_gaps.max())
+    print(f"\nThe labels equal Python's, and the probabilities are within {max(gaps):.0e}.")
 
 
 if __name__ == "__main__":
