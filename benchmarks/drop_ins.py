@@ -33,8 +33,8 @@ import naivete
 from naivete.parallel.allowance import allowed_threads
 
 F = np.asfortranarray
-# The Gaussian graph holds rows x columns x classes numbers, and the categorical one a number for
-# each row and level. Beyond this many, they are timed on the first rows, and scaled.
+# The Gaussian graph holds rows x columns x classes numbers. Beyond this many, it is timed on the
+# first rows, and scaled.
 GRAPH_NUMBERS = 20_000_000
 
 
@@ -109,7 +109,9 @@ def runtime_seconds(model, X):
     """Return onnxruntime's time for each call that it has. One graph gives both answers."""
     if not isinstance(X, np.ndarray) or X.dtype.kind != "f":
         return {}
-    per_row = sum(getattr(model, "n_categories_", ())) + np.size(getattr(model, "theta_", 0))
+    if hasattr(model, "n_categories_"):  # skl2onnx's graph of it does not load for doubles.
+        return {}
+    per_row = np.size(getattr(model, "theta_", 0))
     some = X[: max(1, GRAPH_NUMBERS // per_row)]
     some = some if len(some) == len(X) else some.copy("K")
     options = onnxruntime.SessionOptions()
