@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from naivete.estimators.pvalue import PValueClassifier
     from naivete.evaluation import evaluate
     from naivete.io.modelfile import read_model
+    from naivete.io.readers.api import read_mail, read_table
     from naivete.io.readers.ascii_images import read_ascii_images
     from naivete.io.readers.pictures import read_image_folder
-    from naivete.io.readers.table import read_mail, read_table
     from naivete.report.page import write_report
 
 # Names are imported on first use, because scikit-learn alone takes a second to load.
@@ -41,9 +41,9 @@ _HOMES = {
     "load": "estimators.base",
     "read_ascii_images": "io.readers.ascii_images",
     "read_image_folder": "io.readers.pictures",
-    "read_mail": "io.readers.table",
+    "read_mail": "io.readers.api",
     "read_model": "io.modelfile",
-    "read_table": "io.readers.table",
+    "read_table": "io.readers.api",
     "register_skl2onnx": "estimators.converters",
     "write_report": "report.page",
 }

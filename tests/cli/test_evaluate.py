@@ -11,11 +11,11 @@ from PIL import Image
 from sklearn.datasets import load_iris
 
 import naivete
-from naivete.cli import evaluate_training
+from naivete.cli import results
 from naivete.core.batch import Batch
 from naivete.core.data.frames import as_table
 from naivete.core.data.labels import read_labels
-from naivete.evaluation import sample, tally
+from naivete.evaluation import totals
 from naivete.evaluation.run import Extras, run_model
 
 
@@ -135,8 +135,8 @@ def test_training_writes_a_report_of_the_saved_model(churn):
 
 @pytest.mark.usefixtures("one_path")
 def test_a_saved_model_is_scored_in_flat_memory(monkeypatch):
-    monkeypatch.setattr(sample, "MAX_ROWS", 10_000)
-    monkeypatch.setattr(tally, "MAX_LISTED_ERRORS", 1000)
+    monkeypatch.setattr(totals, "MAX_SAMPLE_ROWS", 10_000)
+    monkeypatch.setattr(totals, "MAX_LISTED_ERRORS", 1000)
     random = np.random.default_rng(0)
     model = naivete.GaussianNB().fit(random.normal(size=(50, 3)), np.arange(50) % 2).model_
 
@@ -202,7 +202,7 @@ def test_pictures_are_named_by_their_files(tmp_path, monkeypatch):
 
 
 def test_a_large_training_file_is_cross_validated_on_a_sample(churn, monkeypatch):
-    monkeypatch.setattr(evaluate_training, "MAX_ROWS", 150)
+    monkeypatch.setattr(results, "MAX_REPORT_ROWS", 150)
     run(
         "train",
         "churn.csv",

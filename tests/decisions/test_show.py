@@ -2,7 +2,7 @@ import numpy as np
 from cli.running import run
 
 from naivete import NaiveBayes
-from naivete.report.notebook import model_html
+from naivete.report.html import model_html
 
 
 def factors(*arguments):

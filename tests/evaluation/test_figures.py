@@ -12,7 +12,7 @@ from sklearn.datasets import load_iris, make_classification
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
 
 from naivete import GaussianNB, MultinomialNB, NaiveBayes, PValueClassifier, evaluate
-from naivete.evaluation import sample
+from naivete.evaluation import totals
 
 IRIS = load_iris(return_X_y=True)
 TWO = make_classification(400, 6, weights=[0.7], flip_y=0.1, random_state=0)
@@ -147,7 +147,7 @@ def test_sparse_rows_give_the_dense_figures():
 def test_past_the_sample_limit_counts_stay_exact_and_a_rare_class_stays_whole(monkeypatch):
     X, y = make_classification(30_000, 5, weights=[0.99], flip_y=0, random_state=0)
     exact = evaluate(GaussianNB(), X, y, folds=20)
-    monkeypatch.setattr(sample, "MAX_ROWS", 4000)
+    monkeypatch.setattr(totals, "MAX_SAMPLE_ROWS", 4000)
     sampled = evaluate(GaussianNB(), X, y, folds=20)
     assert len(sampled.sample.rows) < 2600
     assert (sampled.sample.truth == 1).sum() == y.sum()

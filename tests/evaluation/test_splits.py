@@ -111,7 +111,7 @@ def test_picking_among_alphas_does_not_flatter_noise():
         ({"test_size": 0.9}, "too few to hold out 90%"),
         ({"seed": -1}, "seed"),
         ({"groups": [1, 1, 1, 2, 2, 2]}, "2 groups"),
-        ({"groups": [1]}, "6 rows but 1 group"),
+        ({"groups": [1]}, "one value for each of the 6 rows"),
         ({"groups": "ward"}, "no column named 'ward'"),
         ({"positive": "z"}, "not one of the classes"),
         ({"positive": "a"}, "needs two classes"),

@@ -78,7 +78,7 @@ def test_the_wrong_labels_are_refused_even_if_they_divide_the_lines(tmp_path, ed
         ("### \n" * 2, {"height": 2, "width": 2}, "4 wide, but 2"),
         ("# \n#é\n", {"height": 2}, "Line 2 .* 'é'"),
         ("\n\n", {"height": 2}, "empty"),
-        ("#\0\n", {"height": 1}, "UTF-16"),
+        ("#\0\n", {"height": 1}, "binary file"),
         ("#" * 5000, {"height": 1}, "over 4096"),
         ("#\n", {"height": 0}, "above 0"),
         ("#\n", {}, "Give the height"),

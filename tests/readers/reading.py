@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from naivete.io.readers.table import read_table
+from naivete.io.readers.api import read_table
 
 
 def read(tmp_path, content, name="data.csv", **options):

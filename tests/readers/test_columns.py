@@ -7,7 +7,7 @@ import pytest
 from readers.reading import cells, read
 
 from naivete.errors import InputError
-from naivete.io.readers.table import read_table
+from naivete.io.readers.api import read_table
 
 
 def column(tmp_path, values, **options):

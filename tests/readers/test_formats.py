@@ -16,7 +16,7 @@ from pyarrow import feather
 from readers.reading import cells, read, zipped
 
 from naivete.errors import InputError
-from naivete.io.readers.table import read_table
+from naivete.io.readers.api import read_table
 
 TABLE = {
     "n": [1, 2, 3],

@@ -8,9 +8,9 @@ from PIL import Image
 from readers.reading import read, zipped
 
 from naivete.errors import InputError
+from naivete.io.readers.api import read_table
 from naivete.io.readers.files import Files
 from naivete.io.readers.pictures import read_picture
-from naivete.io.readers.table import read_table
 
 
 @pytest.mark.parametrize("above", ["", "x,y\n1,2\n"])

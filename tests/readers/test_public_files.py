@@ -3,7 +3,7 @@
 import pytest
 
 from naivete.errors import InputError
-from naivete.io.readers.table import read_table
+from naivete.io.readers.api import read_table
 
 FILES = {
     "bank-original.csv": (4521, lambda t: t["y"].nunique() == 2),

@@ -8,9 +8,9 @@ from sklearn.datasets import load_digits, load_iris
 
 import naivete
 from naivete import ImageNB, InputError, NaiveBayes, PValueClassifier, evaluate, write_report
+from naivete.report.html import model_html
 from naivete.report.learned import term_cards
-from naivete.report.notebook import model_html
-from naivete.report.tints import tint
+from naivete.report.mistakes import tint
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def test_a_signal_during_a_compile_keeps_the_old_model(tmp_path_factory):
 def test_a_signal_ends_a_call_that_never_returns_to_python():
     program = """
 import hashlib
-from naivete.cli.signals import exit_on_signals
+from naivete.cli.process import exit_on_signals
 from naivete.io.atomic import replacing
 with exit_on_signals(), replacing("m.nb"):
     print(flush=True)

@@ -10,8 +10,7 @@ from typing import Any
 
 import click
 
-from naivete.cli.signals import exit_on_signals
-from naivete.cli.streams import drop_unwritable, prepare_streams
+from naivete.cli.process import drop_unwritable, exit_on_signals, prepare_streams
 from naivete.errors import InputError
 from naivete.wording import printable
 
@@ -22,9 +21,9 @@ COMMANDS = {
     "evaluate": "Measure accuracy on rows that the model has not seen.",
     "drift": "Compare new rows with those that a model was trained on.",
     "show": "Print a model's priors and tables, or work one row out by hand.",
-    "update": "Teach a plain model more rows, or make it forget some.",
+    "update": "Teach a model more rows, or make a plain one forget some.",
     "merge": "Join plain models into one, as if trained on all their rows.",
-    "export": "Write a model as SQL, or as a scorecard.",
+    "export": "Write a model as SQL, as ONNX or as a scorecard.",
     "flatten": "Write images as CSV, with one row of pixels for each.",
     "scan": "Find what an image model knows, such as faces, in pictures.",
     "demo": "Train and evaluate on built-in data, and write a report.",

@@ -104,7 +104,7 @@ class DecisionChoices:
         return classes[-1] if self.positive is None else find_class(self.positive, classes)
 
 
-def without_columns(model: Model, names: Sequence[str]) -> Model:
+def without_columns(model: AnyModel, names: Sequence[str]) -> AnyModel:
     """Return the model for which the columns that the user spelled so are unknown."""
     if not names:
         return model

@@ -4,8 +4,8 @@ import click
 from sklearn.datasets import load_iris
 
 import naivete
-from naivete.cli.evaluate_output import print_result
 from naivete.cli.output import check_output
+from naivete.cli.results import print_result
 from naivete.cli.terminal import note, say
 
 

@@ -53,9 +53,10 @@ def command(
     hide_pandas()
     if not max_psi >= 0:
         raise InputError(f"--max-psi must be a number from 0 up, not {max_psi}.")
-    model = without_columns(read_model(model_path), ignore)
+    model = read_model(model_path)
     if not isinstance(model, TableModel):
         raise InputError("Drift is measured on the columns of tables and text, not on images.")
+    model = without_columns(model, ignore)
     data = model_data(patterns, model, None, reading)
     drift = Drift.of(model, (rows.inputs for rows in data.shown("Comparing")))
     drifted = drift.drifted(max_psi)

@@ -11,29 +11,30 @@ import click
 from naivete.arrays import Floats
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
-from naivete.cli.evaluate_data import as_study, file_names, make_learner
-from naivete.cli.evaluate_output import (
+from naivete.cli.inputs import model_data, training_data
+from naivete.cli.output import check_output
+from naivete.cli.results import (
+    file_names,
     print_result,
     save_report,
     streamed_predictions,
     write_predictions,
 )
-from naivete.cli.inputs import as_batch, model_data, training_data
-from naivete.cli.output import check_output
 from naivete.core.batch import Batch
+from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
-from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
+from naivete.evaluation.run import DEFAULT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.slices import Slices
-from naivete.evaluation.splits import Plan
-from naivete.evaluation.times import check_later, read_times
+from naivete.evaluation.splits import SplitPlan, check_later, read_times
+from naivete.evaluation.study import Learner, Study
 from naivete.io.datasets.base import Chunk, ColumnChoices, Data
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
 
 
 @dataclass(frozen=True)
-class Request:
+class Arguments:
     """The command's arguments."""
 
     patterns: Sequence[str]
@@ -41,7 +42,7 @@ class Request:
     recipe: ModelChoices
     decision: DecisionChoices
     reading: ReadOptions
-    plan: Plan
+    plan: SplitPlan
     test: str | None
     test_labels: str | None
     model_path: str | None
@@ -55,7 +56,7 @@ class Request:
     as_json: bool
 
     def __post_init__(self) -> None:
-        if self.plan.is_chosen + bool(self.test) + bool(self.model_path) > 1:
+        if sum(map(bool, [self.plan.is_chosen, self.test, self.model_path])) > 1:
             raise InputError("Choose one of --folds, --repeats or --test-size, --test and --model.")
         if self.test_labels and not self.test:
             raise InputError("--test-labels goes with --test.")
@@ -86,7 +87,7 @@ class Request:
     def extras(self, classes: Sequence[Any]) -> Extras:
         named, alphas = self.decision.positive, self.recipe.alphas
         positive = None if named is None else find_class(named, classes)
-        kept = max(self.mistakes, KEPT_MISTAKES)
+        kept = max(self.mistakes, DEFAULT_MISTAKES)
         compared = alphas if len(alphas) > 1 else ()
         return Extras(positive, self.per_feature, compared, kept, self.slices)
 
@@ -101,17 +102,19 @@ class Request:
 
     def scored(self, rows: Chunk) -> Batch:
         """Return rows to score, with their values of --by."""
-        batch = as_batch(rows)
-        if self.slices is None:
-            return batch
-        return replace(batch, by=self.slices.number(rows.kept[0], len(batch)))
+        batch = rows.labelled()
+        return batch if self.slices is None else self.slices.marked(batch, rows.kept[0])
 
     def times(self, rows: Chunk) -> Floats | None:
         """An input was read by the options and the file's dialect, so it comes first."""
         if not self.time:
             return None
         table, cells = rows.inputs, rows.kept[-1]
-        if self.time in getattr(table, "names", ()) and table.value_type(self.time) != "empty":
+        if (
+            isinstance(table, Table)
+            and self.time in table.names
+            and table.value_type(self.time) != "empty"
+        ):
             cells = table.arrow(self.time)
         return read_times(cells, self.time, len(table))
 
@@ -146,7 +149,7 @@ class Request:
 @options.model_options
 @options.decision_options
 @options.reading_options
-def command(**arguments: Any) -> None:
+def command(**given: Any) -> None:
     """Measure accuracy on rows that the model has not seen.
 
     Several values in --alpha are compared, and cross-validation on the training rows picks one.
@@ -160,62 +163,64 @@ def command(**arguments: Any) -> None:
       naivete evaluate march.csv --model churn.nb --json
     """
     splitting = ("folds", "repeats", "test_size", "stratify", "seed")
-    plan = Plan(**{name: arguments.pop(name) for name in splitting})
-    request = Request(plan=plan, **arguments)
-    result = _score_saved(request) if request.model_path else _train_and_score(request)
-    print_result(result, request.as_json, request.mistakes)
+    plan = SplitPlan(**{name: given.pop(name) for name in splitting})
+    arguments = Arguments(plan=plan, **given)
+    result = _score_saved(arguments) if arguments.model_path else _train_and_score(arguments)
+    print_result(result, arguments.as_json, arguments.mistakes)
 
 
-def _train_and_score(request: Request) -> Evaluation:
-    choices = request.choices
-    data = training_data(request.patterns, choices, request.reading, request.kept)
-    request.check_outputs(data)
+def _train_and_score(arguments: Arguments) -> Evaluation:
+    choices = arguments.choices
+    data = training_data(arguments.patterns, choices, arguments.reading, arguments.kept)
+    arguments.check_outputs(data)
     rows = data.whole()
-    dataset = as_batch(rows) if request.test else request.scored(rows)
+    dataset = rows.labelled() if arguments.test else arguments.scored(rows)
     notes, names = list(data.notes), file_names(data)
     classes = dataset.labels.classes.tolist()
-    extras, decision = request.extras(classes), request.decision.resolve(classes)
-    learner = make_learner(request.recipe.method_for(data), decision)
-    study = replace(as_study(rows, dataset, learner, request.plan), times=request.times(rows))
+    extras, decision = arguments.extras(classes), arguments.decision.resolve(classes)
+    learner = Learner(arguments.recipe.method_for(data), decision)
+    study = Study(learner, dataset, arguments.plan, times=arguments.times(rows))
     tested: Sequence[Path] = ()
-    if request.test:
+    if arguments.test:
         # The trained model says how to read the test file, as it will at `predict`.
-        model, labelled = learner.fit(dataset), replace(choices, labels=request.test_labels)
+        model, labelled = learner.fit(dataset), replace(choices, labels=arguments.test_labels)
         test = model_data(
-            [request.test], model, replace(labelled, ignore=()), request.reading, request.kept
+            [arguments.test], model, replace(labelled, ignore=()), arguments.reading, arguments.kept
         )
-        request.check_outputs(test)
+        arguments.check_outputs(test)
         rows = test.whole()
-        if study.times is not None and (later := request.times(rows)) is not None:
+        if study.times is not None and (later := arguments.times(rows)) is not None:
             check_later(study.times, later)
-        study = replace(study, test=request.scored(rows), trained=model)
+        study = replace(study, test=arguments.scored(rows), trained=model)
         notes, names, tested = [*notes, *test.notes], file_names(test), test.paths
     result = run_study(study, extras)
     result.notes[:0], result.row_names = dict.fromkeys(notes), names
-    if request.report:
-        save_report(result, request.report, data, request.row, tested)
-    if request.output:
-        write_predictions(result, request.output)
+    if arguments.report:
+        save_report(result, arguments.report, data, arguments.row, tested)
+    if arguments.output:
+        write_predictions(result, arguments.output)
     return result
 
 
-def _score_saved(request: Request) -> Evaluation:
-    model = request.decision.apply(read_model(str(request.model_path)))
-    data = model_data(request.patterns, model, request.choices, request.reading, request.kept)
-    request.check_outputs(data)
+def _score_saved(arguments: Arguments) -> Evaluation:
+    model = arguments.decision.apply(read_model(str(arguments.model_path)))
+    data = model_data(
+        arguments.patterns, model, arguments.choices, arguments.reading, arguments.kept
+    )
+    arguments.check_outputs(data)
     at_hand: list[Batch] = []
 
     def batches() -> Iterator[Batch]:
         for rows in data.shown("Scoring"):
-            dataset = request.scored(rows)
-            if request.report and (not at_hand or request.row in dataset.rows):
+            dataset = arguments.scored(rows)
+            if arguments.report and (not at_hand or arguments.row in dataset.rows):
                 at_hand[:] = [dataset]
             yield dataset
 
-    with streamed_predictions(model, request.output, file_names(data)) as listener:
-        result = run_model(model, batches(), request.extras(model.labels), listener)
+    with streamed_predictions(model, arguments.output, file_names(data)) as listener:
+        result = run_model(model, batches(), arguments.extras(model.labels), listener)
         result.notes[:0], result.row_names = data.notes, file_names(data)
-        if request.report:
+        if arguments.report:
             result.rows_at_hand = at_hand[0]
-            save_report(result, request.report, data, request.row)
+            save_report(result, arguments.report, data, arguments.row)
     return result

@@ -10,17 +10,25 @@ from click.core import ParameterSource
 
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, without_columns
-from naivete.cli.inputs import hide_pandas
-from naivete.cli.output import check_output
-from naivete.cli.scorecard import card_options, write_card
+from naivete.cli.inputs import hide_pandas, model_data
+from naivete.cli.output import check_output, csv_output
+from naivete.cli.terminal import note
+from naivete.core.data.arrow import as_text
+from naivete.core.model import Model
 from naivete.errors import InputError
 from naivete.export import DIALECTS, to_onnx, to_sql
+from naivete.export.scorecard import FIELDS, Scorecard
 from naivete.io.atomic import replacing
+from naivete.io.datasets.base import ColumnChoices
 from naivete.io.modelfile import read_model
+from naivete.io.readers.options import ReadOptions
 from naivete.wording import CONTROLS
 
 ENDINGS = {"sql": ".sql", "onnx": ".onnx", "scorecard": None}
-SQL_OPTIONS = ("dialect", "table", "keep", "explain")
+OWN_OPTIONS = {
+    "sql": ("dialect", "table", "keep", "explain"),
+    "scorecard": ("points", "odds", "pdo", "test", "target"),
+}
 
 
 @click.command("export", cls=options.Command)
@@ -46,8 +54,29 @@ SQL_OPTIONS = ("dialect", "table", "keep", "explain")
 )
 @click.option("-o", "--output", metavar="OUT", help="Write to this file, not to standard output.")
 @click.option("--unknown", metavar="COL", multiple=True, help="Score as if a column were unknown.")
-@card_options
+@click.option(
+    "--points",
+    metavar="X",
+    default=600.0,
+    show_default=True,
+    help="For a scorecard: the score at --odds.",
+)
+@click.option(
+    "--odds",
+    metavar="X",
+    default=50.0,
+    show_default=True,
+    help="The odds of the --positive class at --points.",
+)
+@click.option(
+    "--pdo", metavar="X", default=20.0, show_default=True, help="The points that double the odds."
+)
+@click.option(
+    "--test", metavar="FILE", help="Measure the scorecard's own AUC on these labelled rows."
+)
+@click.option("-t", "--target", metavar="COL", help="Their labels, if the model does not know.")
 @options.decision_options
+@options.reading_options
 def command(
     model_path: str,
     to: str | None,
@@ -73,12 +102,13 @@ def command(
     to = to or ("onnx" if output and output.lower().endswith(".onnx") else "sql")
     check_output(output, [model_path], ENDINGS[to])
     source = click.get_current_context().get_parameter_source
-    for name in SQL_OPTIONS:
-        if to != "sql" and source(name) != ParameterSource.DEFAULT:
-            raise InputError(f"--{name} applies only to --to sql.")
+    for owner, names in OWN_OPTIONS.items():
+        for name in names:
+            if owner != to and source(name) != ParameterSource.DEFAULT:
+                raise InputError(f"--{name} applies only to --to {owner}.")
     model = decision.apply(without_columns(read_model(model_path), unknown))
     if to == "scorecard":
-        write_card(model, output, decision, **card)
+        _write_card(model, output, decision, **card)
     elif to == "onnx":
         _write(to_onnx(model.scoring).SerializeToString(), output, "An ONNX file is not text.")
     else:
@@ -97,3 +127,37 @@ def _write(content: bytes, output: str | None, unprintable: str | None) -> None:
         raise InputError(f"{unprintable} Use -o FILE.")
     else:
         click.echo(content, nl=False)
+
+
+def _write_card(
+    model: Model,
+    output: str | None,
+    decision: DecisionChoices,
+    points: float,
+    odds: float,
+    pdo: float,
+    test: str | None,
+    target: str | None,
+    reading: ReadOptions,
+) -> None:
+    if target and not test:
+        raise InputError("--target names the labels of --test. Give that file too.")
+    card = Scorecard.of(model.scoring, points, odds, pdo, decision.positive_class(model.labels))
+    measured = "To measure the card's own AUC, give labelled rows with --test FILE."
+    if test:
+        from naivete.estimators.card_aucs import card_aucs  # scikit-learn is slow to import.
+
+        data = model_data([test], model, ColumnChoices(target), reading)
+        check_output(output, [test, *data.paths])
+        aucs = card_aucs(model, card, data.batches("Scoring"))
+        note(*data.notes)
+        measured = f"The card's AUC is {aucs['auc']:.4f}, and the model's {aucs['model_auc']:.4f}."
+    lines = card.lines()
+    lines["column"] = list(map(str, lines["column"]))
+    with csv_output(output, FIELDS) as writer:
+        writer.write(list(lines.values()))
+    note(
+        f"{points:g} points are odds of {odds:g} to 1 on {as_text(card.toward)}, and {pdo:g} more "
+        "double them.",
+        measured,
+    )

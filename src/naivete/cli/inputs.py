@@ -6,11 +6,9 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from naivete.cli.terminal import with_progress
-from naivete.core.batch import Batch
-from naivete.core.data.labels import read_labels
 from naivete.core.model import Model
 from naivete.io import datasets
-from naivete.io.datasets.base import Chunk, ColumnChoices, Data
+from naivete.io.datasets.base import ColumnChoices, Data
 from naivete.io.readers.options import ReadOptions
 
 
@@ -30,11 +28,6 @@ def model_data(
 ) -> Data:
     """Return rows as `model` takes them: with labels, unless `choices` is None."""
     return _watched(datasets.model_data(patterns, model, choices, reading, keep))
-
-
-def as_batch(rows: Chunk) -> Batch:
-    labels = read_labels(rows.labels, rows.weights, len(rows.inputs), rows.groups)
-    return Batch(rows.inputs, labels, rows.positions)
 
 
 def _watched(data: Data) -> Data:

@@ -1,4 +1,4 @@
-"""Saving and describing models."""
+"""Save a model, and tell the user what it holds."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,18 +38,18 @@ def save(model: Model, path: str) -> None:
 
 def summary(model: Model) -> str:
     """Return the size of a model in a few words."""
-    shape = None if isinstance(model, TableModel) else cast("ImageModel", model).shape
-    many = "s" * bool(model.class_weights.sum() != 1)
-    unit = f"image{many} of {shape[0]} x {shape[1]}" if shape else f"row{many}"
-    parts = [f"{amount(model.class_weights.sum())} {unit}", counted(len(model.labels), "class")]
+    total, classes = model.class_weights.sum(), counted(len(model.labels), "class")
+    plural = "" if total == 1 else "s"
     if len(model.labels) <= 5 and len(str(model.labels)) <= 60:
-        parts[-1] += f" ({', '.join(map(as_text, model.labels))})"
-    if isinstance(model, TableModel):
-        kinds = Counter(model.column_kinds.values())
-        used = kinds.total() - kinds.pop("ignore", 0)
-        shares = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
-        parts.append(counted(used, "column") + f" ({shares})" * bool(used))
-    return ", ".join(parts)
+        classes += f" ({', '.join(map(as_text, model.labels))})"
+    if not isinstance(model, TableModel):
+        height, width = cast("ImageModel", model).shape
+        return f"{amount(total)} image{plural} of {height} x {width}, {classes}"
+    kinds = Counter(kind for kind in model.column_kinds.values() if kind != "ignore")
+    columns = counted(kinds.total(), "column")
+    if kinds:
+        columns += f" ({', '.join(f'{count:,} {kind}' for kind, count in kinds.most_common())})"
+    return f"{amount(total)} row{plural}, {classes}, {columns}"
 
 
 def likely_slips(model: Model) -> Iterator[str]:

@@ -45,7 +45,8 @@ class Command(click.Command):
         groups: dict[str, list[tuple[str, str]]] = {"Options": []}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (line := parameter.get_help_record(ctx)):
-                groups.setdefault(getattr(parameter, "heading", "Options"), []).append(line)
+                heading = parameter.heading if isinstance(parameter, _Grouped) else "Options"
+                groups.setdefault(heading, []).append(line)
         for heading, lines in groups.items():
             with formatter.section(heading):
                 formatter.write_dl(lines)
@@ -67,7 +68,7 @@ def _group(argument: str, kind: Any, heading: str, options: dict[str, dict[str, 
     return decorate
 
 
-def assignment(text: str, example: str) -> tuple[str, str]:
+def _assignment(text: str, example: str) -> tuple[str, str]:
     """Split NAME=VALUE at its last sign, since a name such as <=50K may hold one."""
     name, sign, value = text.rpartition("=")
     if not (sign and name):
@@ -84,7 +85,7 @@ def _number(text: str) -> float:
 
 def _amounts(texts: Collection[str]) -> dict[str, float]:
     parts = [part for text in texts for part in re.findall(r"(.+?=[^=,]*(?=,|$)|.+),?", text)]
-    pairs = [assignment(part, "CLASS=NUMBER") for part in parts]
+    pairs = [_assignment(part, "CLASS=NUMBER") for part in parts]
     return {name: _number(value) for name, value in pairs}
 
 
@@ -93,14 +94,14 @@ def _priors(texts: tuple[str, ...]) -> dict[str, float] | str:
 
 
 def _kinds(texts: Collection[str]) -> dict[str, str]:
-    kinds = dict(assignment(text, "zip=categorical") for text in texts)
+    kinds = dict(_assignment(text, "zip=categorical") for text in texts)
     for kind in set(kinds.values()) - set(KINDS):
         raise click.BadParameter(f"{kind!r} is not a kind. Choose from: {', '.join(KINDS)}.")
     return kinds
 
 
 def _directions(texts: Collection[str]) -> dict[str, int]:
-    pairs = dict(assignment(text, "income=-1") for text in texts)
+    pairs = dict(_assignment(text, "income=-1") for text in texts)
     for sign in set(pairs.values()) - {"+1", "1", "-1", "0"}:
         raise click.BadParameter(f"{sign!r} is not a direction. Give +1 or -1.")
     return {name: int(sign) for name, sign in pairs.items()}
@@ -110,9 +111,10 @@ def _lines(texts: Collection[str]) -> frozenset[int]:
     lines: set[int] = set()
     for part in (part for text in texts for part in text.split(",")):
         match = re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip())
-        if not match or int(match[2] or 0) - int(match[1]) > 1_000_000:
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 0 < first <= last <= first + 1_000_000:
             raise click.BadParameter(f"{part!r} should be a line, or up to a million as in 1-3.")
-        lines.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+        lines.update(range(first, last + 1))
     return frozenset(lines)
 
 
@@ -217,7 +219,7 @@ decision_options = _group(
         "--threshold": _option(
             "P",
             "Of two classes, predict the positive one above this probability.",
-            type=click.FloatRange(0, 1, min_open=True, max_open=True),
+            type=SHARE,
         ),
         "--positive": _option("CLASS", "The positive class.  [default: the last of two, sorted]"),
     },

@@ -64,9 +64,9 @@ def command(
     if len(recipe.alphas) > 1:
         raise InputError("train takes one --alpha. Compare several with naivete evaluate.")
     if scheduler is not None:
-        from naivete.cli import cluster
+        from naivete.distributed.files import fit_files, shared_paths  # Dask is an extra.
 
-        patterns = cluster.shared_paths(patterns)
+        patterns = shared_paths(patterns)
     data = training_data(patterns, choices, reading)
     check_model_output(output, [*patterns, *data.paths])
     check_output(report, [*patterns, *data.paths], ".html")
@@ -83,14 +83,14 @@ def command(
     elif scheduler is None:
         model = data.retrying(lambda: train(FileSource(data), method))
     else:
-        model = cluster.fit(data, method, scheduler)
+        model = fit_files(data, method, scheduler, note)
     model = decision.apply(replace(model, target=data.target))
     if len(model.labels) < 2:
         note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
     note(*data.notes, *model.notes, *likely_slips(model))
     save(model, output)
     if report:
-        from naivete.cli.evaluate_training import report_training
+        from naivete.cli.results import report_training
 
         report_training(data, model, report)
 

@@ -12,7 +12,6 @@ from naivete.core.data.arrow import as_text
 from naivete.errors import InputError
 from naivete.io.atomic import locked
 from naivete.io.datasets.base import ColumnChoices
-from naivete.io.datasets.source import batches
 from naivete.io.modelfile import read_model
 from naivete.io.readers.options import ReadOptions
 from naivete.training.config import DEFAULT
@@ -56,7 +55,7 @@ def command(
     data = model_data(patterns, before, choices, reading)
     check_model_output(output or model_path, [*patterns, *data.paths])
     model = before
-    rows = batches(data.shown("Forgetting" if forget else "Learning"))
+    rows = data.batches("Forgetting" if forget else "Learning")
     for batch in gathered(rows, DEFAULT) if before.method.is_tuned else rows:
         model = model.forget(batch) if forget else model.update(batch)
     note(*data.notes)

@@ -14,7 +14,10 @@ if not (find_spec("dask") and find_spec("distributed")):
         "A cluster needs Dask. Install it with: pip install 'dask[array,dataframe,distributed]'"
     )
 
-from naivete.distributed.fitting import fit  # noqa: E402
-from naivete.distributed.prediction import predict, predict_proba  # noqa: E402
+from naivete.distributed.api import (  # noqa: E402
+    fit,
+    predict,
+    predict_proba,
+)
 
 __all__ = ["fit", "predict", "predict_proba"]

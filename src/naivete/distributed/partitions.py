@@ -13,7 +13,7 @@ from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.method import Method
 from naivete.core.model import Model
-from naivete.distributed.sampling import Draw, measure
+from naivete.distributed.sampling import PartitionSampler, measure
 from naivete.training.config import Config
 from naivete.training.draft import Draft, TunedMethod
 from naivete.training.methods.naive_bayes import NaiveBayesMethod
@@ -55,7 +55,7 @@ class Partitions(Source):
         """One worker tunes, on the rows that all of them have drawn."""
         texts = [name for name, kind in self.kinds.items() if kind == "text"]
         sizes = self.compute(call(list, self.map(partial(measure, texts), texts)), "Surveying")
-        draw = Draw.of(sizes, self.kinds, len(self.names), config)
+        draw = PartitionSampler.of(sizes, self.kinds, len(self.names), config)
         tune = partial(_tune, method, self.kinds, draw.threshold, config)
         return cast(Draft, self.compute(call(tune, self.map(draw)), "Sampling"))
 

@@ -36,7 +36,7 @@ class Size(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Draw:
+class PartitionSampler:
     """A row is drawn if its key is below `threshold`, or below that of its class if it is `rare`.
 
     `starts` are the positions of the partitions' first rows.
@@ -50,7 +50,7 @@ class Draw:
     @classmethod
     def of(
         cls, counts: Sequence[Size], kinds: Mapping[Name, str], n_columns: int, config: Config
-    ) -> "Draw":
+    ) -> "PartitionSampler":
         *starts, n_rows = accumulate((count.n_rows for count in counts), initial=0)
         if not n_rows:
             raise no_rows()

@@ -82,7 +82,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
         """In a notebook, a fitted estimator shows its terms, ranked by importance."""
         if not self.__sklearn_is_fitted__():
             return str(estimator_html_repr(self))
-        from naivete.report.notebook import model_html
+        from naivete.report.html import model_html
 
         return model_html(self.model_)
 

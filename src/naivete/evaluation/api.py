@@ -9,21 +9,23 @@ import numpy as np
 
 from naivete.arrays import Array
 from naivete.core.batch import Batch, make_batch
-from naivete.core.data.arrow import factorize, to_arrow
+from naivete.core.data.blocks import Name
+from naivete.core.data.labels import read_groups
 from naivete.core.data.schema import absent_columns, profiled
 from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.estimators.base import Estimator, flat_labels, load
+from naivete.estimators.drop_in_base import DropIn
 from naivete.estimators.image import ImageNB
-from naivete.evaluation.learner import Learner
 from naivete.evaluation.result import Evaluation
-from naivete.evaluation.run import KEPT_MISTAKES, Extras, run_model, run_study
+from naivete.evaluation.run import DEFAULT_MISTAKES, Extras, run_model, run_study
 from naivete.evaluation.scored import Scored
 from naivete.evaluation.slices import Slices
-from naivete.evaluation.splits import Plan
-from naivete.evaluation.study import Study
-from naivete.evaluation.times import check_later, read_times
+from naivete.evaluation.splits import SplitPlan, check_later, read_times
+from naivete.evaluation.study import Learner, Study
 from naivete.training.methods.images import make_image_batch
+from naivete.training.methods.naive_bayes import NaiveBayesMethod
+from naivete.training.methods.pvalue import PValueMethod
 
 
 def evaluate(
@@ -45,7 +47,7 @@ def evaluate(
     positive: Any = None,
     per_feature: bool = False,
     alphas: Sequence[float] = (),
-    mistakes: int = KEPT_MISTAKES,
+    mistakes: int = DEFAULT_MISTAKES,
 ) -> Evaluation:
     """Measure an estimator on rows that it was not fitted on. The estimator is left as it is.
 
@@ -71,19 +73,19 @@ def evaluate(
         model, refit = load(model), False
     if not isinstance(model, Estimator):
         raise InputError(f"evaluate takes a naivete estimator, not {type(model).__name__}.")
-    plan = Plan(folds, repeats, test_size, stratify, seed)
+    plan = SplitPlan(folds, repeats, test_size, stratify, seed)
     if np.ndim(alphas) != 1:
         raise InputError(f"alphas must be a list of smoothing constants, not {alphas!r}.")
     slices = None if by is None else Slices(_name_of(by, "value"))
     extras = Extras(positive, per_feature, tuple(alphas), mistakes, slices)
-    if plan.is_chosen + (test is not None) + (not refit) > 1:
+    if sum([plan.is_chosen, test is not None, not refit]) > 1:
         raise InputError("Choose one of: folds, random splits, a test set, or refit=False.")
     dataset = _dataset(model, X, y, sample_weight)
     held_out = None if test is None else _test_set(model, test, dataset)
     if slices is not None and held_out is None:
-        dataset = replace(dataset, by=slices.number(_column(dataset, by), len(dataset)))
+        dataset = slices.marked(dataset, _column(dataset, by))
     elif slices is not None and held_out is not None:
-        held_out = replace(held_out, by=slices.number(_column(held_out, by), len(held_out)))
+        held_out = slices.marked(held_out, _column(held_out, by))
     if not refit:
         if groups is not None or time is not None:
             raise InputError(
@@ -96,24 +98,30 @@ def evaluate(
         if not _is_name(time):
             raise InputError("With a test set, time must name a column that both have.")
         check_later(times, _times(held_out, time))
-    learner = Learner.of(model)
+    learner = _learner(model)
+    if groups is not None:
+        keys = read_groups(_column(dataset, groups), len(dataset))
+        dataset = replace(dataset, labels=replace(dataset.labels, groups=keys))
     if _is_name(groups):
-        if held_out is not None and groups in getattr(held_out.data, "names", ()):
-            held_out = _split_off(held_out, groups)[1]
-        every = getattr(dataset.data, "names", ())
-        groups, dataset = _split_off(dataset, groups)
-        learner = learner.limited_to(dataset.data, every)
-    if hasattr(model, "columns"):  # A word that only one fold has must not be a surprise there.
-        dataset = replace(dataset, data=profiled(dataset.data, learner.estimator.columns))
-    codes = None if groups is None else group_codes(groups, len(dataset))
-    if codes is not None:  # Tuning keeps a group together too.
-        dataset = replace(
-            dataset, labels=replace(dataset.labels, groups=codes.astype(np.uint64) + 1)
-        )
-    result = run_study(Study(learner, dataset, plan, held_out, codes, times=times), extras)
+        every = _names(dataset)
+        dataset = _without(dataset, groups)
+        learner = learner.limited_to(_names(dataset), every)
+        if held_out is not None and groups in _names(held_out):
+            held_out = _without(held_out, groups)
+    if isinstance(learner.method, NaiveBayesMethod | PValueMethod):
+        # A word that only one fold has must not be a surprise there.
+        dataset = replace(dataset, data=profiled(dataset.data, learner.method.columns))
+    result = run_study(Study(learner, dataset, plan, held_out, times=times), extras)
     if model.__sklearn_is_fitted__():
         result.notes.append("New models were fitted. To score the fitted one, pass refit=False.")
     return result
+
+
+def _learner(estimator: Any) -> Learner:
+    # A drop-in takes no priors or costs, but a fitted one may come from `with_costs`.
+    if isinstance(estimator, DropIn) and estimator.__sklearn_is_fitted__():
+        return Learner(estimator.method(), estimator.model_.decision)
+    return Learner(estimator.method(), estimator.decision())
 
 
 def _dataset(model: Any, X: Any, y: Any, weights: Any = None) -> Batch:
@@ -151,8 +159,8 @@ def _column(dataset: Batch, given: Any) -> Any:
     """Return the values that were given, or those of the column that was named."""
     if not _is_name(given):
         return given
-    if given not in (names := getattr(dataset.data, "names", ())):
-        raise absent_columns([given], names)
+    if given not in _names(dataset):
+        raise absent_columns([given], _names(dataset))
     return dataset.data.arrow(given)
 
 
@@ -160,14 +168,9 @@ def _times(dataset: Batch, time: Any) -> Array:
     return read_times(_column(dataset, time), _name_of(time, "time"), len(dataset))
 
 
-def _split_off(dataset: Batch, name: Any) -> tuple[Any, Batch]:
-    names = getattr(dataset.data, "names", ())
-    return _column(dataset, name), dataset.select([other for other in names if other != name])
+def _names(dataset: Batch) -> Sequence[Name]:
+    return dataset.data.names if isinstance(dataset.data, Table) else ()
 
 
-def group_codes(groups: Any, n_rows: int) -> Array:
-    """Number the groups. A row with no group is a group of its own."""
-    values, places = factorize(to_arrow(groups))
-    if len(places) != n_rows:
-        raise InputError(f"There are {n_rows:,} rows but {len(places):,} group values.")
-    return np.where(places < 0, len(values) + np.arange(n_rows), places)
+def _without(dataset: Batch, name: Name) -> Batch:
+    return dataset.select([other for other in _names(dataset) if other != name])

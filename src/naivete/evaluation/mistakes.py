@@ -62,9 +62,9 @@ class Surest:
         self.mistakes: list[Mistake] = []
 
     def add(
-        self, model: Model, dataset: Batch, stretch: slice, scored: Scored, is_mine: Array
+        self, model: Model, dataset: Batch, stretch: slice, scored: Scored, wanted: Array
     ) -> None:
-        wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0) & is_mine)
+        wrong = np.flatnonzero(~scored.is_right & (scored.weights > 0) & wanted)
         is_full = 0 < self.limit == len(self.mistakes)
         if is_full:  # Probabilities rule out most rows, at less cost than log-odds.
             chances = np.exp(scored.logs[wrong, scored.predicted[wrong]])

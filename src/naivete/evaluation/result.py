@@ -16,16 +16,14 @@ from naivete.core.data.blocks import Name
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
+from naivete.evaluation.comparisons import ColumnScore, Smoothing
 from naivete.evaluation.mistakes import Mistake, varied
-from naivete.evaluation.notes import tally_notes
-from naivete.evaluation.per_feature import ColumnScore
 from naivete.evaluation.scored import Scored, finite_log_odds
 from naivete.evaluation.slices import Slice
-from naivete.evaluation.smoothing import Smoothing
 from naivete.evaluation.study import Study
 from naivete.evaluation.summary import text_lines
-from naivete.evaluation.tally import Tally
 from naivete.evaluation.thresholds import Answered, Threshold, answered_table, threshold_table
+from naivete.evaluation.totals import Totals
 from naivete.wording import counted
 
 # What `to_dict` holds as it is.
@@ -54,32 +52,32 @@ class Evaluation:
     """
 
     def __init__(
-        self, tally: Tally, first_model: Model, positive: Any, study: Study | None = None
+        self, totals: Totals, first_model: Model, positive: Any, study: Study | None = None
     ) -> None:
-        self._tally, self.first_model, self.study = tally, first_model, study
-        self.support: Floats = tally.confusion.sum(axis=1)
+        self._totals, self.first_model, self.study = totals, first_model, study
+        self.support: Floats = totals.confusion.sum(axis=1)
         if not self.support.any():
             raise InputError("There are no labelled rows with any weight to score.")
-        self.classes: list[Any] = tally.classes.tolist()
-        self.rows = int(tally.counts.sum())
-        is_whole = bool((tally.confusion % 1 == 0).all()) and self.support.sum() < 2**53
-        self.confusion: Array = tally.confusion.astype(np.int64 if is_whole else np.float64)
-        weight, right, loss = sum(tally.by_split.values(), np.zeros(3))
+        self.classes: list[Any] = totals.classes.tolist()
+        self.rows = int(totals.counts.sum())
+        is_whole = bool((totals.confusion % 1 == 0).all()) and self.support.sum() < 2**53
+        self.confusion: Array = totals.confusion.astype(np.int64 if is_whole else np.float64)
+        weight, right, loss = sum(totals.by_split.values(), np.zeros(3))
         self.accuracy, self.log_loss = float(right / weight), float(loss / weight)
-        self.accuracies = [float(r / w) for w, r, _ in tally.by_split.values() if w]
+        self.accuracies = [float(r / w) for w, r, _ in totals.by_split.values() if w]
         self.baseline = float(self.support.max() / weight)
         self.baseline_class = self.classes[self.support.argmax()]
         self.positive: Any = None
         if len(self.classes) == 2:
             self.positive = self.classes[1 if positive is None else self.classes.index(positive)]
-        kept = [mistake for surest in tally.surest for mistake in surest.mistakes]
+        kept = [mistake for surest in totals.surest for mistake in surest.mistakes]
         self._mistakes = sorted(kept, key=lambda mistake: -mistake.log_odds)
-        self.mistakes: list[Mistake] = self._mistakes[: tally.surest[0].limit]
-        self.by = None if tally.slices is None else tally.slices.name
-        self.repeated_rows = None if study is None else int(tally.repeats[0])
-        self.unseen_rows = int(tally.unseen.sum())
+        self.mistakes: list[Mistake] = self._mistakes[: totals.surest[0].limit]
+        self.by = None if totals.slices is None else totals.slices.name
+        self.repeated_rows = None if study is None else int(totals.repeats[0])
+        self.unseen_rows = int(totals.unseen.sum())
         of_splits = study.splits.notes if study is not None and study.test is None else []
-        self.notes = [*first_model.notes, *of_splits, *tally_notes(tally)]
+        self.notes = [*first_model.notes, *of_splits, *totals.notes()]
         if positive is not None and self.positive is None:
             self.notes.append("There is no threshold table: the scored rows bring a third class.")
         if self.passes > 1:
@@ -139,7 +137,7 @@ class Evaluation:
     def accuracy_interval(self) -> tuple[float, float]:
         """Wilson's 95% interval. A row that several splits scored counts once."""
         n_rows = self.rows if self.study is None else min(self.rows, len(self.study.scored))
-        if not self._tally.sample.is_thinned:  # Uneven weights make for fewer effective rows.
+        if not self._totals.sample.is_thinned:  # Uneven weights make for fewer effective rows.
             weights = self.sample.weights / self.sample.weights.mean()
             n_rows = max(1, round(n_rows / (weights**2).mean()))
         low, high = binomtest(round(self.accuracy * n_rows), n_rows).proportion_ci(method="wilson")
@@ -179,13 +177,13 @@ class Evaluation:
     @cached_property
     def sample(self) -> Scored:
         """The answers behind AUC and the curves."""
-        return self._tally.sample.finish(self._tally.classes, self._tally.counts, self.support)
+        return self._totals.sample.finish(self._totals.classes, self._totals.counts, self.support)
 
     @cached_property
     def ranked(self) -> Scored:
         """The `sample`, without the rows that met a model which had never seen their class."""
         sample = self.sample
-        is_untrained = (self._tally.unseen[sample.truth] > 0) & np.isneginf(sample.true_logs)
+        is_untrained = (self._totals.unseen[sample.truth] > 0) & np.isneginf(sample.true_logs)
         return sample.take(np.flatnonzero(~is_untrained)) if is_untrained.any() else sample
 
     @cached_property
@@ -207,7 +205,7 @@ class Evaluation:
 
     @property
     def _costs(self) -> Floats | None:
-        return self.first_model.decision.class_costs(self._tally.classes)
+        return self.first_model.decision.class_costs(self._totals.classes)
 
     def _cost_of(self, right: Floats) -> float | None:
         if self._costs is None or self.first_model.decision.is_threshold:
@@ -244,15 +242,15 @@ class Evaluation:
     @cached_property
     def slices(self) -> list[Slice]:
         """The figures for each value of the column `by`."""
-        if self._tally.slices is None:
+        if self._totals.slices is None:
             return []
         positive = None if self.positive is None else self.classes.index(self.positive)
-        return self._tally.slices.finish(self.ranked, positive)
+        return self._totals.slices.finish(self.ranked, positive)
 
     def _error_rows(self, positive: bool) -> list[int] | None:
         if self.positive is None:
             return None
-        errors = Scored.joined(self._tally.errors, self._tally.classes)
+        errors = Scored.joined(self._totals.errors, self._totals.classes)
         chosen = (errors.predicted == self.classes.index(self.positive)) == positive
         return list(np.unique(errors.rows[chosen]).tolist())
 
@@ -272,7 +270,7 @@ class Evaluation:
 
     def predictions(self) -> Any:
         """Return a pandas frame of the held-out predictions, in the order of the rows."""
-        classes = self._tally.classes
+        classes = self._totals.classes
         scored = Scored.joined([part for _, part in self.answers], classes)
         splits = np.concatenate([np.full(len(part.rows), split) for split, part in self.answers])
         order = np.argsort(scored.rows, kind="stable")

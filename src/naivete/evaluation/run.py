@@ -14,18 +14,24 @@ from naivete.core.model import Model
 from naivete.core.statistics.fold import MAX_CELLS
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
-from naivete.evaluation import smoothing
-from naivete.evaluation.per_feature import ColumnScore, score_columns
-from naivete.evaluation.repeats import fingerprints, repeated, row_kinds
+from naivete.evaluation.comparisons import (
+    ColumnScore,
+    Smoothing,
+    best_learner,
+    compare_learners,
+    score_columns,
+    smoothing_table,
+)
+from naivete.evaluation.duplicates import fingerprints, repeated, row_kinds
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.scored import Scored, check_class_count
 from naivete.evaluation.slices import Slices
-from naivete.evaluation.splits import DEFAULT_FOLDS, check_whole
+from naivete.evaluation.splits import DEFAULT_FOLDS, DEFAULT_TEST_SIZE, check_whole
 from naivete.evaluation.study import Study
-from naivete.evaluation.tally import Listener, Tally
+from naivete.evaluation.totals import Listener, Totals
 from naivete.wording import listing
 
-KEPT_MISTAKES = 24
+DEFAULT_MISTAKES = 24
 # Where each of many splits chooses its own alpha, it does so with this many folds.
 NESTED_FOLDS = 3
 
@@ -37,7 +43,7 @@ class Extras:
     positive: Any = None
     per_feature: bool = False
     alphas: Sequence[float] = ()
-    mistakes: int = KEPT_MISTAKES
+    mistakes: int = DEFAULT_MISTAKES
     slices: Slices | None = None
 
     def __post_init__(self) -> None:
@@ -56,22 +62,23 @@ class Extras:
 def run_study(study: Study, extras: Extras) -> Evaluation:
     classes = _checked_classes(study, extras)
     answers: list[tuple[int, Scored]] = []
-    tally = Tally(classes, extras.mistakes, lambda *answer: answers.append(answer), extras.slices)
+    totals = Totals(classes, extras.mistakes, lambda *answer: answers.append(answer), extras.slices)
     learners = [study.learner.with_alpha(alpha) for alpha in extras.alphas] or [study.learner]
     table = _compare_alphas(study, extras.alphas) if len(learners) > 1 else []
-    study = replace(study, learner=learners[[s.picked for s in table].index(True) if table else 0])
+    picked = [line.picked for line in table].index(True) if table else 0
+    study = replace(study, learner=learners[picked])
     for split, (train, test) in enumerate(study.positions()):
         learner = study.learner
         if table and study.count > 1:
             inner = study.within(train, NESTED_FOLDS).pairs()
-            learner = learners[smoothing.best(smoothing.compare(learners, inner))]
+            learner = learners[best_learner(compare_learners(learners, inner))]
         training, held_out = study.pair(train, test)
         model = learner.fit(training) if table or study.trained is None else study.trained
         if split == 0:
             first_model, kinds = model, _row_kinds(model, study)
-        tally.add(split, model, held_out, repeated(kinds, train, test))
+        totals.add(split, model, held_out, repeated(kinds, train, test))
 
-    result = Evaluation(tally, first_model, extras.positive, study)
+    result = Evaluation(totals, first_model, extras.positive, study)
     result.smoothing, result.answers = table, answers
     if table and study.count > 1:
         result.notes.append("Each split chose its alpha by cross-validating its own training rows.")
@@ -99,7 +106,9 @@ def _checked_classes(study: Study, extras: Extras) -> Array:
     extras.check_positive(trained)
     if extras.per_feature and not isinstance(study.dataset.data, Table):
         raise InputError("Images have no columns to measure one by one.")
-    passes = study.count * (study.plan.test_size or 0.2) if study.plan.is_random else 1
+    passes = (
+        study.count * (study.plan.test_size or DEFAULT_TEST_SIZE) if study.plan.is_random else 1
+    )
     if passes * len(study.scored) * len(classes) > MAX_CELLS:
         raise InputError(
             "The held-out probabilities would take more than 4 GB. Use fewer rows or repeats, or "
@@ -108,13 +117,13 @@ def _checked_classes(study: Study, extras: Extras) -> Array:
     return classes
 
 
-def _compare_alphas(study: Study, alphas: Sequence[float]) -> list[smoothing.Smoothing]:
+def _compare_alphas(study: Study, alphas: Sequence[float]) -> list[Smoothing]:
     learners = [study.learner.with_alpha(alpha) for alpha in alphas]
-    held_out = smoothing.compare(learners, study.pairs())
+    held_out = compare_learners(learners, study.pairs())
     if study.count > 1:
-        return smoothing.smoothing_table(alphas, held_out, None)
+        return smoothing_table(alphas, held_out, None)
     inner = study.within(next(study.positions())[0], DEFAULT_FOLDS)
-    return smoothing.smoothing_table(alphas, smoothing.compare(learners, inner.pairs()), held_out)
+    return smoothing_table(alphas, compare_learners(learners, inner.pairs()), held_out)
 
 
 def _row_kinds(model: Model, study: Study) -> Array:
@@ -132,7 +141,7 @@ def run_model(
             "rows to train on."
         )
     extras.check_positive(model.classes)
-    tally = Tally(model.classes, extras.mistakes, listener, extras.slices)
+    totals = Totals(model.classes, extras.mistakes, listener, extras.slices)
     for batch in batches:
-        tally.add(0, model, batch)
-    return Evaluation(tally, model, extras.positive)
+        totals.add(0, model, batch)
+    return Evaluation(totals, model, extras.positive)

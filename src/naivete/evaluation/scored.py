@@ -19,7 +19,7 @@ MAX_CLASSES = 5000
 CHUNK_CELLS = 1 << 19
 # scikit-learn's log-loss keeps probabilities this far from zero.
 MIN_LOG = float(np.log(np.finfo(np.float64).eps))
-SUREST = 1e300
+MAX_LOG_ODDS = 1e300
 
 
 @dataclass(frozen=True)
@@ -145,4 +145,4 @@ def totals(model: Model, dataset: Batch) -> Floats:
 
 
 def finite_log_odds(logs: Floats) -> Floats:
-    return np.asarray(np.clip(log_odds(logs), -SUREST, SUREST))
+    return np.asarray(np.clip(log_odds(logs), -MAX_LOG_ODDS, MAX_LOG_ODDS))

@@ -1,11 +1,12 @@
 """The figures for each value of a column."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from naivete.arrays import Array, Floats
+from naivete.arrays import Floats
+from naivete.core.batch import Batch
 from naivete.core.data.arrow import as_text, factorize, is_missing, to_arrow
 from naivete.errors import InputError
 from naivete.evaluation.scored import Scored
@@ -43,19 +44,21 @@ class Slices:
         # Rows, weight, right answers and log-loss; then the confusion matrix of two classes.
         self._sums = np.zeros((MAX_VALUES, 8))
 
-    def number(self, column: Any, n_rows: int) -> Array:
+    def marked(self, rows: Batch, column: Any) -> Batch:
+        """Return the rows, each with the number of its value in `column`."""
         values, places = factorize(to_arrow(column))
-        if len(places) != n_rows:
-            raise InputError(f"There are {n_rows:,} rows but {len(places):,} values for `by`.")
+        if len(places) != len(rows):
+            raise InputError(f"There are {len(rows):,} rows but {len(places):,} values for `by`.")
         names = [_spell(value) for value in values[: 10 * MAX_VALUES].to_pylist()]
-        names += [BLANK] if (places < 0).any() else []
+        if (places < 0).any():
+            names.append(BLANK)
         numbers = [self._numbers.setdefault(name, len(self._numbers)) for name in names]
         if len(self._numbers) > MAX_VALUES or len(values) > 10 * MAX_VALUES:
             raise InputError(
                 f"The figures can be broken down by up to {MAX_VALUES:,} values, and this column "
                 "has more. Group its values first."
             )
-        return np.asarray(np.array(numbers, np.intp)[places])
+        return replace(rows, by=np.array(numbers, np.intp)[places])
 
     def add(self, scored: Scored) -> None:
         weights = scored.weights

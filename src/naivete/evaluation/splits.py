@@ -1,19 +1,25 @@
-"""Which rows train and which are held out. scikit-learn's splitters draw them."""
+"""Which rows train and which are held out: at random, by group or by time."""
 
 import math
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn import model_selection
 
-from naivete.arrays import Array
+from naivete.arrays import Array, Floats
+from naivete.core.data.arrow import to_arrow
+from naivete.core.data.blocks import Name
 from naivete.core.data.labels import Labels
+from naivete.core.data.schema import infer_schema
+from naivete.core.data.table import Table
 from naivete.errors import InputError
-from naivete.wording import counted, listing
+from naivete.wording import counted, listing, quote
 
 DEFAULT_FOLDS = 5
 DEFAULT_TEST_SIZE = 0.2
@@ -22,7 +28,7 @@ MAX_BALANCED_GROUPS = 2000
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitPlan:
     """`folds` of cross-validation, or else `repeats` random splits that hold out `test_size`."""
 
     folds: int | None = None
@@ -52,9 +58,10 @@ class Plan:
     def is_chosen(self) -> bool:
         return self.is_random or self.folds is not None
 
-    def inner(self, folds: int, n_rows: int) -> "Plan":
-        """Return the plan for choosing a setting within this many training rows."""
-        return replace(self, folds=max(2, min(folds, n_rows)), repeats=None, test_size=None)
+    def inner(self, folds: int, labels: Labels) -> "SplitPlan":
+        """Return a cross-validation of these rows, in fewer folds if they are too few."""
+        folds = max(2, min(folds, _count_units(labels)))
+        return replace(self, folds=folds, repeats=None, test_size=None)
 
 
 def check_whole(name: str, value: Any, least: int) -> None:
@@ -62,14 +69,30 @@ def check_whole(name: str, value: Any, least: int) -> None:
         raise InputError(f"{name} must be a whole number from {least}, not {value!r}.")
 
 
-class Splits:
-    """Iterating gives the same (train, test) positions each time. `groups` codes the rows."""
+def group_codes(labels: Labels) -> Array | None:
+    """Number the groups from 0, if there are any. A row with no group is a group of its own."""
+    if not len(labels.groups):
+        return None
+    codes, is_alone = pd.factorize(labels.groups)[0], labels.groups == 0
+    return np.asarray(
+        pd.factorize(np.where(is_alone, len(codes) + np.arange(len(codes)), codes))[0]
+    )
 
-    def __init__(self, plan: Plan, labels: Labels, groups: Array | None = None) -> None:
-        self.plan, self.labels, self.groups = plan, labels, groups
+
+def _count_units(labels: Labels) -> int:
+    """Return how many things can be held out: groups, or else rows."""
+    groups = group_codes(labels)
+    return len(labels.codes) if groups is None else int(groups.max()) + 1
+
+
+class Splits:
+    """Iterating gives the same (train, test) positions each time. scikit-learn draws them."""
+
+    def __init__(self, plan: SplitPlan, labels: Labels) -> None:
+        self.plan, self.labels, self.groups = plan, labels, group_codes(labels)
         self.notes: list[str] = []
         self._sizes = np.bincount(labels.codes, minlength=labels.n_classes)
-        self._units = len(labels.codes) if groups is None else len(np.unique(groups))
+        self._units = _count_units(labels)
         self._always_train = np.zeros(len(labels.codes), bool)
         if plan.is_random:
             self.count, share = plan.repeats or 1, plan.test_size or DEFAULT_TEST_SIZE
@@ -81,7 +104,7 @@ class Splits:
             self.description = f"{self.count}-fold cross-validation"
         if type(self._splitter).__name__.startswith("Stratified"):
             self.description += ", stratified"
-        if groups is not None:
+        if self.groups is not None:
             self.description += f", keeping each of {self._units:,} groups together"
 
     def _too_few(self, purpose: str) -> InputError:
@@ -140,3 +163,60 @@ class Splits:
             # Balancing groups of very different sizes can leave a fold empty.
             if 0 < len(held) < len(is_held):
                 yield np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def read_times(column: Any, name: Name, n_rows: int) -> Floats:
+    """Return dates, times or numbers as numbers in the same order, with NaN for missing."""
+    cells = to_arrow(column)
+    if len(cells) != n_rows:
+        raise InputError(f"There are {n_rows:,} rows but {len(cells):,} times.")
+    table = Table((name,), n_rows, [cells])
+    schema = infer_schema(table, None)
+    if schema.types[0] not in ("number", "time"):
+        raise InputError(f"Column {quote(name)} must hold dates or numbers to give rows an order.")
+    return schema.align(table).numbers([name]).tile(0, n_rows).to_array().ravel()
+
+
+def check_later(trained: Floats, tested: Floats) -> None:
+    if not trained.max() < tested.min():
+        raise InputError(
+            "The test rows are not all later than the training rows, or some have no time."
+        )
+
+
+class TimeSplits:
+    """The rows are cut into periods, and each is tested by a model of all those before it.
+
+    Rows of the same time stay in one period. Of `groups`, only those that are new are tested.
+    """
+
+    def __init__(self, plan: SplitPlan, times: Floats, groups: Array | None) -> None:
+        if plan.repeats is not None:
+            raise InputError("Splits by time are not random, so they cannot be repeated.")
+        self.times, self.groups = times, groups
+        moments, sizes = np.unique(times[~np.isnan(times)], return_counts=True)
+        if len(moments) < 2:
+            raise InputError("Splitting by time needs rows of at least two different times.")
+        folds = min(plan.folds or DEFAULT_FOLDS, len(times))
+        shares = [1 - plan.test_size] if plan.test_size else np.arange(1, folds + 1) / (folds + 1)
+        earlier = sizes.cumsum()[:-1] / sizes.sum()
+        starts = moments[1:][np.unique([np.abs(earlier - share).argmin() for share in shares])]
+        self._bounds = np.append(starts, np.inf)
+        self.count = len(starts)
+        self.description = f"{counted(self.count, 'split')} by time, tested on later rows"
+        if groups is not None:
+            self.description += " of other groups"
+        self.notes = []
+        if n_undated := len(times) - sizes.sum():
+            self.notes.append(f"Left out {counted(n_undated, 'row')} with no time.")
+
+    def __iter__(self) -> Iterator[tuple[Array, Array]]:
+        for start, stop in pairwise(self._bounds):
+            is_earlier, is_tested = self.times < start, (start <= self.times) & (self.times < stop)
+            if self.groups is not None:
+                is_tested &= ~np.isin(self.groups, self.groups[is_earlier])
+            if not is_tested.any():
+                raise InputError(
+                    "A period has no row of a new group. Use fewer folds, or leave out the groups."
+                )
+            yield np.flatnonzero(is_earlier), np.flatnonzero(is_tested)

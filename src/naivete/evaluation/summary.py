@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from naivete.evaluation.result import Evaluation
 
 # A wider confusion matrix would wrap, so its largest cells are listed instead.
-WIDEST_MATRIX = 16
-LISTED_CONFUSIONS = 12
-LISTED_INDICES = 50
-LISTED_SLICES = 50
-LONGEST_NAME = 60
+MAX_MATRIX_CLASSES = 16
+MAX_CONFUSIONS = 12
+MAX_INDICES = 50
+MAX_SLICES = 50
+MAX_NAME = 60
 
 
-class Grid(NamedTuple):
+class TextTable(NamedTuple):
     """A table whose first `left` columns hold words. The line at `marked` stands out."""
 
     title: str
@@ -30,7 +30,7 @@ class Grid(NamedTuple):
 
 
 def name(label: object) -> str:
-    return shortened(label, LONGEST_NAME)
+    return shortened(label, MAX_NAME)
 
 
 def spread(result: "Evaluation") -> str:
@@ -41,13 +41,13 @@ def spread(result: "Evaluation") -> str:
     return f"± {100 * result.accuracy_std:.1f} between splits; {interval}"
 
 
-def class_grid(result: "Evaluation") -> Grid:
+def class_text(result: "Evaluation") -> TextTable:
     labels = [*map(name, result.classes), "macro average", "weighted average"]
     rows = [
         [label, *(f"{x:.3f}" for x in (line.precision, line.recall, line.f1)), amount(line.support)]
         for label, line in zip(labels, [*result.per_class, *result.averages], strict=True)
     ]
-    return Grid("Each class", ["class", "precision", "recall", "F1", "support"], rows)
+    return TextTable("Each class", ["class", "precision", "recall", "F1", "support"], rows)
 
 
 def outcome(result: "Evaluation", actual: int, predicted: int) -> str:
@@ -58,31 +58,31 @@ def outcome(result: "Evaluation", actual: int, predicted: int) -> str:
     return truth + ("P" if result.classes[predicted] == result.positive else "N")
 
 
-def confusion_grid(result: "Evaluation") -> Grid:
+def confusion_text(result: "Evaluation") -> TextTable:
     labels = list(map(name, result.classes))
     rows = [
         [labels[i], *(f"{outcome(result, i, j)} {amount(n)}".strip() for j, n in enumerate(line))]
         for i, line in enumerate(result.confusion.tolist())
     ]
-    return Grid("Confusion matrix: true class down, predicted across", ["", *labels], rows)
+    return TextTable("Confusion matrix: true class down, predicted across", ["", *labels], rows)
 
 
-def commonest_confusions(result: "Evaluation") -> Grid:
+def commonest_confusions(result: "Evaluation") -> TextTable:
     actual, predicted = np.nonzero(result.confusion)
     counts = result.confusion[actual, predicted] * (actual != predicted)
     rows = [
         [name(result.classes[actual[i]]), name(result.classes[predicted[i]]), amount(counts[i])]
-        for i in np.argsort(-counts, kind="stable")[:LISTED_CONFUSIONS]
+        for i in np.argsort(-counts, kind="stable")[:MAX_CONFUSIONS]
         if counts[i]
     ]
-    return Grid("Commonest confusions", ["true class", "predicted", "rows"], rows, left=2)
+    return TextTable("Commonest confusions", ["true class", "predicted", "rows"], rows, left=2)
 
 
 def least_cost(result: "Evaluation") -> Threshold:
     return min(result.thresholds, key=lambda line: (line.cost, not line.in_use))
 
 
-def threshold_grid(result: "Evaluation") -> Grid:
+def threshold_text(result: "Evaluation") -> TextTable:
     """Without costs, the last figure is the number of mistakes."""
     least, has_costs = least_cost(result), result.cost is not None
 
@@ -102,7 +102,7 @@ def threshold_grid(result: "Evaluation") -> Grid:
     header = ["threshold", "recall", "precision", "false positives", "false negatives"]
     marked = [line.in_use for line in result.thresholds].index(True)
     title = f"Thresholds on the probability of {name(result.positive)}"
-    return Grid(title, [*header, "cost" if has_costs else "mistakes", ""], rows, marked=marked)
+    return TextTable(title, [*header, "cost" if has_costs else "mistakes", ""], rows, marked=marked)
 
 
 def probability(value: float) -> str:
@@ -110,15 +110,15 @@ def probability(value: float) -> str:
     return f"{value:.3g}" if value <= 0.9 else f"{1 - float(f'{1 - value:.3g}'):.15g}"
 
 
-def answered_grid(result: "Evaluation") -> Grid:
+def answered_text(result: "Evaluation") -> TextTable:
     rows = [
         [probability(line.min_confidence), percent(line.share), percent(line.accuracy)]
         for line in result.answered
     ]
-    return Grid("Answering only when sure", ["min. confidence", "answered", "accuracy"], rows)
+    return TextTable("Answering only when sure", ["min. confidence", "answered", "accuracy"], rows)
 
 
-def slice_grid(result: "Evaluation", limit: int = LISTED_SLICES) -> Grid:
+def slice_text(result: "Evaluation", limit: int = MAX_SLICES) -> TextTable:
     header = ["value", "rows", "accuracy", "log-loss", "AUC"]
     if result.positive is not None:
         header += ["positive", "called positive", "recall", "precision", "false positive rate"]
@@ -129,14 +129,14 @@ def slice_grid(result: "Evaluation", limit: int = LISTED_SLICES) -> Grid:
         cells += map(_decimal, (own.log_loss, own.auc))
         rows.append([*cells, *map(percent, (*rates, own.false_positive_rate))][: len(header)])
     some = f": the {limit} commonest of {len(result.slices):,}" if result.slices[limit:] else ""
-    return Grid(f"By {name(result.by)}{some}", header, rows)
+    return TextTable(f"By {name(result.by)}{some}", header, rows)
 
 
 def _decimal(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 
 
-def smoothing_grid(result: "Evaluation") -> Grid:
+def smoothing_text(result: "Evaluation") -> TextTable:
     is_tested = result.smoothing[0].test_accuracy is not None
     rows = [
         [
@@ -150,10 +150,10 @@ def smoothing_grid(result: "Evaluation") -> Grid:
     ]
     header = ["alpha", "cross-validated", "log-loss", *(["test accuracy"] if is_tested else []), ""]
     marked = [line.picked for line in result.smoothing].index(True)
-    return Grid("Smoothing, picked on the training rows", header, rows, marked=marked)
+    return TextTable("Smoothing, picked on the training rows", header, rows, marked=marked)
 
 
-def column_grid(result: "Evaluation") -> Grid:
+def column_text(result: "Evaluation") -> TextTable:
     has_auc = result.columns_alone[0].auc is not None
     header = ["column", "accuracy", "log-loss", "AUC"][: 4 if has_auc else 3]
     rows = [
@@ -161,7 +161,7 @@ def column_grid(result: "Evaluation") -> Grid:
         for own in result.columns_alone
     ]
     title = f"Each column alone, by {header[-1]}"
-    return Grid(title, header, [row[: len(header)] for row in rows])
+    return TextTable(title, header, [row[: len(header)] for row in rows])
 
 
 def _headline(result: "Evaluation") -> Iterator[str]:
@@ -180,25 +180,25 @@ def _headline(result: "Evaluation") -> Iterator[str]:
 
 
 def _indices(title: str, rows: Sequence[int]) -> str:
-    more = ", ..." if len(rows) > LISTED_INDICES else ""
-    return f"{title}, by index from 0: {', '.join(map(str, rows[:LISTED_INDICES])) or 'none'}{more}"
+    more = ", ..." if len(rows) > MAX_INDICES else ""
+    return f"{title}, by index from 0: {', '.join(map(str, rows[:MAX_INDICES])) or 'none'}{more}"
 
 
 def text_lines(result: "Evaluation") -> Iterator[str]:
     """Yield the whole summary, in which users' text holds no control character."""
     yield from _headline(result)
-    is_narrow = len(result.classes) <= WIDEST_MATRIX
-    grids = [class_grid, confusion_grid if is_narrow else commonest_confusions]
+    is_narrow = len(result.classes) <= MAX_MATRIX_CLASSES
+    tables = [class_text, confusion_text if is_narrow else commonest_confusions]
     optional = {
-        threshold_grid: result.thresholds,
-        answered_grid: result.answered[1:],
-        slice_grid: result.slices,
-        smoothing_grid: result.smoothing,
-        column_grid: result.columns_alone,
+        threshold_text: result.thresholds,
+        answered_text: result.answered[1:],
+        slice_text: result.slices,
+        smoothing_text: result.smoothing,
+        column_text: result.columns_alone,
     }
-    grids += [make for make, lines in optional.items() if lines]
-    for grid in (make(result) for make in grids):
-        yield from ["", grid.title, *aligned(grid.header, grid.rows, grid.left)]
+    tables += [make for make, lines in optional.items() if lines]
+    for table in (make(result) for make in tables):
+        yield from ["", table.title, *aligned(table.header, table.rows, table.left)]
     if result.positive is not None:
         yield ""
         yield _indices("False positives", result.false_positives or ())

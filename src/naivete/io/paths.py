@@ -13,7 +13,7 @@ PathLike = str | os.PathLike[str]
 
 def is_visible(name: str) -> bool:
     """Tell a user's file or folder from those that systems leave beside it."""
-    return name[:1] not in "." and name not in ("__MACOSX", "Thumbs.db", "desktop.ini")
+    return not name.startswith(".") and name not in ("", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def find_files(folder: Path) -> list[Path]:

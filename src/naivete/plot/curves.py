@@ -23,9 +23,9 @@ from naivete.plot.style import (
 )
 
 MAX_POINTS = 300
-WEAKEST_CLASSES = 5
-LEAST_ANSWERED = 0.05
-BINS, MIN_IN_A_BIN = 10, 10
+MAX_CURVES = 5
+MIN_ANSWERED = 0.05
+BINS, MIN_BIN_ROWS = 10, 10
 
 
 @with_fonts
@@ -84,7 +84,7 @@ def _chosen_classes(result: Evaluation) -> dict[int, str]:
         raise InputError("A curve needs held-out rows of at least two classes.")
     palette = Palette.of(result.model if result.has_model else result.first_model)
     if len(result.classes) > len(COLOURS):
-        weakest = sorted(areas, key=areas.__getitem__)[:WEAKEST_CLASSES]
+        weakest = sorted(areas, key=areas.__getitem__)[:MAX_CURVES]
         spare = iter(SPARE)
         own = [palette.colour_of(result.classes[code]) for code in weakest]
         return {c: next(spare) if x == GREY else x for c, x in zip(weakest, own, strict=True)}
@@ -144,7 +144,7 @@ def answered_curve(result: Evaluation, ax: Axes | None = None) -> Axes:
     ends = np.flatnonzero(np.diff(sample.confidences[order], append=-1))
     answered = sample.weights[order].cumsum()[ends]
     right = (sample.weights * sample.is_right)[order].cumsum()[ends]
-    kept = answered >= LEAST_ANSWERED * answered[-1]
+    kept = answered >= MIN_ANSWERED * answered[-1]
     ax.plot(*_thinned(answered[kept] / answered[-1], right[kept] / answered[kept]), color=INK)
     lines = result.answered
     ax.plot([own.share for own in lines], [own.accuracy for own in lines], "o", color=INK, ms=4)
@@ -159,6 +159,6 @@ def _pooled(counts: np.ndarray) -> np.ndarray:
     numbers, number, held = np.empty(len(counts), int), 0, 0
     for place, count in enumerate(counts):
         numbers[place], held = number, held + count
-        if held >= MIN_IN_A_BIN:
+        if held >= MIN_BIN_ROWS:
             number, held = number + 1, 0
     return numbers

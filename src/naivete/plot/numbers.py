@@ -25,13 +25,13 @@ from naivete.plot.style import (
 )
 
 POINTS, HISTOGRAM_BINS = 160, 30
-# Bell curves span this many standard deviations.
+# Gaussian curves span this many standard deviations.
 REACH = 3.3
 # A column's tails are squeezed if all but this share of the rows at each end fill little of it.
 TAIL, MIN_BODY = 0.03, 0.25
 # A bin with this share of the rows is a bar of its own.
 HEAVY = 0.15
-# Bell curves give boundless evidence far out, which would flatten the part that matters.
+# Gaussian curves give boundless evidence far out, which would flatten the part that matters.
 MAX_EVIDENCE = 8.0
 
 Span = tuple[float, float]
@@ -41,7 +41,7 @@ def is_curve(table: TermTable) -> bool:
     return table.kind in ("gaussian", "poisson") or table.edges is not None
 
 
-def _law(table: TermTable) -> stats.rv_continuous:
+def _distributions(table: TermTable) -> stats.rv_continuous:
     """Return the classes' distributions, as one with an array of parameters."""
     figures, mean = table.parameters, table.parameters["mean"]
     if table.kind == "poisson":
@@ -115,7 +115,7 @@ def _points(table: TermTable, palette: Palette, span: Span, mark: float | None) 
     points = np.linspace(*span, POINTS)
     if table.kind == "poisson":
         return np.unique(points.round().clip(0))
-    # A narrow bell would fall between evenly spaced points.
+    # A narrow Gaussian would fall between evenly spaced points.
     mean, spread = (table.parameters[key][palette.shown] for key in ("mean", "standard deviation"))
     narrow = spread < (span[1] - span[0]) / 30
     own = mean[narrow] + spread[narrow] * np.linspace(-4, 4, 33)[:, np.newaxis]
@@ -126,8 +126,8 @@ def _points(table: TermTable, palette: Palette, span: Span, mark: float | None) 
 def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float | None) -> Axes:
     span, names = _span(table, palette, mark), class_names(palette)
     if table.edges is None:
-        x, law = _points(table, palette, span, mark), _law(table)
-        heights = (law.pmf if table.kind == "poisson" else law.pdf)(x[:, np.newaxis])
+        x, fitted = _points(table, palette, span, mark), _distributions(table)
+        heights = (fitted.pmf if table.kind == "poisson" else fitted.pdf)(x[:, np.newaxis])
         ax.set(yticks=[], ylabel="likelihood")
     else:
         x, heights = _histograms(table)
@@ -143,7 +143,7 @@ def draw_distribution(ax: Axes, table: TermTable, palette: Palette, mark: float 
         gap = abs(mark - table.parameters["mean"][code])
         beyond = np.abs(x - table.parameters["mean"][code]) >= gap * (1 - 1e-9)
         ax.fill_between(x, heights[:, code], where=beyond, color=colour, alpha=0.35, linewidth=0)
-        names[place] += f": p = {2 * min(law.cdf(mark)[code], law.sf(mark)[code]):.2g}"
+        names[place] += f": p = {2 * min(fitted.cdf(mark)[code], fitted.sf(mark)[code]):.2g}"
     legend(ax, handles, names)
     ax.set_ylim(bottom=0)
     return _finish(ax, table, span, mark)
@@ -219,11 +219,11 @@ def draw_evidence(
 
 
 def _scores(table: TermTable, x: Floats) -> Floats:
-    law, figures = _law(table), table.parameters
+    fitted, figures = _distributions(table), table.parameters
     if "t scale" in figures:
-        scores = np.minimum(law.logcdf(x), law.logsf(x))
+        scores = np.minimum(fitted.logcdf(x), fitted.logsf(x))
     else:
-        scores = law.logpmf(x) if table.kind == "poisson" else law.logpdf(x)
+        scores = fitted.logpmf(x) if table.kind == "poisson" else fitted.logpdf(x)
     return np.asarray(np.maximum(scores, -1e6))
 
 

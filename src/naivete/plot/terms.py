@@ -31,14 +31,14 @@ from naivete.plot.style import (
 MAX_VALUES = 12
 MAX_TICKS = 7
 # Times with fewer seconds than this are durations or times of day.
-LONGEST_DURATION = 1e8
+MAX_DURATION = 1e8
 
 
 @with_fonts
 def distribution(model: Any, term: Any, mark: float | None = None, ax: Axes | None = None) -> Axes:
-    """Draw each class's bell curve, histogram or frequencies in the column named `term`.
+    """Draw each class's Gaussian curve, histogram or frequencies in the column named `term`.
 
-    `mark` is a number to mark. On bell curves, the tail area beyond it is shaded.
+    `mark` is a number to mark. On Gaussian curves, the tail area beyond it is shaded.
     """
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
@@ -101,7 +101,7 @@ def _with_dates(ax: Axes, model: Model, table: TermTable) -> Axes:
     if not isinstance(model, TableModel) or table.term not in model.schema.names:
         return ax
     (left, right), schema = ax.get_xlim(), model.schema
-    if schema.types[schema.names.index(table.term)] == "time" and abs(right) > LONGEST_DURATION:
+    if schema.types[schema.names.index(table.term)] == "time" and abs(right) > MAX_DURATION:
         scale = ax.xaxis.get_transform()
         start, stop = scale.transform([left, right]).tolist()
         ticks = scale.inverted().transform(np.linspace(start, stop, 7)[1::2])

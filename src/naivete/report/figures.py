@@ -18,7 +18,7 @@ from PIL import Image
 from naivete.arrays import Array
 from naivete.plot.style import SIZE
 
-LARGEST_PICTURE = 128
+MAX_PICTURE_SIDE = 128
 # Text stays text, so the browser's fonts draw it, in any script.
 SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -68,7 +68,7 @@ def _compact(body: str) -> str:
 def picture(shades: Array, colours: Colormap) -> str:
     """Return the address of a PNG that holds `shades`, from 0 to 1, in these colours."""
     image = Image.fromarray((255 * np.clip(shades, 0, 1)).round().astype(np.uint8))
-    image.thumbnail((LARGEST_PICTURE, LARGEST_PICTURE))
+    image.thumbnail((MAX_PICTURE_SIDE, MAX_PICTURE_SIDE))
     image.putpalette(colours(np.linspace(0, 1, 256), bytes=True)[:, :3].tobytes())
     written = io.BytesIO()
     image.save(written, "PNG")

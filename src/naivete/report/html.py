@@ -1,4 +1,4 @@
-"""Templates, in which every value is escaped."""
+"""Templates, in which every value is escaped, and a model's display in a notebook."""
 
 import math
 from functools import cache
@@ -7,6 +7,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup, escape
 
+from naivete.core.model import Model
+from naivete.report.outline import Outline
+from naivete.report.terms import ranking
 from naivete.wording import amount, percent, shortened, term_name
 
 MAX_LOG_ODDS = math.log(999_000)
@@ -52,3 +55,13 @@ def _templates() -> jinja2.Environment:
 
 def render(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(values)
+
+
+def model_html(model: Model) -> str:
+    """Return an HTML fragment that ranks the model's columns by importance, and then its pairs.
+
+    It needs no plotting library.
+    """
+    outline = Outline.of(model)
+    n_terms = len(outline.columns) + len(outline.pairs)
+    return render("notebook.html", model=model, outline=outline, ranked=ranking(outline), n=n_terms)

@@ -91,7 +91,7 @@ def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Reg
         for part in next(study.pairs())
     )
     points = np.hstack([p.data.numbers(chosen).tile(0, len(p)).to_array() for p in (train, test)])
-    pair = study.learner.limited_to(train.data, model.schema.names).fit(train)
+    pair = study.learner.limited_to(chosen, model.schema.names).fit(train)
     drawn = [
         svg(
             plot.decision_regions, pair, p.data, p.labels.classes[p.labels.codes], bounds_of(points)

@@ -86,21 +86,21 @@ class Outline:
         return f"The model also has {tables} of three or more columns, most often with: {names}."
 
 
-def level_bands(table: TermTable, most: int) -> np.ndarray:
+def level_bands(table: TermTable, limit: int) -> np.ndarray:
     """Number the bands of a column's values: ranges of bins, or the commonest and the rest."""
     assert table.counts is not None
     rows = table.counts.sum(axis=1)
     if table.cuts is None:
         ranks = np.argsort(np.argsort(-rows, kind="stable"))
-        return np.minimum(ranks, most - 1)
-    bands = even_bands(rows[: len(table.cuts) + 1], most)
+        return np.minimum(ranks, limit - 1)
+    bands = even_bands(rows[: len(table.cuts) + 1], limit)
     return np.append(bands, bands[-1] + 1 + np.arange(len(rows) - len(bands)))
 
 
-def coarser(table: TermTable, most: int) -> TermTable:
+def coarser(table: TermTable, limit: int) -> TermTable:
     """Join a column's values into its `level_bands`, whose evidence is that of their mean row."""
     assert table.counts is not None and table.evidence is not None
-    bands = level_bands(table, most)
+    bands = level_bands(table, limit)
     if table.cuts is not None and bands[-1] == len(bands) - 1:
         return table
     counts, weights = band_sums(bands, table.counts), table.counts.sum(axis=1, keepdims=True) + 1e-9

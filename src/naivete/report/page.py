@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from markupsafe import Markup
 
 import naivete
 from naivete import plot
 from naivete.core.data.blocks import Name
-from naivete.core.explanation import Reason
-from naivete.core.palette import SPARE, Palette
+from naivete.core.palette import Palette
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation import summary
-from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import measure_columns
 from naivete.io.atomic import replacing
@@ -23,29 +21,16 @@ from naivete.report import learned, pictures, terms
 from naivete.report.chosen import explain_row
 from naivete.report.figures import svg
 from naivete.report.html import render
+from naivete.report.mistakes import mistake_cards
 from naivete.report.outline import Outline
 from naivete.report.pairs import pair_grids
-from naivete.report.tints import Run, tinted_texts
 from naivete.training.methods.images import ImageModel
 
 MAX_PAIRS = 200
 MAX_LINES = 500
-MAX_ROWS, MAX_PICTURES = 8, 24
 MIN_SPLITS_TO_PLOT = 8
 # Unasked, columns are measured alone only if that takes about a second.
 QUICK_FITS, QUICK_CELLS = 100, 4_000_000
-
-
-class MistakeCard(NamedTuple):
-    mistake: Mistake
-    title: str
-    reasons: list[Reason]
-    texts: list[list[Run]]
-    pictures: list[str]
-    # Of what spoke for the predicted class, and for the true one.
-    colours: tuple[str, str]
-    # How many rows of the true class were given the predicted one.
-    alike: float
 
 
 def write_report(
@@ -73,9 +58,9 @@ def write_report(
         title=title or "Model report",
         version=naivete.__version__,
         summary=summary,
-        most_lines=MAX_LINES,
+        max_lines=MAX_LINES,
         figures=_figures(result),
-        mistakes=_mistake_cards(result),
+        mistakes=mistake_cards(result),
         chosen=chosen,
         **_learned(result, {} if chosen is None else chosen.cells),
     )
@@ -106,7 +91,7 @@ def _are_columns_quick(result: Evaluation) -> bool:
     if study is None or not isinstance(model, TableModel) or model.schema.of_kind("text"):
         return False
     n_columns = len(model.schema.used)
-    fits = study.count * (n_columns if study.learner.is_tuned else 1)
+    fits = study.count * (n_columns if study.learner.method.is_tuned else 1)
     cells = study.count * n_columns * len(study.dataset)
     return n_columns > 1 and fits <= QUICK_FITS and cells <= QUICK_CELLS
 
@@ -133,19 +118,3 @@ def _learned(result: Evaluation, row: Mapping[Name, Any]) -> dict[str, Any]:
         "cards": learned.term_cards(model, tables, row, scale),
         "regions": study and learned.regions(study, model, tables),
     }
-
-
-def _mistake_cards(result: Evaluation) -> list[MistakeCard]:
-    has_pictures, palette = isinstance(result.model, ImageModel), Palette.of(result.model)
-
-    def card(mistake: Mistake) -> MistakeCard:
-        title, classes = result.row_name(mistake.row), (mistake.predicted, mistake.actual)
-        wrong, right = SPARE[:2] if palette.is_partial else map(palette.colour_of, classes)
-        predicted, actual = map(result.classes.index, classes)
-        rest = (wrong, right), result.confusion[actual, predicted] / result.passes
-        if has_pictures:
-            drawn = pictures.mistake_pictures(mistake, wrong, right)
-            return MistakeCard(mistake, title, [], [], drawn, *rest)
-        return MistakeCard(mistake, title, mistake.reasons(), tinted_texts(mistake), [], *rest)
-
-    return list(map(card, result.varied_mistakes(MAX_PICTURES if has_pictures else MAX_ROWS)))

@@ -47,11 +47,11 @@ def pair_grids(model: TableModel, pairs: Sequence[Entry], rows: Batch) -> Iterat
     counts[np.arange(len(rows)), truth] = rows.weights
     codes = part.block(model.prepare(rows.data)).tile(0, len(rows)).dense().window()
 
-    def side(source: int, most: int) -> tuple[Side, np.ndarray]:
+    def side(source: int, limit: int) -> tuple[Side, np.ndarray]:
         table = part.table(part.terms[source], model.class_weights)
         levels = main.grid.levels(main.grid.terms[source][0])[codes[source] + 2]
-        bands = np.append(level_bands(table, most), -1)[levels]
-        return Side(table.term, coarser(table, most).values), bands
+        bands = np.append(level_bands(table, limit), -1)[levels]
+        return Side(table.term, coarser(table, limit).values), bands
 
     for entry in pairs:
         tables = main.keeping(np.isin(np.arange(len(main.grid.terms)), entry.places))

@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+from naivete.core.batch import Batch
+from naivete.core.data.labels import read_labels
+
 Result = TypeVar("Result")
-# Yields the rows, and may show a title and the share that is done.
+# Yields the items, and may show a title and the share that is done.
 Watcher = Callable[[Iterator[Any], str, Callable[[], float]], Iterator[Any]]
 
 
@@ -40,6 +43,11 @@ class Chunk(NamedTuple):
     positions: Any = None
     groups: Any = None
 
+    def labelled(self) -> Batch:
+        """Return the rows as training and evaluation take them."""
+        labels = read_labels(self.labels, self.weights, len(self.inputs), self.groups)
+        return Batch(self.inputs, labels, self.positions)
+
 
 class Data(ABC):
     """Files that can be read any number of times."""
@@ -50,7 +58,7 @@ class Data(ABC):
     target: str | None = None
     kinds: Mapping[str, str] = {}
     kept_names: Sequence[str] = ()
-    watcher: Watcher | None = None
+    watcher: Watcher = staticmethod(lambda items, _title, _done: items)
 
     @abstractmethod
     def rows(self) -> Iterator[Chunk]:
@@ -76,8 +84,8 @@ class Data(ABC):
 
     def shown(self, title: str) -> Iterator[Chunk]:
         """Yield `rows`, through the `watcher`."""
-        return self.with_bar(self.rows(), title)
+        return self.watcher(self.rows(), title, lambda: self.progress)
 
-    def with_bar(self, rows: Iterator[Chunk], title: str) -> Iterator[Chunk]:
-        """Do the same for another pass over the files."""
-        return self.watcher(rows, title, lambda: self.progress) if self.watcher else rows
+    def batches(self, title: str) -> Iterator[Batch]:
+        """Yield the same with their labels."""
+        return map(Chunk.labelled, self.shown(title))

@@ -150,10 +150,9 @@ def _match_by_order(
     for wanted in (schema.names, schema.used, _needed(schema)):
         if len(free) == len(wanted):
             matched = dict(zip(wanted, free, strict=True))
-            moved = any(str(name) != source for name, source in matched.items())
-            return matched, [
-                f"Matched the columns of {files.name} by their order."
-            ] if moved else []
+            if all(str(name) == source for name, source in matched.items()):
+                return matched, []
+            return matched, [f"Matched the columns of {files.name} by their order."]
     raise InputError(
         f"The columns must be matched by order, but {files.name} has {len(free)} and the model "
         f"was trained on {len(schema.names)}: {listing(schema.names)}.{_one_text_hint(schema)}"

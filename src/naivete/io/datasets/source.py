@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from naivete.core.batch import Batch, make_batch
+from naivete.core.batch import Batch
 from naivete.core.data.table import Table
 from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.tables import TableData
@@ -20,20 +21,9 @@ _DRAWN_ROWS = 250_000
 _RARE_ROWS = 200
 
 
-def batches(rows: Iterable[Chunk]) -> Iterator[Batch]:
-    """Yield rows of a table, or images, as models learn them."""
-    for part in rows:
-        if isinstance(part.inputs, Table):
-            yield make_batch(part.inputs, part.labels, part.weights, part.groups)
-        else:
-            from naivete.training.methods.images import make_image_batch
-
-            yield make_image_batch(part.inputs, part.labels)
-
-
 class FileSource(Stream):
     def __init__(self, data: Data, unlabeled: Table | None = None) -> None:
-        super().__init__(lambda title: batches(data.shown(title)), unlabeled)
+        super().__init__(lambda title: _renumbered(data.batches(title)), unlabeled)
         self._data = data
 
     def tune(self, method: TunedMethod, config: Config) -> Draft:
@@ -41,19 +31,27 @@ class FileSource(Stream):
 
         They will not if a class is rare: a full pass keeps extra rows of such a class to tune on.
         """
-        data, may_skim, self.has_skimmed = self._data, not self.has_skimmed, False
+        data, may_skim = self._data, not self.has_skimmed
+        self.has_skimmed = False
         if isinstance(data, TableData):  # Sampling a very wide file would take long.
             from naivete.training.tables.survey import check_width
 
             columns = zip(data.reader.schema.names, data.reader.types, strict=True)
             check_width(sum(t == "number" and name not in data.kinds for name, t in columns))
         if may_skim and isinstance(data, TableData) and (share := _tuning_share(data)) < 1:
-            sample = method.sample(batches(data.with_bar(data.rows(share), "Sampling")), config)
+            sample = method.sample(
+                _renumbered(map(Chunk.labelled, data.shown("Sampling", share))), config
+            )
             rarest = np.bincount(sample.batch.labels.codes).min()
             if data.reader.account.rows >= _DRAWN_ROWS / 2 and rarest >= _RARE_ROWS:
                 self.has_skimmed = True
                 return method.tune(Sample(sample.batch, False, self.unlabeled), config)
         return super().tune(method, config)
+
+
+def _renumbered(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Rows are sampled by their position, in which skipped rows must not count."""
+    return (replace(batch, positions=None) for batch in batches)
 
 
 def _tuning_share(data: TableData) -> float:

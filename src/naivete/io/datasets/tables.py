@@ -66,9 +66,12 @@ class TableData(Data):
         if self.target and share == 1 and not (self._is_part or self.reader.account.rows):
             raise InputError(f"{self.reader.files.name} has no rows with a label.")
 
+    def shown(self, title: str, share: float = 1.0) -> Iterator[Chunk]:
+        return self.watcher(self.rows(share), title, lambda: self.progress)
+
     def whole(self, share: float = 1.0) -> Chunk:
         """Return all the rows at once, or a uniform draw of about `share` of them."""
-        parts = self.retrying(lambda: list(self.with_bar(self.rows(share), "Reading")))
+        parts = self.retrying(lambda: list(self.shown("Reading", share)))
         first = parts[0]
         columns = zip(*(part.inputs.columns for part in parts), strict=True)
         n_rows = sum(len(part.inputs) for part in parts)
@@ -129,31 +132,19 @@ class TableData(Data):
         groups = _group_names(next(arrays)) if chosen.group else None
         if weights is not None and weights.null_count:
             raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
-        return Chunk(
-            Table(
-                tuple(chosen.inputs),
-                batch.num_rows,
-                inputs,
-                from_file=True,
-                profiles=self._profiles(),
-            ),
-            found,
-            weights,
-            list(arrays),
-            groups=groups,
-        )
+        names, profiles = tuple(chosen.inputs), self._profiles()
+        table = Table(names, batch.num_rows, inputs, from_file=True, profiles=profiles)
+        return Chunk(table, found, weights, list(arrays), groups=groups)
 
     def _profiles(self) -> dict[Name, Profile]:
         """Return how the inputs were read. In a file, NA is missing in a text too."""
         names = [name for name, column in self._selection.inputs.items() if column]
-        return {
-            name: replace(profile, missing=tuple(profile.missing_words))
-            if type_ == "text"
-            else profile
-            for name, type_, profile in zip(
-                names, self.reader.types, self.reader.profiles, strict=False
-            )
-        }
+        profiles = dict(zip(names, self.reader.profiles, strict=False))
+        for name, type_ in zip(names, self.reader.types, strict=False):
+            if type_ == "text":
+                missing = tuple(profiles[name].missing_words)
+                profiles[name] = replace(profiles[name], missing=missing)
+        return profiles
 
     def _typed(self, words: pa.DictionaryArray) -> pa.Array:
         if self._classes is not None:

@@ -10,6 +10,7 @@ import numpy as np
 from naivete.arrays import Array
 from naivete.errors import InputError
 from naivete.io.readers.image_arrays import is_idx, read_idx
+from naivete.io.readers.streams import decode
 
 _UNKNOWN = 255
 # NumPy pads short lines with zero bytes, which are blank too.
@@ -35,7 +36,7 @@ def read_ascii_images(
     for name, value in {"height": height, "width": width, "count": count}.items():
         if value is not None and (not isinstance(value, int | np.integer) or value < 1):
             raise InputError(f"The {name} must be a whole number above 0, not {value!r}.")
-    lines = _read_bytes(path).splitlines()
+    lines = _read_text(path).encode().splitlines()
     grid, lengths = _to_grid(lines, path)
     marked = np.asarray(grid.any(axis=1))
     full = np.trim_zeros(lengths, "b")
@@ -57,24 +58,20 @@ def read_label_file(path: str | os.PathLike[str]) -> list[str]:
         if (numbers := read_idx(Path(path))).ndim != 1:
             raise InputError(f"{path} is an idx file of images, not of labels.")
         return list(map(str, numbers.tolist()))
-    try:
-        text = _read_bytes(path).decode()
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    labels = [label for line in text.splitlines() if (label := line.strip())]
+    labels = [label for line in _read_text(path).splitlines() if (label := line.strip())]
     if not labels:
         raise InputError(f"{path} holds no labels. It needs one on each line.")
     return labels
 
 
-def _read_bytes(path: str | os.PathLike[str]) -> bytes:
+def _read_text(path: str | os.PathLike[str]) -> str:
     try:
         content = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    if b"\0" in content:
-        raise InputError(f"{path} is a binary or UTF-16 file. Save it as plain UTF-8 text.")
-    return content.removeprefix(codecs.BOM_UTF8)
+    if b"\0" in content and not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError(f"{path} is a binary file, not text.")
+    return decode(content, None, str(path))
 
 
 def _to_grid(lines: list[bytes], path: object) -> tuple[Array, Array]:

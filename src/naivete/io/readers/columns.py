@@ -81,7 +81,9 @@ def explain(stray: StrayCellError, column: Column, profile: Profile, line: int |
         remedies.append(
             f"read the column as words with --kind {shlex.quote(name + '=categorical')}"
         )
-    advice = ", ".join(remedies[:-1]) + ", or " * (len(remedies) > 1) + remedies[-1]
+    if len(remedies) > 1:
+        remedies[-1] = f"or {remedies[-1]}"
+    advice = ", ".join(remedies)
     return f"{quote(cell)} in column {quote(name)} is not {expected}{more}. {advice}."
 
 

@@ -20,8 +20,15 @@ from naivete.errors import InputError
 from naivete.io.readers.dialect import ONE_COLUMN, sniff
 from naivete.io.readers.layout import Row, find_layout
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.source import Cells, Draw, Piece, Request, Source, check_width
-from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
+from naivete.io.readers.streams import BLOCK_BYTES, TextBlock, TextFile
+from naivete.io.readers.table_file import (
+    LineSampler,
+    Piece,
+    RawRows,
+    Request,
+    TableFile,
+    check_width,
+)
 from naivete.parallel import tiles
 
 # Each column of each block costs some Python, so wide tables get larger blocks.
@@ -32,7 +39,7 @@ _CACHED_BYTES = 1 << 17
 class _LateLines(Sequence[int]):
     """The lines of rows that are not one to a line, found only if a message needs one."""
 
-    def __init__(self, count: int, parse: Callable[[], Cells]) -> None:
+    def __init__(self, count: int, parse: Callable[[], RawRows]) -> None:
         self._count, self._parse = count, parse
 
     @cached_property
@@ -46,18 +53,17 @@ class _LateLines(Sequence[int]):
         return self._lines[row]
 
 
-class DelimitedFile(Source):
+class DelimitedFile(TableFile):
     """A text file with one row of cells to a line."""
 
     unit = "line"
 
     def __init__(self, file: TextFile, options: ReadOptions, expected: Collection[str]) -> None:
         self.name, self._file, self._options = file.name, file, options
-        head = next(file.blocks(BLOCK_BYTES), Block(b"", 1, 0, 1.0))
+        head = next(file.blocks(BLOCK_BYTES), TextBlock(b"", 1, 0, 1.0))
         text = head.text(self.name)
-        if len(expected) == 1 and fold_name(text[:500].partition("\n")[0]) in map(
-            fold_name, expected
-        ):
+        first_line = fold_name(text[:500].partition("\n")[0])
+        if [fold_name(name) for name in expected] == [first_line]:
             options = replace(options, separator=options.separator or ONE_COLUMN)
         self._dialect = sniff(text, options, cut=len(head.data) >= BLOCK_BYTES)
         rows = ((first + 1, cells) for first, _, cells in self._split(text, 1))
@@ -74,7 +80,7 @@ class DelimitedFile(Source):
         for block in self._file.blocks(size, self._dialect.inside_quotes):
             yield partial(self._parse, block, request)
 
-    def _parse(self, block: Block, request: Request) -> Cells:
+    def _parse(self, block: TextBlock, request: Request) -> RawRows:
         block, notes = self._body(block)
         cells = self._parse_draw(block, request, request.draw) if request.draw else None
         cells = cells or self._parse_quickly(block, request) or self._parse_slowly(block, request)
@@ -82,7 +88,7 @@ class DelimitedFile(Source):
             notes = []
         return replace(cells, notes=[*self._file.notes, *cells.notes, *notes])
 
-    def _body(self, block: Block) -> tuple[Block, list[str]]:
+    def _body(self, block: TextBlock) -> tuple[TextBlock, list[str]]:
         """Return the block without the lines above the data, or the empty ones that end a file."""
         above, notes = max(0, self._layout.first_line - block.first_line), []
         if not above and block.progress < 1:
@@ -95,9 +101,9 @@ class DelimitedFile(Source):
             data = data[:end] + last.rstrip(b"\x1a") + b"\n" if end else b""
             if separator in empty:
                 notes.append(f"The empty rows at the end of {self.name} were left out.")
-        return Block(data, block.first_line + above, data.count(b"\n"), block.progress), notes
+        return TextBlock(data, block.first_line + above, data.count(b"\n"), block.progress), notes
 
-    def _parse_draw(self, block: Block, request: Request, draw: Draw) -> Cells | None:
+    def _parse_draw(self, block: TextBlock, request: Request, draw: LineSampler) -> RawRows | None:
         """Parse only the drawn lines. That fails if a row spans several."""
         ends = np.flatnonzero(np.frombuffer(block.data, np.uint8) == ord("\n")) + 1
         rows = draw.rows(block.first_line, len(ends))
@@ -106,12 +112,12 @@ class DelimitedFile(Source):
         buffers = [None, pa.py_buffer(np.append(0, ends)), pa.py_buffer(block.data)]
         drawn = pa.Array.from_buffers(pa.large_binary(), len(ends), buffers).take(rows)
         data = drawn.buffers()[2][: drawn.total_values_length].to_pybytes()
-        cells = self._parse_quickly(Block(data, 1, len(rows), block.progress), request)
+        cells = self._parse_quickly(TextBlock(data, 1, len(rows), block.progress), request)
         if not cells or len(cells.lines) != len(rows):
             return None
         return replace(cells, lines=(rows + block.first_line).tolist(), drawn=True)
 
-    def _parse_quickly(self, block: Block, request: Request) -> Cells | None:
+    def _parse_quickly(self, block: TextBlock, request: Request) -> RawRows | None:
         data, dialect = block.data, self._dialect
         lines: Sequence[int] = range(block.first_line, block.first_line + block.line_count)
         if dialect.separator == " " or any(line in lines for line in self._options.skip):
@@ -124,13 +130,13 @@ class DelimitedFile(Source):
         if has_quotes and not self._quotes_are_plain(data, count == len(lines)):
             return None
         if count == len(lines):
-            return Cells(columns, lines, block.progress)
+            return RawRows(columns, lines, block.progress)
         if request.keep_empty_rows and self._layout.width == 1:
             return None
         if b"\r\n" in data:  # A line break inside a cell must not depend on the system.
             return self._parse_quickly(replace(block, data=data.replace(b"\r\n", b"\n")), request)
         lines = _LateLines(count, partial(self._parse_slowly, block, request))
-        return Cells(columns, lines, block.progress)
+        return RawRows(columns, lines, block.progress)
 
     def _quotes_are_plain(self, data: bytes, row_a_line: bool) -> bool:
         """Return whether no quote follows a space or is left open, which Arrow would misread."""
@@ -140,7 +146,7 @@ class DelimitedFile(Source):
             return True
         return dialect.quotes_pair_up(data, padded=False)
 
-    def _parse_slowly(self, block: Block, request: Request) -> Cells:
+    def _parse_slowly(self, block: TextBlock, request: Request) -> RawRows:
         return self._layout.tidy(self._rows(block), request, block.progress)
 
     def _read_either(self, data: bytes, request: Request) -> dict[int, pa.Array] | None:
@@ -203,7 +209,7 @@ class DelimitedFile(Source):
             check_width(f"{self.name}, line {first_line + first}", len(cells))
             yield first, last, cells
 
-    def _rows(self, block: Block) -> Iterator[Row]:
+    def _rows(self, block: TextBlock) -> Iterator[Row]:
         text = block.text(self.name)
         lines: list[str] = []
         sound = not self._dialect.quotes or self._dialect.quotes_pair_up(block.data)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.source import MAX_ROW_CELLS
 from naivete.io.readers.streams import MAX_ROW_BYTES
+from naivete.io.readers.table_file import MAX_ROW_CELLS
 
 # On a tie the earlier wins: commas are far more common inside cells than the others are.
 _SEPARATORS = "\t;|,"
@@ -25,7 +25,7 @@ _QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     """A separator of " " stands for any run of spaces and tabs."""
 
     separator: str
@@ -88,9 +88,9 @@ def _single_spaced(line: str) -> str:
     return _BLANKS.sub(lambda match: match[1] or " ", line.strip(), 2 * MAX_ROW_CELLS) + "\n"
 
 
-def sniff(text: str, options: ReadOptions, cut: bool) -> Dialect:
+def sniff(text: str, options: ReadOptions, cut: bool) -> CsvDialect:
     """Return the dialect of a file that is `text`, or that starts with it if it is `cut`."""
-    quoted = Dialect(options.separator or _find_separator(text), options.quotes is not False)
+    quoted = CsvDialect(options.separator or _find_separator(text), options.quotes is not False)
     if not quoted.quotes or '"' not in text:
         return quoted
     escaped, bare = replace(quoted, escape="\\"), replace(quoted, quotes=False)
@@ -107,7 +107,7 @@ def sniff(text: str, options: ReadOptions, cut: bool) -> Dialect:
 def _find_separator(text: str) -> str:
     """Return the separator that cuts the first rows to the most even width."""
     evenness = {
-        mark: max(_evenness(Dialect(mark, quotes), text) for quotes in (True, False))
+        mark: max(_evenness(CsvDialect(mark, quotes), text) for quotes in (True, False))
         for mark in _SEPARATORS
         if mark in text[: 1 << 16]
     }
@@ -116,12 +116,12 @@ def _find_separator(text: str) -> str:
     numbers = re.findall(r"(?<!\S)-?[\d.]+(?!\S)", text[:4096])
     has_numbers = len(numbers) >= max(2, text.count("\n", 0, 4096) - 1)
     uncommented = re.sub(r"\A(#.*\n)+", "", text)
-    if has_numbers and evenness.get(best, 0) < 0.99 <= _evenness(Dialect(" "), uncommented):
+    if has_numbers and evenness.get(best, 0) < 0.99 <= _evenness(CsvDialect(" "), uncommented):
         return " "
     return best if evenness.get(best) else ONE_COLUMN
 
 
-def _evenness(dialect: Dialect, text: str, limit: int | None = 200) -> float:
+def _evenness(dialect: CsvDialect, text: str, limit: int | None = 200) -> float:
     """Return the share of rows that have the usual width, or 0 if that is one cell."""
     rows = islice(dialect.rows(text[: limit and limit * 1024]), limit)
     widths = Counter(len(cells) for _, _, cells in rows if "".join(cells).strip())

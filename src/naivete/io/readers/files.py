@@ -18,7 +18,7 @@ from naivete.io.readers.formats import open_file
 from naivete.io.readers.libsvm import LibsvmFile
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.partitions import folder_cells, with_folder_columns
-from naivete.io.readers.source import Source, check_width
+from naivete.io.readers.table_file import TableFile, check_width
 from naivete.io.readers.text_folder import TEXT, TextFolder
 
 TABLE_NAME = re.compile(
@@ -41,7 +41,7 @@ class Files:
     ) -> None:
         self.options, self._expected, self._are_mail = options, expected, are_mail
         self.paths: list[Path] = []
-        self.sources: list[Source] = []
+        self.sources: list[TableFile] = []
         self.sizes: list[int] = []
         self._folder_columns: set[str] = set()
         given = expand(patterns)

@@ -11,8 +11,8 @@ from naivete.io.readers import loaders
 from naivete.io.readers.delimited import DelimitedFile
 from naivete.io.readers.libsvm import LibsvmFile
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.source import Source, Tables
 from naivete.io.readers.streams import HEAD_BYTES, TextFile, unpacked
+from naivete.io.readers.table_file import ArrowFile, TableFile
 
 IDX = rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]"
 _PARQUET = rb"PAR1[\0\x15]"
@@ -59,7 +59,7 @@ _ORANGE = (
 )
 
 
-def open_file(path: Path, name: str, options: ReadOptions, expected: Collection[str]) -> Source:
+def open_file(path: Path, name: str, options: ReadOptions, expected: Collection[str]) -> TableFile:
     """Return a file as a table. `expected` are the column names that the caller needs."""
     with unpacked(path, name) as (stream, raw):
         head = stream.read(HEAD_BYTES)
@@ -74,13 +74,13 @@ def open_file(path: Path, name: str, options: ReadOptions, expected: Collection[
 
             return ExcelSheet(head + stream.read(), name, options, expected)
         for signature in filter(starts, _LOADERS):
-            return Tables.holding(name, _LOADERS[signature](head + stream.read()))
+            return ArrowFile.holding(name, _LOADERS[signature](head + stream.read()))
         for signature in filter(starts, _REFUSED):
             raise InputError(f"{name} is {_REFUSED[signature]}")
     return _open_text(TextFile(path, name, options.encoding, head), options, expected)
 
 
-def _open_text(file: TextFile, options: ReadOptions, expected: Collection[str]) -> Source:
+def _open_text(file: TextFile, options: ReadOptions, expected: Collection[str]) -> TableFile:
     starts = partial(re.match, string=file.head.replace("\r\n", "\n").replace("\r", "\n"))
     if starts(r".*\n?\0"):
         raise InputError(
@@ -92,9 +92,9 @@ def _open_text(file: TextFile, options: ReadOptions, expected: Collection[str]) 
 
         return read_array(file) if starts(_JSON_ARRAY) else JsonLinesFile(file, options)
     if starts(_ARFF):
-        return Tables(file.name, partial(loaders.arff, file), labelled=True)
+        return ArrowFile(file.name, partial(loaders.arff, file), labelled=True)
     if starts(_FASTTEXT) and not options.separator:
-        return Tables(file.name, partial(loaders.fasttext, file), labelled=True)
+        return ArrowFile(file.name, partial(loaders.fasttext, file), labelled=True)
     if starts(_LIBSVM) and not options.separator:
         return LibsvmFile(file, expected)
     if starts(_ORANGE) and not options.skip:

@@ -11,12 +11,12 @@ import pyarrow.json as arrow_json
 
 from naivete.errors import InputError
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.source import Cells, Piece, Request, Source, Tables, check_width
-from naivete.io.readers.streams import BLOCK_BYTES, Block, TextFile
+from naivete.io.readers.streams import BLOCK_BYTES, TextBlock, TextFile
+from naivete.io.readers.table_file import ArrowFile, Piece, RawRows, Request, TableFile, check_width
 from naivete.wording import quote
 
 
-class JsonLinesFile(Source):
+class JsonLinesFile(TableFile):
     """A file whose columns are the keys of its first objects."""
 
     unit = "line"
@@ -35,7 +35,7 @@ class JsonLinesFile(Source):
         for block in self._file.blocks(BLOCK_BYTES):
             yield partial(self._parse, block, request)
 
-    def _parse(self, block: Block, request: Request) -> Cells:
+    def _parse(self, block: TextBlock, request: Request) -> RawRows:
         names = {column: self.names[column] for column in request.types}
         lines: Any = range(block.first_line, block.first_line + block.line_count)
         table = None if self._skip else self._parse_quickly(block)
@@ -53,9 +53,9 @@ class JsonLinesFile(Source):
             f"The key {quote(key)} is not in the first 8 MB of {self.name}, and was left out."
             for key in sorted(keys.difference(self.names))
         ]
-        return Cells(columns, lines, block.progress, [*notes, *self._file.notes])
+        return RawRows(columns, lines, block.progress, [*notes, *self._file.notes])
 
-    def _parse_quickly(self, block: Block) -> pa.Table | None:
+    def _parse_quickly(self, block: TextBlock) -> pa.Table | None:
         """Return the block's table if each line is a row and each key holds one simple type."""
         try:
             table = arrow_json.read_json(
@@ -69,7 +69,7 @@ class JsonLinesFile(Source):
         nested = any(map(pa.types.is_nested, table.schema.types))
         return None if nested or table.num_rows != block.line_count else table
 
-    def _objects(self, block: Block) -> dict[int, dict[str, Any]]:
+    def _objects(self, block: TextBlock) -> dict[int, dict[str, Any]]:
         rows = {}
         for line, text in enumerate(block.text(self.name).split("\n"), block.first_line):
             if text.strip() and line not in self._skip:
@@ -85,7 +85,7 @@ class JsonLinesFile(Source):
         return rows
 
 
-def read_array(file: TextFile) -> Source:
+def read_array(file: TextFile) -> TableFile:
     """Return a JSON array of objects, whose columns are all of their keys."""
     try:
         rows = json.loads(file.text())
@@ -97,7 +97,7 @@ def read_array(file: TextFile) -> Source:
     names = list({key: None for row in rows for key in row})
     check_width(file.name, len(names))
     columns = {name: _column([row.get(name) for row in rows]) for name in names}
-    return Tables.holding(file.name, pa.table(columns))
+    return ArrowFile.holding(file.name, pa.table(columns))
 
 
 def _column(values: list[Any]) -> pa.Array:

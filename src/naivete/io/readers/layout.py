@@ -12,7 +12,7 @@ import pyarrow as pa
 from naivete.core.values.names import fold_name
 from naivete.errors import InputError
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.source import Cells, Request
+from naivete.io.readers.table_file import RawRows, Request
 from naivete.wording import counted, quote
 
 # A line's number, from 1, and its cells.
@@ -39,7 +39,7 @@ class Layout:
     skip: Collection[int]
     notes: Sequence[str]
 
-    def tidy(self, rows: Iterable[Row], request: Request, progress: float) -> Cells:
+    def tidy(self, rows: Iterable[Row], request: Request, progress: float) -> RawRows:
         """Return the requested columns of those rows that hold data."""
         kept: list[Row] = []
         notes = []
@@ -60,7 +60,7 @@ class Layout:
             column: pa.array([cells[places[column]] for cells in table], pa.string())
             for column in request.types
         }
-        return Cells(columns, [line for line, _ in kept], progress, notes)
+        return RawRows(columns, [line for line, _ in kept], progress, notes)
 
     def _repeats_header(self, cells: list[str]) -> bool:
         return bool(
@@ -105,7 +105,7 @@ def find_layout(
     width = max(widths, key=lambda width: (widths[width], width))
     start, has_header = _find_start([cells for _, cells in head], width, options, expected)
     line, first = head[start]
-    body = [cells for _, cells in head[start + has_header :]]
+    body = [cells for _, cells in head[start + 1 if has_header else start :]]
     is_underlined = (
         has_header and bool(body) and head[start + 1][0] == line + 1 and _is_rule(body[0])
     )
@@ -126,7 +126,9 @@ def find_layout(
         body += [cells for _, cells in filled]  # An unnamed column may have a value further down.
     names = _name_columns(header, body, width)
     if header:
-        line += 1 + "".join(header).count("\n") if unit == "line" else 1
+        line += 1
+        if unit == "line":  # A name may hold line breaks.
+            line += "".join(header).count("\n")
         if is_underlined:
             notes.append(f"{name}, {unit} {line} underlines the header, and was left out.")
             line += 1

@@ -9,15 +9,22 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.errors import InputError
-from naivete.io.readers.source import PIECE_CELLS, Cells, Piece, Request, Source, check_width
 from naivete.io.readers.streams import BLOCK_BYTES, TextFile
+from naivete.io.readers.table_file import (
+    PIECE_CELLS,
+    Piece,
+    RawRows,
+    Request,
+    TableFile,
+    check_width,
+)
 from naivete.parallel import tiles
 from naivete.wording import quote
 
 _UNUSED = re.compile(r"#.*|qid:\S+")
 
 
-class LibsvmFile(Source):
+class LibsvmFile(TableFile):
     """Index 7 is the column `f7`. A file cannot list columns of zeros, so all `expected` exist."""
 
     unit, target = "line", "label"
@@ -54,11 +61,11 @@ class LibsvmFile(Source):
         for start, stop in tiles(0, len(self._lines), max(200, PIECE_CELLS // len(self.names))):
             yield partial(self._fill, start, stop, request)
 
-    def _fill(self, start: int, stop: int, request: Request) -> Cells:
+    def _fill(self, start: int, stop: int, request: Request) -> RawRows:
         bounds = self._starts[start : stop + 1]
         entries, dense = slice(bounds[0], bounds[-1]), np.zeros((len(self.stored), stop - start))
         rows = np.repeat(np.arange(stop - start), np.diff(bounds))
         dense[self._places[entries], rows] = self._values[entries]
         columns = [*dense, self._labels[start:stop]]
         chosen = {place: pa.array(columns[place]) for place in request.types}
-        return Cells(chosen, self._lines[start:stop], stop / len(self._lines))
+        return RawRows(chosen, self._lines[start:stop], stop / len(self._lines))

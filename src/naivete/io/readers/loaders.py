@@ -11,8 +11,8 @@ import pyarrow as pa
 from naivete.core.data.arrow import to_arrow
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
-from naivete.io.readers.source import PIECE_CELLS
 from naivete.io.readers.streams import BLOCK_BYTES, TextFile
+from naivete.io.readers.table_file import PIECE_CELLS
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)( ,(?= ))?")
 # The library has no dates, cuts the fractions off integers, and wants a space after a keyword.

@@ -11,8 +11,8 @@ import pyarrow as pa
 
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
-from naivete.io.readers.source import Cells, Piece, Request, Source
 from naivete.io.readers.streams import HEAD_BYTES, MAX_ROW_BYTES, unpacked
+from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile
 from naivete.io.readers.text_folder import CLASS, FILE, printable
 
 FIELDS = ("subject", "sender", "headers", "body", "links", "attachments")
@@ -116,7 +116,7 @@ class _Message(NamedTuple):
     name: str
 
 
-class Mail(Source):
+class Mail(TableFile):
     """A table of the `FIELDS`, the class, and the file with the message's place in an mbox."""
 
     unit, target, typed = "message", CLASS, True
@@ -164,8 +164,8 @@ class Mail(Source):
             "sub-folder for each class."
         )
 
-    def _read(self, held: list[_Message], start: int, progress: float, request: Request) -> Cells:
-        from naivete.io.readers.message import split_messages  # Tables do without its libraries.
+    def _read(self, held: list[_Message], start: int, progress: float, request: Request) -> RawRows:
+        from naivete.io.readers.message import split_messages  # ArrowFile do without its libraries.
 
         messages, labels, names = zip(*held, strict=True)
         columns = split_messages(messages, FIELDS) if min(request.types) < len(FIELDS) else {}
@@ -173,7 +173,7 @@ class Mail(Source):
         if self.names.index(FILE) in request.types:
             columns[FILE] = pa.array(map(printable, names), pa.string())
         wanted = {place: columns[self.names[place]] for place in request.types}
-        return Cells(wanted, range(start + 1, start + len(held) + 1), progress)
+        return RawRows(wanted, range(start + 1, start + len(held) + 1), progress)
 
 
 def _split(file: MailFile) -> Iterator[tuple[bytes, float]]:

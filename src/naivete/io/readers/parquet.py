@@ -11,13 +11,13 @@ import pyarrow.parquet as pq
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
 from naivete.io.readers.columns import is_stored
-from naivete.io.readers.source import Cells, Piece, Request, Source, column_names
+from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile, column_names
 
 _BATCH_BYTES = 8 << 20
 _MAX_BATCH_ROWS = 1 << 17
 
 
-class ParquetFile(Source):
+class ParquetFile(TableFile):
     """A Parquet file, decoded a batch at a time however large its row groups are."""
 
     typed = True
@@ -44,7 +44,7 @@ class ParquetFile(Source):
                 rows = range(done + 1, done + 1 + batch.num_rows)
                 done += batch.num_rows
                 columns = {column: batch[name] for column, name in names.items()}
-                yield partial(Cells, columns, rows, done / self._rows)
+                yield partial(RawRows, columns, rows, done / self._rows)
 
     @contextmanager
     def _open(self, words: list[str]) -> Iterator[pq.ParquetFile]:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import pyarrow as pa
 
 from naivete.core.values.names import fold_name
-from naivete.io.readers.source import Cells, Piece, Request, Source
+from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile
 from naivete.wording import quote
 
 _MISSING = "__HIVE_DEFAULT_PARTITION__"
@@ -25,7 +25,7 @@ def folder_cells(file: Path) -> dict[str, str]:
     }
 
 
-def with_folder_columns(sources: Sequence[Source], wanted: Collection[str]) -> list[Source]:
+def with_folder_columns(sources: Sequence[TableFile], wanted: Collection[str]) -> list[TableFile]:
     """Add the folders' columns that are `wanted` or that differ between the files.
 
     Any other is just a part of the place where the table is kept.
@@ -48,10 +48,10 @@ def with_folder_columns(sources: Sequence[Source], wanted: Collection[str]) -> l
     return widened
 
 
-class _Partition(Source):
+class _Partition(TableFile):
     """A file with more columns, each of one value, after its own."""
 
-    def __init__(self, file: Source, cells: Mapping[str, str]) -> None:
+    def __init__(self, file: TableFile, cells: Mapping[str, str]) -> None:
         self._file, self._cells = file, cells
         self.name, self.names = file.name, [*file.names, *cells]
         self.unit, self.typed = file.unit, file.typed
@@ -65,7 +65,7 @@ class _Partition(Source):
         for piece in self._file.pieces(replace(request, types=inside or {0: pa.string()})):
             yield partial(self._widen, piece)
 
-    def _widen(self, piece: Piece) -> Cells:
+    def _widen(self, piece: Piece) -> RawRows:
         cells = piece()
         values = enumerate(self._cells.values(), len(self._file.names))
         added = {place: pa.repeat(value, len(cells.lines)) for place, value in values}

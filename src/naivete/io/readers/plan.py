@@ -16,7 +16,7 @@ from naivete.core.values.words import WORDS, trimmed
 from naivete.errors import InputError
 from naivete.io.readers.columns import COLUMN_TYPES, Column, are_too_long, is_stored, unusable
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.source import Request, Source
+from naivete.io.readers.table_file import Request, TableFile
 from naivete.wording import quote
 
 _VALUE_TYPES = {type_: held for held, type_ in COLUMN_TYPES.items()}
@@ -29,7 +29,7 @@ _changed: Callable[..., Profile] = lru_cache(maxsize=64)(replace)
 class FilePlan:
     """Where one file has each column, and how it spells it. Each column has its type."""
 
-    source: Source
+    source: TableFile
     columns: Sequence[Column]
     places: Sequence[int]
     profiles: Sequence[Profile]
@@ -49,7 +49,7 @@ class FilePlan:
 
 
 def make_plans(
-    sources: Sequence[Source], columns: Sequence[Column], options: ReadOptions
+    sources: Sequence[TableFile], columns: Sequence[Column], options: ReadOptions
 ) -> tuple[list[FilePlan], list[str]]:
     """Return a plan for each file, all with the same types, and notes for the user."""
     notes: list[str] = []
@@ -76,7 +76,7 @@ def make_plans(
 
 
 def _settle(
-    source: Source,
+    source: TableFile,
     decimal: DecimalMark | None,
     column: Column,
     own: Verdict | None,
@@ -106,7 +106,7 @@ def _settle(
     return _changed(common, holds=held, decimal=decimal, dates=dates)
 
 
-def _locate(source: Source, columns: Sequence[Column], notes: list[str]) -> list[int]:
+def _locate(source: TableFile, columns: Sequence[Column], notes: list[str]) -> list[int]:
     names = Names(source.names, "column", source.name)
     places = [names.find(column.name) for column in columns]
     claimed = {
@@ -121,7 +121,7 @@ def _locate(source: Source, columns: Sequence[Column], notes: list[str]) -> list
 
 
 def _examine(
-    source: Source, places: Sequence[int], columns: list[Column], options: ReadOptions
+    source: TableFile, places: Sequence[int], columns: list[Column], options: ReadOptions
 ) -> list[Verdict | None]:
     """Read on until each column has shown its type and spelling, and put the type in `columns`."""
     verdicts: list[Verdict | None] = [None] * len(columns)

@@ -26,7 +26,7 @@ from naivete.io.readers.columns import (
 )
 from naivete.io.readers.files import Files
 from naivete.io.readers.plan import FilePlan, make_plans
-from naivete.io.readers.source import Draw, Piece
+from naivete.io.readers.table_file import LineSampler, Piece
 from naivete.parallel.ahead import in_order
 from naivete.wording import quote
 
@@ -109,14 +109,14 @@ class Reader:
     def _tasks(self, share: float) -> Iterator[Callable[[], _Part]]:
         done, total = 0, max(1, sum(self.files.sizes))
         for file, (plan, size) in enumerate(zip(self._plans, self.files.sizes, strict=True)):
-            draw = Draw(share, file) if share < 1 else None
+            draw = LineSampler(share, file) if share < 1 else None
             request = replace(plan.request(), keep_empty_rows=self._keep_empty_rows, draw=draw)
             for piece in plan.source.pieces(request):
                 yield partial(self._read, plan, piece, draw, (done / total, size / total))
             done += size
 
     def _read(
-        self, plan: FilePlan, piece: Piece, draw: Draw | None, span: tuple[float, float]
+        self, plan: FilePlan, piece: Piece, draw: LineSampler | None, span: tuple[float, float]
     ) -> _Part:
         cells = piece().only(draw)
         account, positions = Account(file_notes=list(cells.notes)), np.arange(len(cells.lines))
@@ -186,10 +186,9 @@ def _blank_rows(columns: Sequence[Column], arrays: Sequence[pa.Array]) -> Array:
     for column, cells in sorted(read, key=lambda pair: pair[1].null_count):
         if column.type == "words" and column.known:
             dashes = pc.match_substring_regex(cells.dictionary, "^[-–—]+$")
-            is_new = (
-                column.known.encode_distinct(cells.dictionary) < 0 if dashes.true_count else False
-            )
-            cells = pc.if_else(pc.and_(dashes, is_new), None, dashes).take(cells.indices)
+            if dashes.true_count:
+                is_new = column.known.encode_distinct(cells.dictionary) < 0
+                cells = pc.if_else(pc.and_(dashes, is_new), None, dashes).take(cells.indices)
         blank &= cells.is_null().to_numpy(zero_copy_only=False)
         if not blank.any():
             break

@@ -28,7 +28,7 @@ QuoteTracker = Callable[[bytes, bool], bool]
 
 
 @dataclass(frozen=True)
-class Block:
+class TextBlock:
     """Whole rows in UTF-8, and the share of the file that has been read with them."""
 
     data: bytes
@@ -78,22 +78,25 @@ def _only_member(raw: IO[bytes], name: str) -> IO[bytes]:
     return archive.open(members[0])
 
 
-def detect_encoding(sample: bytes) -> str:
-    """Return the encoding of text that is not all ASCII."""
-    import chardet
+def _detected_encoding(data: bytes) -> str:
+    """Tell UTF-8, UTF-16 and Windows-1252 apart."""
+    if data.isascii():
+        return "utf-8"
+    import chardet  # Most files never need it.
 
     # Unrestricted, it would take some Western text for other code pages, and change letters.
     found = chardet.detect(
-        sample,
-        max_bytes=len(sample),
+        data,
+        max_bytes=len(data),
         include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252"],
         no_match_encoding="utf-8",
     )
     return codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
 
 
-def decode(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
+def decode(data: bytes, encoding: str | None, name: str, first_line: int = 1) -> str:
     """Return `data` as a string, or say on which line it is not in `encoding`."""
+    encoding = encoding or _detected_encoding(data)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
@@ -104,91 +107,101 @@ def decode(data: bytes, encoding: str, name: str, first_line: int = 1) -> str:
         ) from None
 
 
+class _Recoded(io.RawIOBase):
+    """A stream in another encoding, and with a line feed at the end of each line."""
+
+    def __init__(self, stream: IO[bytes], source: str, target: str) -> None:
+        self._text, self._target = io.TextIOWrapper(stream, source), target
+        self._pending = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._pending or self._text.read(HEAD_BYTES).encode(self._target)
+        size = min(len(data), len(buffer))
+        buffer[:size], self._pending = data[:size], data[size:]
+        return size
+
+
 class TextFile:
     """A text file that starts with `head`, and can be read any number of times."""
 
     def __init__(self, path: Path, name: str, encoding: str | None, head: bytes) -> None:
-        self.path, self.name = path, name
-        self._encoding = encoding
-        self._example: str | None = None
-        line_end = "\n".encode(self._encoding_of(head))
-        self._is_wide = len(line_end.removeprefix(codecs.BOM_UTF8)) > 1
-        self._has_mac_line_ends = b"\r" in head and b"\n" not in head
-        self.head = head.decode(self._encoding_of(head), "replace").removeprefix("\ufeff")
+        self.path, self.name, self._encoding = path, name, encoding
+        # What the user should know about the encoding.
+        self.notes: list[str] = []
+        encoding = self._settle_encoding(head)
+        self.head = head.decode(encoding, "replace").removeprefix("\ufeff")
+        # Blocks are cut at the byte of a line feed, so a file that has none is recoded first.
+        self._recoding: tuple[str, str] | None = None
+        if len("\n".encode(encoding).removeprefix(codecs.BOM_UTF8)) > 1:
+            self._recoding, self._encoding = (encoding, "utf-8"), "utf-8"
+        elif b"\r" in head and b"\n" not in head:
+            self._recoding = ("latin-1", "latin-1")  # This changes only the line ends.
 
-    @property
-    def notes(self) -> list[str]:
-        """What the user should know about the encoding."""
-        if self._example is None:
-            return []
-        how = f"as Windows-1252, which gives {quote(self._example)}"
-        return [f"{self.name} was read {how}. If that is wrong, pass --encoding."]
-
-    def blocks(self, size: int, inside_quotes: QuoteTracker | None = None) -> Iterator[Block]:
+    def blocks(self, size: int, inside_quotes: QuoteTracker | None = None) -> Iterator[TextBlock]:
         """Yield blocks of about `size` bytes that end where a row does."""
         total, line = max(1, self.path.stat().st_size), 1
-        with unpacked(self.path, self.name) as (stream, raw):
-            read = self._line_reader(stream, stream is raw)
-            while data := read(size):
+        with self._opened() as (stream, raw):
+            while data := self._read_lines(stream, size, can_seek=stream is raw):
                 if line == 1:
                     data = data.removeprefix(codecs.BOM_UTF8)
                 if inside_quotes and inside_quotes(data, False):
-                    data += self._rest_of_row(read, inside_quotes, line + data.count(b"\n"))
+                    data += self._rest_of_row(stream, inside_quotes, line + data.count(b"\n"))
                 count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-                count += not data.endswith(b"\n")
-                if not self._is_wide and (encoding := self._encoding_of(data)) != "utf-8":
+                if not data.endswith(b"\n"):
+                    count += 1
+                if (encoding := self._settle_encoding(data)) != "utf-8":
                     data = decode(data, encoding, self.name, line).encode()
                 # An archive's index follows its file, and a decompressor reads ahead.
                 progress = min(raw.tell() / total, 0.999) if stream.peek(1) else 1.0
-                yield Block(data, line, count, progress)
+                yield TextBlock(data, line, count, progress)
                 line += count
 
     def text(self) -> str:
         """Return the whole file, however long its lines are."""
-        with unpacked(self.path, self.name) as (stream, _):
+        with self._opened() as (stream, _):
             data = stream.read()
-        return decode(data, self._encoding_of(data), self.name)
+        return decode(data, self._settle_encoding(data), self.name)
 
-    def _encoding_of(self, data: bytes) -> str:
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, IO[bytes]]]:
+        with unpacked(self.path, self.name) as (stream, raw):
+            if self._recoding:
+                stream = io.BufferedReader(_Recoded(stream, *self._recoding), HEAD_BYTES)
+            yield stream, raw
+
+    def _settle_encoding(self, data: bytes) -> str:
         """ASCII says nothing of the encoding, so the first other bytes decide it."""
         if self._encoding is None and not data.isascii():
-            self._encoding = detect_encoding(data)
+            self._encoding = _detected_encoding(data)
             # Other code pages pass for this one, but a reader sees that at a glance.
             if self._encoding == "cp1252" and (word := _NOT_ASCII.search(data)):
-                self._example = word[0].decode("cp1252", "replace")
+                self.notes.append(
+                    f"{self.name} was read as Windows-1252, which gives "
+                    f"{quote(word[0].decode('cp1252', 'replace'))}. If that is wrong, pass "
+                    "--encoding."
+                )
         return self._encoding or "utf-8"
 
-    def _line_reader(self, stream: IO[bytes], is_plain: bool) -> Callable[[int], bytes]:
-        """Return a function that reads so many bytes, and on to the end of the line."""
-        lines: IO[Any] = stream
-        if self._is_wide or self._has_mac_line_ends:
-            # Latin-1 hands the bytes on as they are, with only the line ends changed.
-            lines = io.TextIOWrapper(stream, self._encoding if self._is_wide else "latin-1")
+    def _read_lines(self, stream: IO[bytes], size: int, can_seek: bool = False) -> bytes:
+        """Read `size` bytes, and on to the end of the line."""
+        if can_seek:  # Finding the line's end first spares a copy of the whole block.
+            start = stream.tell()
+            stream.seek(start + size)
+            size += len(stream.readline(HEAD_BYTES))
+            stream.seek(start)
+        data = stream.read(size)
+        rest = b"" if data.endswith(b"\n") else stream.readline(MAX_ROW_BYTES)
+        begun = len(data) - 1 - data.rfind(b"\n")
+        if begun + len(rest) >= MAX_ROW_BYTES:
+            raise InputError(f"{self.name} has a line over the limit of 64 MB.")
+        return data + rest
 
-        def read(size: int) -> bytes:
-            if size and is_plain and lines is stream:
-                # Finding the line's end first spares a copy of the whole block.
-                start = lines.tell()
-                lines.seek(start + size)
-                size += len(lines.readline(HEAD_BYTES))
-                lines.seek(start)
-                data: Any = lines.read(size)
-                rest = b"" if data.endswith(b"\n") else lines.readline(MAX_ROW_BYTES)
-            else:
-                data, rest = lines.read(size), lines.readline(MAX_ROW_BYTES)
-            begun = len(data) - 1 - data.rfind(b"\n" if isinstance(data, bytes) else "\n")
-            if begun + len(rest) >= MAX_ROW_BYTES:
-                raise InputError(f"{self.name} has a line over the limit of 64 MB.")
-            data += rest
-            if isinstance(data, bytes):
-                return data
-            return str(data).encode("utf-8" if self._is_wide else "latin-1")
-
-        return read
-
-    def _rest_of_row(self, read: Callable[[int], bytes], inside: QuoteTracker, line: int) -> bytes:
+    def _rest_of_row(self, stream: IO[bytes], inside: QuoteTracker, line: int) -> bytes:
         rest = bytearray()
-        while more := read(0):
+        while more := self._read_lines(stream, 0):
             rest += more
             if not inside(more, True):
                 break

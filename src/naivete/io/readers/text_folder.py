@@ -8,13 +8,13 @@ import pyarrow as pa
 
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
-from naivete.io.readers.source import Cells, Piece, Request, Source
-from naivete.io.readers.streams import BLOCK_BYTES, MAX_ROW_BYTES, decode, detect_encoding
+from naivete.io.readers.streams import BLOCK_BYTES, MAX_ROW_BYTES, decode
+from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile
 
 TEXT, CLASS, FILE = "text", "class", "file"
 
 
-class TextFolder(Source):
+class TextFolder(TableFile):
     """A table with a row for each file: its text, its sub-folder and its path."""
 
     unit, target, typed = "file", CLASS, True
@@ -32,21 +32,19 @@ class TextFolder(Source):
                 yield partial(self._read, start, stop, request)
                 start, size = stop, 0
 
-    def _read(self, start: int, stop: int, request: Request) -> Cells:
+    def _read(self, start: int, stop: int, request: Request) -> RawRows:
         readers = (self._text, self._class, printable)
         types = (pa.string(), WORDS, pa.string())
         columns = {
             column: pa.array(map(readers[column], self._files[start:stop]), types[column])
             for column in request.types
         }
-        return Cells(columns, range(start + 1, stop + 1), stop / len(self._files))
+        return RawRows(columns, range(start + 1, stop + 1), stop / len(self._files))
 
     def _text(self, file: Path) -> str:
         if file.stat().st_size > MAX_ROW_BYTES:
             raise InputError(f"{file} is over the limit of 64 MB for one text.")
-        data = file.read_bytes()
-        encoding = self._encoding or ("ascii" if data.isascii() else detect_encoding(data))
-        return decode(data, encoding, str(file)).replace("\r\n", "\n")
+        return decode(file.read_bytes(), self._encoding, str(file)).replace("\r\n", "\n")
 
     def _class(self, file: Path) -> str | None:
         folders = file.relative_to(self._folder).parts[:-1]

@@ -20,6 +20,7 @@ from naivete.errors import InputError
 from naivete.terms.text.reasons import written_words
 from naivete.wording import listing, quote, shortened
 
+# With no smoothing, only a value that a class never had gets a log-likelihood under this.
 _NEVER_SEEN = -200
 
 
@@ -32,7 +33,7 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     row = model.schema.align(Table(model.schema.names, 1, cells))
     is_tuned = model.method.is_tuned
     scores = model.explain(row).evidence[0] if is_tuned else model.term_scores(row)[0]
-    if model.parameters().get("alpha") == 0:  # It scores as a tiny alpha, but means none.
+    if _is_unsmoothed(model):
         zeroed = np.where(scores < _NEVER_SEEN, -np.inf, scores)
         scores = zeroed if np.isfinite(model.base + zeroed.sum(axis=0)).any() else scores
     joint = model.base + scores.sum(axis=0)
@@ -50,15 +51,14 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
         elif term in given:
             lines.append(("x " + factor.format(f"{term}={shortened(given[term], 30)}"), score))
         elif score.any():
-            lines.append(
-                (f"x {shortened(term, 50)}" + " (missing)" * (term in model.schema.names), score)
-            )
+            remark = " (missing)" if term in model.schema.names else ""
+            lines.append((f"x {shortened(term, 50)}{remark}", score))
     lines.append(("= product", joint))
     print_table(["", *names], [[title, *map(_power, logs[classes])] for title, logs in lines])
     say()
-    terms = " + ".join(map(_power, joint[classes])) + (
-        " + ..." if len(classes) < len(joint) else ""
-    )
+    terms = " + ".join(map(_power, joint[classes]))
+    if len(classes) < len(joint):
+        terms += " + ..."
     say(f"evidence = {terms} = {_power(evidence)}")
     likelihoods = scores.sum(axis=0)
     condition = ", ".join(f"{name}={value}" for name, value in given.items())
@@ -69,6 +69,11 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
         )
     rule = " at the least expected cost" if model.decision.costs else ""
     say(f"prediction{rule}: {as_text(model.predict(row).tolist()[0])}", bold=True)
+
+
+def _is_unsmoothed(model: Model) -> bool:
+    """An alpha of 0 scores as a tiny one, but on paper a value that was never seen gives 0."""
+    return not (model.can("reject") or np.any(model.method.smoothing))
 
 
 def _word_lines(
@@ -86,7 +91,7 @@ def _word_lines(
         # Only ratios between classes count, and `score` is centred on the median class.
         evidence = evidence - evidence.mean(axis=1, keepdims=True)
         evidence += score.mean() / max(1, len(words))
-    elif model.parameters().get("alpha") == 0:
+    elif _is_unsmoothed(model):
         evidence = np.where((evidence < _NEVER_SEEN) & np.isinf(score), -np.inf, evidence)
     places = {word: place for place, word in enumerate(written)}
     lines = []

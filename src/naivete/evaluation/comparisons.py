@@ -1,4 +1,4 @@
-"""How much each column tells alone."""
+"""Compare models of single columns, and smoothing constants, over the same splits."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_softmax
 
-from naivete.arrays import Floats
+from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.labels import unite_classes
 from naivete.core.model import Model
-from naivete.evaluation.learner import Learner
-from naivete.evaluation.scored import Scored, as_scored, score
+from naivete.core.statistics.moments import share
+from naivete.evaluation.scored import Scored, as_scored, score, totals
+from naivete.evaluation.study import Learner
 from naivete.parallel import tiles
 
 CHUNK_CELLS = 1 << 22
@@ -54,12 +55,12 @@ def score_columns(
 def _answers(
     learner: Learner, train: Batch, test: Batch, names: Sequence[Name]
 ) -> Iterator[tuple[Name, Scored]]:
-    if not learner.is_tuned:
+    if not learner.method.is_tuned:
         yield from _by_term(learner.fit(train), test)
         return
     for name in names:
         alone = train.select([name])
-        model = learner.limited_to(alone.data, train.data.names).fit(alone)
+        model = learner.limited_to([name], train.data.names).fit(alone)
         yield from ((name, scored) for _, scored in score(model, test.select([name])))
 
 
@@ -72,3 +73,42 @@ def _by_term(model: Model, test: Batch) -> Iterator[tuple[Name, Scored]]:
         logs = log_softmax(model.term_scores(chunk.data, relative=True) + model.base, axis=2)
         for place, term in enumerate(model.terms):
             yield term, as_scored(model, chunk, logs[:, place], united)
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """`accuracy` and `log_loss` are cross-validated on training rows, and decide `picked`."""
+
+    alpha: float
+    accuracy: float
+    log_loss: float
+    test_accuracy: float | None
+    picked: bool
+
+
+def compare_learners(learners: Sequence[Learner], pairs: Iterable[tuple[Batch, Batch]]) -> Floats:
+    """Return each learner's accuracy and log-loss over the (train, test) pairs."""
+    sums = np.zeros((len(learners), 3))
+    for train, test in pairs:
+        sums += [totals(learner.fit(train), test) for learner in learners]
+    return share(sums[:, 1:], sums[:, :1])
+
+
+def best_learner(scores: Floats) -> int:
+    """The highest accuracy wins, and of those the lowest log-loss."""
+    return int(np.lexsort((scores[:, 1], -scores[:, 0].round(12)))[0])
+
+
+def smoothing_table(
+    alphas: Sequence[float], scores: Floats, tested: Array | None
+) -> list[Smoothing]:
+    return [
+        Smoothing(
+            float(alpha),
+            float(scores[place, 0]),
+            float(scores[place, 1]),
+            None if tested is None else float(tested[place, 0]),
+            picked=place == best_learner(scores),
+        )
+        for place, alpha in enumerate(alphas)
+    ]

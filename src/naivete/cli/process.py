@@ -1,13 +1,15 @@
-"""End the program at once on Ctrl-C, SIGTERM or SIGHUP, and leave nothing behind.
+"""The program's standard streams, and its end on Ctrl-C, SIGTERM or SIGHUP.
 
-Raising an exception is not enough. It must wait for a long call into compiled code to return, and
-it is dropped if it arises in a callback. So a thread of its own cleans up and exits.
+On a signal, raising an exception is not enough. It must wait for a long call into compiled code to
+return, and it is dropped if it arises in a callback. So a thread of its own cleans up and exits.
 """
 
 import atexit
+import io
 import os
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -17,6 +19,27 @@ from naivete.io.cleanup import clean_up
 
 _ENDING = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _EXIT_HANDLER_SECONDS = 0.4
+
+
+def prepare_streams() -> None:
+    """Fill the place of each closed stream, which the next file opened would otherwise take."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            # Notes may be lost, but a result may not: writing it here fails.
+            descriptor = os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY)
+            setattr(sys, name, os.fdopen(descriptor, mode))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def drop_unwritable() -> None:
+    """Python flushes once more as it exits, which would complain of the same fault again."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager

@@ -1,14 +1,11 @@
 """Train on a Dask cluster whose workers read the files themselves, one file to a task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from operator import itemgetter
 from typing import Any
 
-from naivete.cli.terminal import note, with_progress
-from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
-from naivete.core.data.labels import read_labels
 from naivete.core.data.schema import infer_schema
 from naivete.core.method import Method
 from naivete.core.model import Model
@@ -35,7 +32,7 @@ def shared_paths(patterns: Sequence[str]) -> list[str]:
     return [str(path.absolute()) for path in paths]
 
 
-def fit(data: Data, method: Method, address: str) -> Model:
+def fit_files(data: Data, method: Method, address: str, note: Callable[[str], None]) -> Model:
     """Return the model of all the rows, and leave the notes on them in `data`."""
     if not isinstance(data, TableData) or any(
         isinstance(source, ExcelSheet | TextFolder | Mail) for source in data.reader.files.sources
@@ -78,7 +75,9 @@ class _Files(Partitions):
     def compute(self, lazy: Any, title: str) -> Any:
         result, *accounts = self._client.compute([lazy, *self._accounts])
         pending = finishing(accounts)
-        for future in with_progress(pending, title, lambda: 1 - pending.count() / len(accounts)):
+        for future in self.data.watcher(
+            pending, title, lambda: 1 - pending.count() / len(accounts)
+        ):
             future.result()  # Raises a failure without waiting for the other files.
         self.data.reader.account = Account()
         for account in self._client.gather(accounts):
@@ -91,12 +90,7 @@ def _run(task: Task, number: int, file: TableData) -> tuple[Any, Account]:
         raise InputError(
             f"A worker has no file {file.paths[0]}. Every worker needs the files at the same paths."
         )
-    result, account = task(map(_batch, file.rows()), number), file.reader.account
+    result, account = task(map(Chunk.labelled, file.rows()), number), file.reader.account
     # Some notes, such as that on the encoding, arise only deep in a file.
     account.add(Account(file_notes=list(file.reader.files.sources[0].notes)))
     return result, account
-
-
-def _batch(rows: Chunk) -> Batch:
-    """Unlike `make_batch`, this takes rows with no columns, as the pass over labels has them."""
-    return Batch(rows.inputs, read_labels(rows.labels, rows.weights, len(rows.inputs), rows.groups))

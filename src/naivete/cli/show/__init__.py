@@ -9,19 +9,21 @@ import numpy as np
 from naivete.arrays import Array
 from naivete.cli.inputs import hide_pandas
 from naivete.cli.models import summary
-from naivete.cli.term_tables import print_term, probabilities
+from naivete.cli.show.term_tables import print_term, probabilities
+from naivete.cli.show.worked_row import work_out
 from naivete.cli.terminal import heading, note, print_table, say
-from naivete.cli.worked_row import work_out
 from naivete.core.data.arrow import as_text
 from naivete.core.model import Model
 from naivete.core.values.names import Names
 from naivete.io.modelfile import read_model
 from naivete.report.outline import Entry, Outline
 from naivete.terms.pixels.pixels import to_ascii
+from naivete.training.draft import TunedMethod
 from naivete.training.methods.images import ImageModel
 from naivete.wording import amount
 
-_COLUMNS, _PAIRS, _VALUES, _CLASSES = 20, 5, 24, 10
+# What is shown without --all.
+_MAX_COLUMNS, _MAX_PAIRS, _MAX_VALUES, _MAX_CLASSES = 20, 5, 24, 10
 
 
 @click.command("show")
@@ -44,20 +46,21 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
     hide_pandas()
     model = read_model(model_path)
     if row:
-        work_out(model, row, None if everything else _CLASSES)
+        work_out(model, row, None if everything else _MAX_CLASSES)
         return
     has_maps = isinstance(model, ImageModel) and not term
     outline = Outline() if has_maps else Outline.of(model)
     listed = [*outline.columns, *outline.pairs]
-    shown = listed if everything else [*outline.columns[:_COLUMNS], *outline.pairs[:_PAIRS]]
+    shown = listed if everything else [*outline.columns[:_MAX_COLUMNS], *outline.pairs[:_MAX_PAIRS]]
     if term:
         every = model.view("term").terms
         names = Names(list(map(str, every)), "term", "The model")
         listed = shown = [Entry.of(model.table(every[names.find(name)])) for name in term]
     classes = np.sort(
-        np.argsort(-model.class_weights, kind="stable")[: None if everything else _CLASSES]
+        np.argsort(-model.class_weights, kind="stable")[: None if everything else _MAX_CLASSES]
     )
-    plain = "plain " if model.parameters().get("plain") else ""
+    is_plain = isinstance(model.method, TunedMethod) and not model.method.is_tuned
+    plain = "plain " if is_plain else ""
     target = "" if model.target is None else f" for {model.target}"
     say(f"{plain}{model.estimator_name}{target}: {summary(model)}")
     _print_priors(model, classes)
@@ -72,7 +75,7 @@ def command(model_path: str, row: Sequence[str], term: Sequence[str], everything
     if outline.n_larger and not term:
         say(outline.larger_summary)
     for entry in shown:
-        print_term(entry.table(), model, classes, None if everything else _VALUES)
+        print_term(entry.table(), model, classes, None if everything else _MAX_VALUES)
     if len(shown) < len(listed) or len(classes) < len(model.labels):
         say()
         say(
@@ -86,16 +89,16 @@ def _print_priors(model: Model, classes: Array) -> None:
     heading("Priors")
     weights, costs = model.class_weights, model.decision.class_costs(model.classes)
     priors = probabilities(model.priors[:, np.newaxis], weights[:, np.newaxis], classes, [0])
+    header = ["class", "rows", "prior"]
     lines = [
-        [
-            as_text(model.labels[c]),
-            amount(weights[c]),
-            *prior,
-            *([] if costs is None else [f"{costs[c]:g}"]),
-        ]
+        [as_text(model.labels[c]), amount(weights[c]), *prior]
         for c, prior in zip(classes, priors, strict=True)
     ]
-    print_table(["class", "rows", "prior", *([] if costs is None else ["cost if missed"])], lines)
+    if costs is not None:
+        header.append("cost if missed")
+        for line, cost in zip(lines, costs[classes], strict=True):
+            line.append(f"{cost:g}")
+    print_table(header, lines)
 
 
 def _print_layers(model: Model) -> None:

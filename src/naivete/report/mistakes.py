@@ -1,4 +1,4 @@
-"""A text cut into runs, each with the evidence of its words."""
+"""The report's cards of mistakes: reasons, texts tinted by their words' evidence, and pictures."""
 
 import re
 import unicodedata
@@ -7,12 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from naivete.core.explanation import Reason
+from naivete.core.palette import SPARE, Palette
 from naivete.evaluation.mistakes import Mistake
+from naivete.evaluation.result import Evaluation
+from naivete.report import pictures
 from naivete.terms.text.terms import TextPart
 from naivete.terms.text.tokenizer import folded
+from naivete.training.methods.images import ImageModel
 from naivete.wording import shortened
 
-LONGEST_TEXT = 600
+MAX_ROWS, MAX_PICTURES = 8, 24
+MAX_TEXT = 600
 # From Thai on, many scripts put no space between words.
 FIRST_UNSPACED = "\u0e00"
 LETTER = r"[^\W_]"
@@ -25,7 +31,35 @@ class Run(NamedTuple):
     tint: float
 
 
-def tinted_texts(mistake: Mistake) -> list[list[Run]]:
+class MistakeCard(NamedTuple):
+    mistake: Mistake
+    title: str
+    reasons: list[Reason]
+    texts: list[list[Run]]
+    pictures: list[str]
+    # Of what spoke for the predicted class, and for the true one.
+    colours: tuple[str, str]
+    # How many rows of the true class were given the predicted one.
+    alike: float
+
+
+def mistake_cards(result: Evaluation) -> list[MistakeCard]:
+    has_pictures, palette = isinstance(result.model, ImageModel), Palette.of(result.model)
+
+    def card(mistake: Mistake) -> MistakeCard:
+        title, classes = result.row_name(mistake.row), (mistake.predicted, mistake.actual)
+        wrong, right = SPARE[:2] if palette.is_partial else map(palette.colour_of, classes)
+        predicted, actual = map(result.classes.index, classes)
+        rest = (wrong, right), result.confusion[actual, predicted] / result.passes
+        if has_pictures:
+            drawn = pictures.mistake_pictures(mistake, wrong, right)
+            return MistakeCard(mistake, title, [], [], drawn, *rest)
+        return MistakeCard(mistake, title, mistake.reasons(), _tinted_texts(mistake), [], *rest)
+
+    return list(map(card, result.varied_mistakes(MAX_PICTURES if has_pictures else MAX_ROWS)))
+
+
+def _tinted_texts(mistake: Mistake) -> list[list[Run]]:
     """Return each text in the row, unless it is empty."""
     model, texts = mistake.model, []
     for part in model.parts:
@@ -33,8 +67,8 @@ def tinted_texts(mistake: Mistake) -> list[list[Run]]:
             continue
         row = model.prepare(mistake.data)
         whole = row.strings(part.encoder.column)[0].as_py() or ""
-        start = unicodedata.normalize("NFC", whole[: 10 * LONGEST_TEXT])
-        if text := shortened(" ".join(start.split()), LONGEST_TEXT):
+        start = unicodedata.normalize("NFC", whole[: 10 * MAX_TEXT])
+        if text := shortened(" ".join(start.split()), MAX_TEXT):
             items = part.items(row)
             words, evidence = items.describe(np.arange(len(items.rows))), items.evidence
             known = mistake.actual in model.labels
@@ -65,8 +99,8 @@ def tint(text: str, strengths: dict[str, float]) -> list[Run]:
 
 
 def _pattern(pieces: list[str]) -> str:
-    before = f"(?<!{LETTER})" * _is_spaced(pieces[0][0])
-    after = f"(?!{LETTER})" * _is_spaced(pieces[-1][-1])
+    before = f"(?<!{LETTER})" if _is_spaced(pieces[0][0]) else ""
+    after = f"(?!{LETTER})" if _is_spaced(pieces[-1][-1]) else ""
     return before + r"\W*?".join(f"({re.escape(piece)})" for piece in pieces) + after
 
 

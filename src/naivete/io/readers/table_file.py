@@ -18,7 +18,7 @@ MAX_ROW_CELLS = 100_000
 
 
 @dataclass(frozen=True)
-class Draw:
+class LineSampler:
     """A uniform draw of about `share` of a file's rows. Each `file` draws other lines."""
 
     share: float
@@ -44,7 +44,7 @@ class Request:
     types: Mapping[int, pa.DataType]
     decimal: DecimalMark = "."
     keep_empty_rows: bool = False
-    draw: Draw | None = None
+    draw: LineSampler | None = None
     # Columns of numbers that must stay as written wherever they could be codes.
     maybe_codes: Set[int] = frozenset()
     # Whether the first piece may be all that is wanted.
@@ -52,7 +52,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Cells:
+class RawRows:
     """Some rows of a file, not yet cleaned."""
 
     columns: Mapping[int, pa.Array]
@@ -61,7 +61,7 @@ class Cells:
     notes: Sequence[str] = ()
     drawn: bool = False
 
-    def only(self, draw: Draw | None) -> "Cells":
+    def only(self, draw: LineSampler | None) -> "RawRows":
         """Return the drawn rows."""
         if draw is None or self.drawn or not self.lines:
             return self
@@ -70,15 +70,15 @@ class Cells:
         return replace(self, columns=columns, lines=[self.lines[row] for row in rows.tolist()])
 
 
-Piece = Callable[[], Cells]
+Piece = Callable[[], RawRows]
 
 
-class Source(ABC):
-    """One file, or one folder of texts."""
+class TableFile(ABC):
+    """One file, or one folder of texts or mail, as a table."""
 
     name: str
     names: list[str]
-    # What `Cells.lines` counts: "line", "row" or "file".
+    # What `RawRows.lines` counts: "line", "row", "file" or "message".
     unit = "row"
     # The column of labels, if the format has a place for them.
     target: str | None = None
@@ -96,7 +96,7 @@ class Source(ABC):
         """Yield the file's rows in order, as calls that any thread may make."""
 
 
-class Tables(Source):
+class ArrowFile(TableFile):
     """Arrow tables that `read` yields, each with the share of the file that has been read."""
 
     typed = True
@@ -109,7 +109,7 @@ class Tables(Source):
         self.target = self.names[-1] if labelled else None
 
     @classmethod
-    def holding(cls, name: str, table: pa.Table) -> "Tables":
+    def holding(cls, name: str, table: pa.Table) -> "ArrowFile":
         return cls(name, partial(_slices, table), labelled=False)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
@@ -117,7 +117,7 @@ class Tables(Source):
         for table, progress in self._read():
             columns = {place: table[self.names[place]].combine_chunks() for place in request.types}
             if len(table):
-                yield partial(Cells, columns, range(done + 1, done + 1 + len(table)), progress)
+                yield partial(RawRows, columns, range(done + 1, done + 1 + len(table)), progress)
             done += len(table)
 
 

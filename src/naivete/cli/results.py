@@ -1,4 +1,4 @@
-"""What `naivete evaluate` prints and writes."""
+"""Print an evaluation, and write its predictions and its report."""
 
 import copy
 import json
@@ -18,14 +18,21 @@ from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
+from naivete.evaluation.run import Extras, run_study
 from naivete.evaluation.scored import Scored
+from naivete.evaluation.splits import DEFAULT_FOLDS, SplitPlan
+from naivete.evaluation.study import Learner, Study
 from naivete.evaluation.summary import text_lines
-from naivete.evaluation.tally import Listener
+from naivete.evaluation.totals import Listener
 from naivete.io.datasets.base import Data
+from naivete.io.datasets.images import ImageData
+from naivete.io.datasets.tables import TableData
 from naivete.terms.pixels.pixels import to_ascii
-from naivete.wording import shortened, term_name
+from naivete.wording import counted, shortened, term_name
 
-LONGEST_TEXT = 300
+MAX_TEXT = 300
+# Training streams, so the evaluation must not hold every row either.
+MAX_REPORT_ROWS = 200_000
 
 
 def print_result(result: Evaluation, as_json: bool, n_mistakes: int) -> None:
@@ -50,9 +57,9 @@ def _print_mistake(mistake: Mistake, title: str) -> None:
         click.echo(to_ascii(data[0]))
         return
     for name in model.schema.of_kind("text"):
-        say(f"  {shortened(data.strings(name)[0].as_py() or '', LONGEST_TEXT)}")
+        say(f"  {shortened(data.strings(name)[0].as_py() or '', MAX_TEXT)}")
     for reason in mistake.reasons():
-        say(f"  {replace(reason, term=term_name(reason.term, LONGEST_TEXT))}")
+        say(f"  {replace(reason, term=term_name(reason.term, MAX_TEXT))}")
 
 
 def write_predictions(result: Evaluation, path: str) -> None:
@@ -86,9 +93,8 @@ def save_report(
 ) -> None:
     from naivete.report.page import write_report  # matplotlib takes half a second to load.
 
-    first = data.paths[0] if data.paths else None
-    source = None if first is None else first.name if len(data.paths) < 3 else _folder(data)
     target = "the class" if data.target is None else f"“{term_name(data.target, 60)}”"
+    source = _source_name(data.paths)
     title = f"Predicting {target} in {source}" if source else f"Predicting {target}"
     write_report(_without_folders(result, [*data.paths, *others]), path, title=title, row=row)
     note(f"Wrote the report to {path}.")
@@ -106,5 +112,32 @@ def _without_folders(result: Evaluation, paths: Sequence[Path]) -> Evaluation:
     return shown
 
 
-def _folder(data: Data) -> str:
-    return Path(os.path.commonpath([path.resolve() for path in data.paths])).name
+def _source_name(paths: Sequence[Path]) -> str:
+    """Name the first file or, of many, their folder."""
+    if len(paths) < 3:
+        return paths[0].name if paths else ""
+    return Path(os.path.commonpath([path.resolve() for path in paths])).name
+
+
+def report_training(data: Data, model: Model, path: str) -> None:
+    """Cross-validate the method of `model` on the rows that it was just trained on."""
+    notes = list(data.notes)
+    if isinstance(data, TableData) and (n_rows := data.reader.account.rows) > MAX_REPORT_ROWS:
+        rows = data.whole(MAX_REPORT_ROWS / n_rows)
+        notes.append(
+            f"The model learned from all {n_rows:,} rows, but the figures come from "
+            f"cross-validating a sample of {counted(len(rows.inputs), 'row')}."
+        )
+    else:
+        rows = data.whole()
+    learner, dataset = Learner(model.method, model.decision), rows.labelled()
+    plan = SplitPlan().inner(DEFAULT_FOLDS, dataset.labels)
+    result = run_study(Study(learner, dataset, plan), Extras())
+    result.model, result.row_names = model, file_names(data)
+    result.notes[:0] = notes
+    save_report(result, path, data)
+
+
+def file_names(data: Data) -> Sequence[str]:
+    """Return the file of each picture, if each has one."""
+    return data.files if isinstance(data, ImageData) else ()
