@@ -22,7 +22,7 @@ from naivete.training.tables.boosting import Fit
 from naivete.training.tables.counts import Counts
 from naivete.training.tables.discriminant import discriminants
 from naivete.training.tables.monotone import make_monotone
-from naivete.training.tables.scales import Ruler, cut_numbers, number_scale
+from naivete.training.tables.scales import Ruler, cut_numbers
 from naivete.training.targets import Targets
 
 
@@ -67,16 +67,6 @@ def test_a_common_value_leaves_bins_for_the_rest(random):
     values = np.where(random.random(20_000) < 0.9, 0, random.exponential(size=20_000))
     codes = cut_numbers([values], len(values), 2, Config()).codes[0]
     assert 100 < codes.max() < 128 and ((codes == 0) == (values == 0)).all()
-
-
-def test_a_coarse_axis_breaks_where_the_class_does(random):
-    values = random.integers(100, size=2000).astype(float)
-    binned = cut_numbers([values], 2000, 2, Config())
-    counts = Targets(np.int32(values > 12), np.ones(2000), 2).count(
-        binned.codes, np.array([0, 101])
-    )
-    levels = number_scale(0, binned.positions[0], counts, Config()).ruler(4).axis.levels
-    assert ((levels[binned.codes[0]] == 0) == (values <= 12)).all()
 
 
 def test_projections_clip_and_skip_missing_values(random):

@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from naivete.training.sampled_softmax import every_class
-from naivete.training.stacker import Penalty, Stacker, Weights, evidence_of
+from naivete.training.stacker import Penalty, Stacker, Weights, leads_of
 from naivete.training.targets import Targets
 
 
@@ -22,13 +22,13 @@ def problem():
 
 def stacker(rows, scores, doubt=0.0):
     sample = every_class(rows, np.arange(len(rows)))
-    return Stacker(evidence_of(sample, scores), sample, rows.priors, doubt)
+    return Stacker(leads_of(sample, scores), sample, rows.priors, doubt)
 
 
 @pytest.mark.parametrize("doubt", [0, 0.1])
 def test_the_gradient_is_the_slope(problem, doubt):
     loss = stacker(*problem, doubt).loss_and_gradient
-    point, steps = np.random.default_rng(1).normal(size=(4, 8)), 0.01 * np.eye(32).reshape(-1, 4, 8)
+    point, steps = np.random.default_rng(1).normal(size=11), 0.01 * np.eye(11)
     slopes = [(loss(point + step)[0] - loss(point - step)[0]) / 0.02 for step in steps]
     np.testing.assert_allclose(loss(point)[1].ravel(), slopes, atol=0.1)
 
@@ -37,7 +37,7 @@ def test_each_group_keeps_to_its_own_penalty(problem):
     rows, scores = problem
     start = Weights.none(3).extended("free", [0.0]).extended("held", np.zeros(3))
     penalties = {"free": Penalty(1.0), "held": Penalty(40.0, centre=0.2)}
-    found = stacker(rows, scores).fit(start, penalties, 1.0, 100, rows.totals.sum())
+    found = stacker(rows, scores).fit(start, penalties, 1.0, 100)
 
     def loss(point):
         logits = np.tensordot(point[:4], scores, 1) + (point[4:] + np.log(rows.priors))[:, None]
@@ -46,5 +46,5 @@ def test_each_group_keeps_to_its_own_penalty(problem):
         return ridge / 2 - rows.weights @ own
 
     best = minimize(loss, np.zeros(7), bounds=[(0, None)] * 4 + [(None, None)] * 3).x
-    np.testing.assert_allclose(np.append(found.shared, found.offsets), best, atol=0.02)
-    assert found.of("held")[-1].tolist() == pytest.approx([0, 0, 0], abs=1e-6)
+    np.testing.assert_allclose([*found["free"], *found["held"], *found.offsets], best, atol=0.02)
+    assert found["held"][-1] == 0

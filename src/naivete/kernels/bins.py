@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from naivete.arrays import Array, Codes, Floats
-from naivete.kernels.jit import exact_kernel, inner_kernel, steps
-from naivete.kernels.scalars import log
+from naivete.arrays import Codes, Floats
+from naivete.kernels.jit import exact_kernel
 
 # An edge sits just short of half-way, where a value met later is unlikely to tie with it.
 EDGE_PLACE = 0.4990234375
@@ -64,69 +63,21 @@ def cut_sorted(values: Floats, edges: Floats, positions: Floats, limits: Floats)
     return n_bins
 
 
-@inner_kernel
-def _fit(running: Floats, start: int, stop: int) -> float:
-    """The log-likelihood of the labels in these bins, given their own class shares."""
-    total, fit = 0.0, 0.0
-    for c in range(running.shape[1]):
-        count = running[stop, c] - running[start, c]
-        if count > 1e-9:
-            total += count
-            fit += count * log(count)
-    return fit - total * log(total) if total > 0 else 0.0
-
-
-@steps(lambda running, steps: 2 * running.size * len(steps))
 @exact_kernel
-def find_steps(running: Floats, least_gain: float, steps: Array) -> int:
-    """Find the bins at which the class shares change most, best first; return how many.
+def group_bins(positions: Floats, wanted: int, groups: Codes, gaps: Floats) -> int:
+    """Join bins into about `wanted` groups of equal length, and return how many.
 
-    `running[j]` holds the class counts of all bins before j.
+    `gaps` gets the distance of each group from the one before.
     """
-    n_bins = len(running) - 1
-    for found in range(len(steps)):
-        best_gain, best, start = least_gain, 0, 0
-        while start < n_bins:
-            stop = n_bins
-            for s in range(found):
-                stop = steps[s] if start < steps[s] < stop else stop
-            whole = _fit(running, start, stop)
-            for j in range(start + 1, stop):
-                gain = _fit(running, start, j) + _fit(running, j, stop) - whole
-                if gain > best_gain:
-                    best_gain, best = gain, j
-            start = stop
-        if best == 0:
-            return found
-        steps[found] = best
-    return len(steps)
-
-
-@exact_kernel
-def group_bins(positions: Floats, steps: Array, wanted: int, groups: Codes, gaps: Floats) -> int:
-    """Join bins into about `wanted` groups of equal length, with a border at each step.
-
-    `gaps` gets the distance of each group from the one before. Returns the number of groups.
-    """
-    n_bins, count, start = len(positions), 0, 0
-    members = 0
-    while start < n_bins:
-        stop = n_bins
-        for step in steps:
-            stop = step if start < step < stop else stop
-        low = (positions[start - 1] + positions[start]) / 2 if start else 0.0
-        high = (positions[stop - 1] + positions[stop]) / 2 if stop < n_bins else 1.0
-        parts, previous = max(1, int((high - low) * wanted + 0.5)), -1
-        for j in range(start, stop):
-            along = (positions[j] - low) / (high - low + 1e-9)
-            part = j if n_bins <= wanted else int(along * parts)
-            if part != previous:
-                gaps[count] = 0.0
-                count, members, previous = count + 1, 0, part
-            members += 1
-            gaps[count - 1] += (positions[j] - gaps[count - 1]) / members
-            groups[j] = count - 1
-        start = stop
+    count, members, previous = 0, 0, -1
+    for j in range(len(positions)):
+        part = j if len(positions) <= wanted else int(positions[j] / (1 + 1e-9) * wanted)
+        if part != previous:
+            gaps[count] = 0.0
+            count, members, previous = count + 1, 0, part
+        members += 1
+        gaps[count - 1] += (positions[j] - gaps[count - 1]) / members
+        groups[j] = count - 1
     for j in range(count - 1, 0, -1):
         gaps[j] -= gaps[j - 1]
     gaps[0] = np.inf

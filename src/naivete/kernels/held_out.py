@@ -16,7 +16,7 @@ ROW_BLOCK = 32
 
 @steps(lambda places, classes: len(places) * classes.size)
 @exact_kernel
-def fill_evidence(
+def fill_leads(
     cells: Codes,
     places: Array,
     tables: Array,
@@ -26,17 +26,20 @@ def fill_evidence(
     out: Array,
     first_column: int,
 ) -> None:
-    """Write the evidence for `classes[i, j]` in `rows[i]` to `out[i, j, first_column + t]`."""
+    """Write the evidence for `classes[i, j + 1]` in `rows[i]`, less that for `classes[i, 0]`, to
+    `out[j, i, first_column + t]`.
+    """
     for top in range(0, len(rows), ROW_BLOCK):
         for t in range(len(places)):
             term, first, column = places[t, 0], places[t, 1], np.uint64(first_column + t)
             for i in range(np.uint64(top), np.uint64(min(top + ROW_BLOCK, len(rows)))):
                 row = np.uint64(rows[i])
                 code, fold = cells[term, row], np.uint32(folds[row])
-                cell = np.uint64(first + max(code, 0))
-                for j in range(classes.shape[1]):
-                    evidence = tables[cell, fold, np.uint32(classes[i, j])]
-                    out[i, j, column] = evidence if code >= 0 else np.float32(0)
+                if code >= 0:
+                    cell = np.uint64(first + code)
+                    own = tables[cell, fold, np.uint32(classes[i, 0])]
+                    for j in range(len(out)):
+                        out[j, i, column] = tables[cell, fold, np.uint32(classes[i, j + 1])] - own
 
 
 @steps(lambda places, scores: len(places) * scores.size)
@@ -44,49 +47,49 @@ def fill_evidence(
 def add_scores(
     cells: Codes, places: Array, tables: Array, folds: Codes, weights: Array, scores: Array
 ) -> None:
-    """Add each term's evidence, times `weights[t, class]`, to `scores[row, class]`."""
+    """Add each term's evidence, times `weights[t]`, to `scores[row, class]`."""
     for t in range(len(places)):
-        line, table, factors = cells[places[t, 0]], tables[places[t, 1] :], weights[t]
+        line, table, factor = cells[places[t, 0]], tables[places[t, 1] :], weights[t]
         for i in range(len(scores)):
             if line[i] >= 0:
                 cell, fold = np.uint32(line[i]), np.uint32(folds[i])
                 if scores.shape[1] == 2:  # A loop this short costs more than its sums.
-                    scores[i, 0] += factors[0] * table[cell, fold, 0]
-                    scores[i, 1] += factors[1] * table[cell, fold, 1]
+                    scores[i, 0] += factor * table[cell, fold, 0]
+                    scores[i, 1] += factor * table[cell, fold, 1]
                 else:
                     for c in range(scores.shape[1]):
-                        scores[i, c] += factors[c] * table[cell, fold, c]
+                        scores[i, c] += factor * table[cell, fold, c]
 
 
 @kernel
-def score_rivals(
-    evidence: Array, classes: Codes, shifts: Array, weights: Array, out: Array
-) -> None:
-    """Write to `out[j, row]` how far each of a row's classes is behind the best."""
-    n_rows, n_rivals, n_terms = evidence.shape
-    for i in range(n_rows):
-        best = np.float32(-1e30)
-        for j in range(n_rivals):
-            c, score = np.uint32(classes[i, j]), shifts[i, j]
-            for t in range(n_terms):
-                score += evidence[i, j, t] * weights[c, t]
-            out[j, i] = score
-            best = max(best, score)
-        for j in range(n_rivals):
-            out[j, i] -= best
+def add_leads(leads: Array, classes: Codes, values: Array, scores: Array) -> None:
+    """Add to `scores[rival, row]`. `values` has the terms' weights, and then the classes' offsets.
+
+    `classes[0]` has the rows' own classes, and the other lines their rivals.
+    """
+    n_rivals, n_rows, width = leads.shape
+    offsets = values[width:]
+    for j in range(n_rivals):
+        for i in range(n_rows):
+            lead = offsets[np.uint32(classes[j + 1, i])] - offsets[np.uint32(classes[0, i])]
+            for t in range(width):
+                lead += leads[j, i, t] * values[t]
+            scores[j, i] += lead
 
 
 @kernel
-def add_gradient(evidence: Array, classes: Codes, residuals: Array, gradient: Array) -> None:
-    """Add the evidence, times `residuals[j, row]`, to `gradient[class, term]`."""
-    n_rows, n_rivals, n_terms = evidence.shape
-    for i in range(n_rows):
-        for j in range(n_rivals):
-            residual = residuals[j, i]
-            if abs(residual) > NEGLIGIBLE_RESIDUAL:
-                c = np.uint32(classes[i, j])
-                for t in range(n_terms):
-                    gradient[c, t] += residual * evidence[i, j, t]
+def add_gradient(leads: Array, classes: Codes, slopes: Array, gradient: Array) -> None:
+    """Add the slope in each of `add_leads`'s values, given `slopes[rival, row]` in the scores."""
+    n_rivals, n_rows, width = leads.shape
+    offsets = gradient[width:]
+    for j in range(n_rivals):
+        for i in range(n_rows):
+            slope = slopes[j, i]
+            if abs(slope) > NEGLIGIBLE_RESIDUAL:
+                offsets[np.uint32(classes[j + 1, i])] += slope
+                offsets[np.uint32(classes[0, i])] -= slope
+                for t in range(width):
+                    gradient[t] += slope * leads[j, i, t]
 
 
 @kernel

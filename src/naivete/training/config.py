@@ -49,10 +49,6 @@ class Config:
     single_counts: int = 200_000
     # With fewer missing cells than this, a missing cell is unknown.
     min_missing: int = 5
-    # Sharp changes of the class shares, and the log-likelihood that one must gain beyond one for
-    # each class. Noise seldom gives 6.
-    max_steps: int = 3
-    step_gain: float = 12.0
 
     # Smoothing of one column, smoothest first: widths for numbers, pseudo-counts for categories.
     widths: tuple[float, ...] = (0.16, 0.08, 0.04, 0.02, 0.01, 0.004, 0.001)
@@ -79,7 +75,6 @@ class Config:
     stacking_rounds: int = 30
     ridge_per_term: float = 0.25
     whole_ridge: float = 3.0
-    class_ridge: float = 50.0
     offset_ridge: float = 1.0
     # The part of the ridge on single columns that pulls toward their mean weight, and not toward 0.
     pooling: float = 0.9

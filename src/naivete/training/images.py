@@ -15,7 +15,7 @@ from naivete.terms.pixels.terms import Choice
 from naivete.terms.pixels.zones import ZoneTables
 from naivete.training.config import Config
 from naivete.training.sampled_softmax import every_class
-from naivete.training.stacker import Penalty, Stacker, Weights, evidence_of
+from naivete.training.stacker import Penalty, Stacker, Weights, leads_of
 from naivete.training.targets import Targets
 
 _FOLDS = 3
@@ -78,10 +78,10 @@ def calibrate(evidence: Floats, rows: Targets, priors: Floats, config: Config) -
     unit = -evidence.mean() or 1.0
     # Classes that separate perfectly must not give certainty.
     sample, doubt = every_class(rows, np.arange(len(rows))), 1 / (len(rows) + 2)
-    stacker = Stacker(evidence_of(sample, [evidence / unit]), sample, priors, doubt)
+    stacker = Stacker(leads_of(sample, [evidence / unit]), sample, priors, doubt)
     start, penalties = Weights.none(len(priors)).extended("all", [3.0]), {"all": Penalty(1e-6)}
-    found = stacker.fit(start, penalties, config.image_offset_ridge, _ROUNDS, len(rows))
-    scale = float(found.shared[0] / unit)
+    found = stacker.fit(start, penalties, config.image_offset_ridge, _ROUNDS)
+    scale = float(found["all"][0] / unit)
     scores = evidence * scale + (found.offsets + np.log(priors.clip(1e-30)))[:, np.newaxis]
     scores -= scores.max(axis=0)
     own = (1 - doubt) * scores[rows.labels, sample.rows] + doubt * priors @ scores

@@ -30,6 +30,11 @@ class SoftmaxSample:
     def take(self, kept: Array) -> "SoftmaxSample":
         return SoftmaxSample(*(own[kept] for own in vars(self).values()))
 
+    def leads(self, scores: Array) -> Array:
+        """Turn `scores[row, class]` into how far each [rival, row] is ahead of the row's class."""
+        found = scores[self.rows, self.classes.T]
+        return np.asarray(found[1:] - found[0])
+
 
 def every_class(rows: Targets, chosen: Array) -> SoftmaxSample:
     turns = np.arange(rows.n_classes, dtype=np.int32)

@@ -9,12 +9,11 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.blocks import Name
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.encoders.grid import NO_PROJECTIONS, Bins, Sources
-from naivete.core.statistics.levels import starts_of
 from naivete.training.config import Config
 from naivete.training.distinct import deal, fingerprints
 from naivete.training.sample import row_keys
 from naivete.training.tables.relatives import find_groups
-from naivete.training.tables.scales import Binned, Scale, category_scale, cut_numbers, number_scale
+from naivete.training.tables.scales import Binned, NumberScale, Scale, category_scale, cut_numbers
 from naivete.training.tables.survey import Survey
 from naivete.training.targets import Targets
 
@@ -103,12 +102,11 @@ def _scales(
     codes: Codes, rows: Targets, positions: list[Floats], sizes: list[int], config: Config
 ) -> list[Scale]:
     scales: list[Scale] = []
-    for source, size in enumerate(sizes):
-        line = codes[source] + np.int32(1)
+    for source, line in enumerate(codes):
         if source < len(positions):
-            counts = np.roll(rows.count(line[np.newaxis], starts_of([size])), -1, axis=0)
-            scales.append(number_scale(source, positions[source], counts, config))
+            has_missing = rows.weights[line < 0].sum() >= config.min_missing
+            scales.append(NumberScale(source, positions[source], bool(has_missing)))
         else:
-            counts = np.roll(np.bincount(line, rows.weights, size), -1)
+            counts = np.roll(np.bincount(line + 1, rows.weights, sizes[source]), -1)
             scales.append(category_scale(source, counts, rows.n_classes, config))
     return scales

@@ -10,7 +10,7 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.core.encoders.grid import Grid
 from naivete.core.forms.tables import Tables
 from naivete.core.statistics.levels import starts_of
-from naivete.kernels.held_out import add_scores, fill_evidence
+from naivete.kernels.held_out import add_scores, fill_leads
 from naivete.kernels.smoothing import smooth_terms, to_ratios
 from naivete.parallel import map_ranges
 from naivete.training.sampled_softmax import SoftmaxSample
@@ -43,19 +43,20 @@ class HeldOutTables:
         return np.column_stack([np.arange(self.n_terms), self.grid.starts[: self.n_terms]])
 
     def fill(self, sample: SoftmaxSample, out: Array, first: int) -> None:
-        """Write the evidence as the stacker reads it, from the term `first` on."""
+        """Write the stacker's leads, from the term `first` on."""
         rows, classes = sample.rows, sample.classes
-        fill_evidence(self.cells, self._places, self.tables, rows, self.folds, classes, out, first)
+        fill_leads(self.cells, self._places, self.tables, rows, self.folds, classes, out, first)
 
     def add_scores(self, weights: Floats, scores: Array) -> None:
-        """Add the evidence, times `weights[term, class]`, to the scores of the first rows."""
-        used = weights.any(axis=1)
-        factors = np.ascontiguousarray(weights[used], np.float32)
+        """Add the evidence, times `weights[term]`, to the scores of the first rows."""
+        used = weights != 0
+        factors = weights[used].astype(np.float32)
         add_scores(self.cells, self._places[used], self.tables, self.folds, factors, scores)
 
     def weighted(self, weights: Floats) -> Tables:
-        """Return the tables of all rows, times `weights[term, class]`."""
-        return Tables(self.grid, self.tables[:, -1] * weights.repeat(np.diff(self.grid.starts), 0))
+        """Return the tables of all rows, times `weights[term]`."""
+        factors = weights.repeat(np.diff(self.grid.starts))
+        return Tables(self.grid, self.tables[:, -1] * factors[:, np.newaxis])
 
 
 class Counts:

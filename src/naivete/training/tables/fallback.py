@@ -15,7 +15,7 @@ from naivete.arrays import Array, Floats
 from naivete.core.forms.tables import Fallback, Tables
 from naivete.terms.binned.purify import rounded
 from naivete.training.sampled_softmax import every_class
-from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, evidence_of
+from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, leads_of
 from naivete.training.tables.coding import Coded
 from naivete.training.tables.counts import Counts, HeldOutTables
 from naivete.training.tables.smoothing import MIN_ALPHA
@@ -62,7 +62,7 @@ def fit_fallbacks(
             np.zeros((len(rows), n_classes), np.float32),
         )
         masked = replace(group, cells=grid.cells(codes), folds=rows.folds)
-        masked.add_scores(np.ones((len(group), n_classes)), scores)
+        masked.add_scores(np.ones(len(group)), scores)
         sources = sorted({axis.source for axis in grid.axes})
         bases.append(_basis(len(sources), len(grid.terms[0])))
         evidence += [scores.T * line for line in bases[-1][:, is_known[sources].sum(axis=0)]]
@@ -71,11 +71,11 @@ def fit_fallbacks(
     sample.shifts[:] = np.take_along_axis(others[places], sample.classes, axis=1)
     centre = np.full(len(evidence), 1.0)
     start = Weights.none(n_classes).extended("gains", centre)
-    stacker = Stacker(evidence_of(sample, evidence), sample, coded.tested.priors)
-    found = stacker.fit(start, {"gains": Penalty(RIDGE, centre)}, FIXED, ROUNDS, rows.totals.sum())
+    stacker = Stacker(leads_of(sample, evidence), sample, coded.tested.priors)
+    found = stacker.fit(start, {"gains": Penalty(RIDGE, centre)}, FIXED, ROUNDS)
     fallbacks = []
     for group, basis, weights in zip(
-        groups, bases, found.shared.reshape(len(groups), -1), strict=True
+        groups, bases, found["gains"].reshape(len(groups), -1), strict=True
     ):
         table = group.tables[:, -1].astype(np.float64)
         fallbacks.append(

@@ -8,7 +8,7 @@ from naivete.arrays import Array, Floats
 from naivete.core.part import Layer
 from naivete.training.config import Config
 from naivete.training.sampled_softmax import every_class
-from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, evidence_of
+from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, leads_of
 from naivete.training.targets import Targets
 
 # What is left keeps the ranking of the rows.
@@ -70,6 +70,6 @@ class Judge:
     def _factors(self, evidence: Sequence[Array], penalty: Penalty) -> Floats:
         rows = self.rows
         sample = every_class(rows, np.arange(len(rows)))
-        stacker = Stacker(evidence_of(sample, [own.T for own in evidence]), sample, self.priors)
+        stacker = Stacker(leads_of(sample, [own.T for own in evidence]), sample, self.priors)
         start = Weights.none(rows.n_classes).extended("factors", penalty.centre)
-        return stacker.fit(start, {"factors": penalty}, FIXED, ROUNDS, rows.totals.sum()).shared
+        return stacker.fit(start, {"factors": penalty}, FIXED, ROUNDS)["factors"]

@@ -141,7 +141,7 @@ class Layers:
     def _fit_singles(self, hidden: Sequence[list[int]]) -> list[Member]:
         stack = self.stack
         start = stack.untuned(1 / np.sqrt(min(len(self.singles.tables), 10) + 1))
-        sample = stack.sample(lambda: stack.scores(start), len(start.shared), self.random)
+        sample = stack.sample(lambda: stack.scores(start), start.n_terms, self.random)
         stacks = [stack.with_group(SINGLES, self.singles.hiding(h)) if h else stack for h in hidden]
         return [Member.fit(h, own, start, sample) for h, own in zip(hidden, stacks, strict=True)]
 
@@ -167,9 +167,7 @@ class Layers:
             return members
         search = PairSearch(coded.scales, coded.codes, self.singles.ranking)
         seed = int(self.random.integers(2**32))
-        sample = last.stack.sample(
-            lambda: last.scores, len(last.weights.shared) + count, self.random
-        )
+        sample = last.stack.sample(lambda: last.scores, last.weights.n_terms + count, self.random)
 
         def join(member: Member) -> Member:
             terms = named or search.best(count, member.sample, member.residuals, n_classes, seed)
@@ -188,7 +186,7 @@ class Layers:
 
     def _are_used(self, weights: Weights) -> Array:
         """Tell which joint terms have a weight, or were named by the user."""
-        return (weights.shared[weights.place(PAIRS)] > 0) | bool(self.shape.named)
+        return (weights[PAIRS] > 0) | bool(self.shape.named)
 
     def _add_trees(self, members: list[Member], judge: Judge) -> tuple[float, Tables | None]:
         """Return the factor of the model so far, and any trees.
@@ -219,9 +217,9 @@ class Layers:
     ) -> Tuned:
         tables, constant = self.singles.weighted(weights)
         if PAIRS in stack.groups:
-            joint = stack.groups[PAIRS].weighted(weights.of(PAIRS))
+            joint = stack.groups[PAIRS].weighted(weights[PAIRS])
             tables = tables.joined(joint.keeping(self._are_used(weights)))
-        outside = {name: float(weights.of(name).mean()) for name in stack.outside}
+        outside = {name: float(weights[name][0]) for name in stack.outside}
         tables = tables if trees is None else tables.joined(trees)
         return Tuned(tables, constant + weights.offsets, outside, layers)
 

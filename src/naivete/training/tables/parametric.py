@@ -18,7 +18,7 @@ MIN_RATIO = 1e-3
 MIN_SCREENED = 20
 
 
-class Moments:
+class LevelMoments:
     """`values[cell]` is a level's number, or NaN for missing. Column j begins at `starts[j]`."""
 
     def __init__(self, values: Floats, starts: Array, counts: Array) -> None:
@@ -39,7 +39,7 @@ def _over_classes(values: Array) -> Array:
     return np.asarray(values @ np.ones((values.shape[-1], 1), values.dtype))
 
 
-def gaussian_evidence(moments: Moments) -> Array:
+def gaussian_evidence(moments: LevelMoments) -> Array:
     """The textbook's model, with each column weighted by the chance that it tells anything."""
     rows, sums, squares = map(moments.total, range(3))
     total = _over_classes(rows) + 1e-9
@@ -93,7 +93,7 @@ def _chance_of_telling(distances: Floats, freedom: int) -> Floats:
     return chances
 
 
-def multinomial_evidence(moments: Moments, alpha: float) -> Array:
+def multinomial_evidence(moments: LevelMoments, alpha: float) -> Array:
     """The textbook's model of columns that count things, such as words."""
     sums = moments.total(1) + alpha
     overall = _over_classes(sums)

@@ -7,7 +7,7 @@ import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.core.encoders.grid import Axis
-from naivete.kernels.bins import cut_sorted, find_steps, group_bins
+from naivete.kernels.bins import cut_sorted, group_bins
 from naivete.kernels.cells import find_bins
 from naivete.parallel import map_items
 from naivete.training.config import Config
@@ -32,11 +32,10 @@ class Scale(Protocol):
 
 @dataclass(frozen=True)
 class NumberScale:
-    """Bins at `positions` from 0 to 1. The class shares change sharply at the bins in `steps`."""
+    """Bins at `positions` from 0 to 1."""
 
     source: int
     positions: Floats
-    steps: Array
     has_missing: bool
     _made: dict[int, Ruler] = field(default_factory=dict)
 
@@ -44,9 +43,8 @@ class NumberScale:
         n_bins = len(self.positions)
         resolution = min(resolution, n_bins)
         if resolution not in self._made:
-            steps = self.steps[: max(1, resolution // 3)]
             levels, gaps = np.empty(n_bins + 1, np.int32), np.empty(n_bins + 1)
-            size = group_bins(self.positions, steps, resolution, levels, gaps)
+            size = group_bins(self.positions, resolution, levels, gaps)
             levels[-1], gaps[size] = size if self.has_missing else -1, np.inf
             gaps = gaps[: size + self.has_missing]
             axis = Axis.of(self.source, levels)
@@ -132,16 +130,7 @@ def cut_numbers(columns: list[Floats], n_rows: int, n_classes: int, config: Conf
     return Binned(edges, positions, values, limits, codes)
 
 
-def number_scale(source: int, positions: Floats, counts: Floats, config: Config) -> Scale:
-    """`counts[bin, class]` ends with the missing cells."""
-    running = np.concatenate([np.zeros((1, counts.shape[1])), counts[:-1].cumsum(axis=0)])
-    steps = np.empty(config.max_steps, np.int64)
-    found = find_steps(running, config.step_gain + counts.shape[1], steps)
-    has_missing = bool(counts[-1].sum() >= config.min_missing)
-    return NumberScale(source, positions, steps[:found], has_missing)
-
-
-def category_scale(source: int, counts: Floats, n_classes: int, config: Config) -> Scale:
+def category_scale(source: int, counts: Array, n_classes: int, config: Config) -> Scale:
     """`counts` has the rows of each category, and then of the missing cells."""
     if counts[-1] < config.min_missing:
         counts = np.append(counts[:-1], 0)

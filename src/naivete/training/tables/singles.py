@@ -13,7 +13,7 @@ from naivete.training.stacker import Weights
 from naivete.training.tables.coding import MIN_LEVELS, Coded
 from naivete.training.tables.counts import Counts, HeldOutTables
 from naivete.training.tables.discriminant import discriminants, standardised
-from naivete.training.tables.parametric import Moments, gaussian_evidence, multinomial_evidence
+from naivete.training.tables.parametric import LevelMoments, gaussian_evidence, multinomial_evidence
 from naivete.training.tables.scales import EVERY_LEVEL
 from naivete.training.tables.smoothing import smooth_singles
 from naivete.training.targets import other_folds
@@ -67,7 +67,7 @@ class Singles:
         tested = self.coded.tested
         self._parametric[name] = tables = self._counts.constrained(evidence, self._directions)
         self.wholes[name] = np.zeros((len(tested), tested.n_classes), np.float32)
-        tables.add_scores(np.ones((len(tables), tested.n_classes)), self.wholes[name])
+        tables.add_scores(np.ones(len(tables)), self.wholes[name])
 
     def hiding(self, hidden: Sequence[int]) -> HeldOutTables:
         """Return the tables in which the other folds know nothing of the `hidden` ones."""
@@ -78,13 +78,13 @@ class Singles:
         coded, starts = self.coded, counts.grid.starts[: self.coded.n_numbers + 1]
         values = np.concatenate(list(map(_level_values, counts.grid.axes, coded.values)))
         outside = other_folds(counts.inside[: len(values)])
-        found = {GAUSSIAN: gaussian_evidence(Moments(values, starts, outside))}
+        found = {GAUSSIAN: gaussian_evidence(LevelMoments(values, starts, outside))}
         lows, highs = coded.limits.T
         if coded.n_numbers >= MIN_COUNTED_COLUMNS and (lows == 0).mean() > 0.9 and lows.min() >= 0:
             amounts = (1 - values) * lows.repeat(np.diff(starts))
             amounts += values * highs.repeat(np.diff(starts))
             amounts /= np.median(highs) / 3 + 1e-300
-            moments = Moments(amounts.clip(max=100), starts, outside)
+            moments = LevelMoments(amounts.clip(max=100), starts, outside)
             found[MULTINOMIAL] = multinomial_evidence(moments, max(alpha, 1e-3))
         for name, evidence in found.items():
             self._add_whole(name, evidence)
@@ -118,13 +118,13 @@ class Singles:
     def weighted(self, weights: Weights) -> tuple[Tables, Floats]:
         """Return one table for each source, with a level for each code, and a constant."""
         coded, n_classes = self.coded, self.coded.rows.n_classes
-        coarse = self.tables.weighted(weights.of(SINGLES))
+        coarse = self.tables.weighted(weights[SINGLES])
         for name, own in self._parametric.items():
-            coarse.table[: len(own.tables)] += own.tables[:, -1] * weights.of(name)
+            coarse.table[: len(own.tables)] += own.tables[:, -1] * weights[name]
         slopes, constant = np.zeros((coded.n_numbers, n_classes)), np.zeros(n_classes)
         for name, line in self._lines.items():
-            slopes += line.slopes * weights.of(name)
-            constant += line.constants * weights.of(name)[0]
+            slopes += line.slopes * weights[name]
+            constant += line.constants * weights[name]
         axes = tuple(scale.ruler(EVERY_LEVEL).axis for scale in coded.scales)
         tables = []
         for source, axis in enumerate(axes):

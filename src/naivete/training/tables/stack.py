@@ -8,7 +8,7 @@ import numpy as np
 from naivete.arrays import Array
 from naivete.training.config import Config
 from naivete.training.sampled_softmax import MAX_CLASSES, SoftmaxSample, every_class, sample_softmax
-from naivete.training.stacker import Penalty, Stacker, Weights, new_evidence
+from naivete.training.stacker import Penalty, Stacker, Weights, new_leads
 from naivete.training.tables.counts import HeldOutTables
 from naivete.training.tables.singles import GAUSSIAN, SINGLES
 from naivete.training.targets import Targets
@@ -53,9 +53,9 @@ class Stack:
         scores = np.empty((len(self.rows), self.rows.n_classes), np.float32)
         scores[:] = np.log(self.rows.priors) + weights.offsets
         for name, evidence in self.wholes.items():
-            scores += evidence * weights.of(name).astype(np.float32)
+            scores += evidence * weights[name].astype(np.float32)
         for name, group in self.groups.items():
-            group.add_scores(weights.of(name), scores)
+            group.add_scores(weights[name], scores)
         return scores
 
     def sample(
@@ -71,21 +71,21 @@ class Stack:
 
     def fit(self, start: Weights, sample: SoftmaxSample) -> tuple[Weights, Array]:
         """Return better weights, and the sample's residuals under them."""
-        n_terms = len(start.shared)
-        evidence = new_evidence(sample, n_terms)
-        evidence[..., n_terms:] = 0
-        for term, whole in enumerate(self.wholes.values()):
-            evidence[..., term] = whole[sample.rows[:, np.newaxis], sample.classes]
+        leads, places, config = new_leads(sample, start.n_terms), start.places, self.config
+        for name, whole in self.wholes.items():
+            leads[..., places[name].start] = sample.leads(whole)
         for name, group in self.groups.items():
-            group.fill(sample, evidence, start.place(name).start)
-        stacker, config = Stacker(evidence, sample, self.rows.priors), self.config
-        penalties, total = self._penalties(n_terms), sample.weights.sum()
-        found = stacker.fit(start, penalties, config.offset_ridge, config.stacking_rounds, total)
+            group.fill(sample, leads, places[name].start)
+        stacker, penalties = (
+            Stacker(leads, sample, self.rows.priors),
+            self._penalties(start.n_terms),
+        )
+        found = stacker.fit(start, penalties, config.offset_ridge, config.stacking_rounds)
         return found, stacker.residuals
 
     def _penalties(self, n_terms: int) -> dict[str, Penalty]:
         config = self.config
-        table = Penalty(config.ridge_per_term * n_terms, class_ridge=config.class_ridge)
+        table = Penalty(config.ridge_per_term * n_terms)
         whole = replace(table, ridge=np.minimum(table.ridge, config.whole_ridge))
         repeated = [
             source

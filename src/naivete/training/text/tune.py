@@ -22,7 +22,7 @@ from naivete.terms.text.vocabulary import Vocabulary
 from naivete.training.config import Config
 from naivete.training.distinct import deal, find_distinct
 from naivete.training.sampled_softmax import every_class
-from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, evidence_of
+from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, leads_of
 from naivete.training.targets import Targets
 from naivete.training.text.corpus import Corpus, choose_ngrams, encode, ranks_in_class
 from naivete.training.text.refine import FOLDS, Candidates, Refiner
@@ -183,7 +183,7 @@ def _stack(
     sample = every_class(Targets(labels.codes, weights, labels.n_classes), np.arange(len(weights)))
     # The candidates know the class sizes too, so one term takes the prior back out.
     sizes = log_priors - log_priors.mean()
-    evidence = evidence_of(sample, [*scores, sizes[:, np.newaxis].repeat(len(weights), axis=1)])
+    evidence = leads_of(sample, [*scores, sizes[:, np.newaxis].repeat(len(weights), axis=1)])
     ridges = np.where((START > 0) | config.text_refinement, config.text_ridges, FIXED)
     penalties = {
         "candidates": Penalty(np.append(ridges, config.em_ridge)[: len(scores)], centre=centre),
@@ -191,10 +191,11 @@ def _stack(
     }
     start = Weights.none(labels.n_classes).extended("candidates", centre).extended("sizes", [0.0])
     stacker = Stacker(evidence, sample, np.exp(log_priors), config.text_doubt)
-    found = stacker.fit(start, penalties, config.text_offset_ridge, ROUNDS, weights.sum())
-    proven = 1 - config.text_luck / max(stacker.gain, config.text_luck)
-    shares = proven * found.shared[found.place("candidates")] + (1 - proven) * faint
-    return shares, proven * (found.of("sizes")[0] * sizes + found.offsets), proven
+    found = stacker.fit(start, penalties, config.text_offset_ridge, ROUNDS)
+    gain = -float(weights @ log_priors[labels.codes]) - stacker.loss
+    proven = 1 - config.text_luck / max(gain, config.text_luck)
+    shares = proven * found["candidates"] + (1 - proven) * faint
+    return shares, proven * (found["sizes"] * sizes + found.offsets), proven
 
 
 def _candidates(refiner: Refiner, n_classes: int, n_entries: int) -> list[Candidates]:
