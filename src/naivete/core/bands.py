@@ -43,3 +43,9 @@ def alike_bands(evidence: Floats, rows: Floats, most: int, least_error: float) -
         starts = np.delete(starts, left + 1)
         sums, weights = np.delete(sums, left + 1), np.delete(weights, left + 1)
     return np.asarray(starts.searchsorted(np.arange(len(rows)), "right") - 1)
+
+
+def with_neighbours(values: Floats, reach: float) -> Floats:
+    """Add to `values[..., bin, class]` those of the other bins, which fade to 1/e over `reach`."""
+    bins = np.arange(values.shape[-2])
+    return np.asarray(np.exp(-np.abs(bins - bins[:, np.newaxis]) / reach) @ values)

@@ -36,7 +36,7 @@ class Batch:
 
     @property
     def weights(self) -> Floats:
-        return self.labels.weights if len(self.labels.weights) else np.ones(len(self))
+        return self.labels.row_weights
 
     def take(self, rows: Array | slice) -> "Batch":
         data = self.data.take(rows) if isinstance(self.data, Table) else self.data[rows]

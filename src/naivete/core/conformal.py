@@ -4,6 +4,7 @@ A set has the classes whose probability reaches a threshold, which held-out rows
 the smallest sets on average (the least ambiguous set-valued classifier).
 """
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Name
+from naivete.core.forms.log_odds import log_shares
 from naivete.errors import InputError
 from naivete.records import record, require_array
 
@@ -30,6 +32,10 @@ class Truths(NamedTuple):
     def of(cls, scores: Array, codes: Array, weights: Floats) -> "Truths":
         margins = scores.astype(np.float64) - scores[np.arange(len(codes)), codes, np.newaxis]
         return cls(codes, -np.logaddexp.reduce(margins, axis=1), weights)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Truths"]) -> "Truths":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 @record("held-out")
@@ -70,6 +76,13 @@ class HeldOut:
             classes, priors, shares, n_trained, rows, np.nextafter(logs, np.float32(-np.inf))
         )
 
+    def truths(self, classes: Array, factor: float) -> Truths:
+        """Return a row for each quantile, which weighs `factor` times the rows behind it."""
+        size = self.quantiles.shape[1]
+        weights = factor * np.outer(self.rows, np.diff(_edges(size)))
+        codes = classes.searchsorted(self.classes).repeat(size)
+        return Truths(codes, self.quantiles.ravel().astype(np.float64), weights.ravel())
+
     def fits(self, class_weights: Floats) -> bool:
         """Tell whether a model that may have learned more is still much the one that scored."""
         return bool(class_weights.sum() <= MAX_GROWTH * self.n_trained)
@@ -78,7 +91,7 @@ class HeldOut:
         """Return `[row, class]`, given the log-probabilities of a model with these priors."""
         places = classes.searchsorted(self.classes)
         shifts = np.zeros(len(classes))
-        shifts[places] = _log(priors[places]) - _log(self.priors)
+        shifts[places] = log_shares(priors)[places] - log_shares(self.priors)
         if np.abs(shifts).max() < 1e-9:
             threshold = self._threshold(self.shares, np.zeros(len(places)), coverage)
         else:
@@ -106,10 +119,6 @@ class HeldOut:
 def _edges(n_quantiles: int) -> Floats:
     """Each quantile stands for a stretch of ranks, which is narrow among the low scores."""
     return np.linspace(0, 1, n_quantiles + 1) ** 2
-
-
-def _log(shares: Floats) -> Floats:
-    return np.asarray(np.log(np.maximum(shares, 1e-300)))
 
 
 def likeliest(logs: Floats, coverage: float) -> Array:

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from naivete.arrays import Floats
-from naivete.core.palette import contrasts
+from naivete.core.bands import with_neighbours
+from naivete.core.forms.log_odds import contrasts
 from naivete.core.part import TermTable
 from naivete.errors import InputError
 
@@ -22,8 +23,8 @@ def margins(table: TermTable) -> Floats:
     assert table.counts is not None
     counts = table.counts.copy()
     if table.cuts is not None and table.reach > 0:
-        bins = np.arange(len(table.cuts) + 1)
-        counts[bins] = np.exp(-np.abs(bins - bins[:, np.newaxis]) / table.reach) @ counts[bins]
+        bins = slice(len(table.cuts) + 1)
+        counts[bins] = with_neighbours(counts[bins], table.reach)
     others = counts.sum(axis=1, keepdims=True) - counts
     return np.asarray(DEVIATIONS * np.sqrt(1 / (counts + HALF_A_ROW) + 1 / (others + HALF_A_ROW)))
 
@@ -40,10 +41,8 @@ def effect_frame(table: TermTable, class_weights: Floats, toward: int) -> Any:
     lows, highs = np.full((2, len(table.values)), np.nan)
     if table.cuts is not None:
         n_bins = len(table.cuts) + 1
-        lows[:n_bins], highs[:n_bins] = (
-            np.append(-np.inf, table.cuts),
-            np.append(table.cuts, np.inf),
-        )
+        lows[:n_bins] = np.append(-np.inf, table.cuts)
+        highs[:n_bins] = np.append(table.cuts, np.inf)
     evidence = contrasts(table.evidence, class_weights)[:, toward]
     margin = margins(table)[:, toward]
     columns = {"value": table.values, "low": lows, "high": highs, "rows": table.counts.sum(axis=1)}

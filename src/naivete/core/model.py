@@ -13,7 +13,7 @@ from naivete.core.batch import Batch
 from naivete.core.conformal import HeldOut, Truths, check_coverage, likeliest
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Block, Name
-from naivete.core.data.labels import unite_classes
+from naivete.core.data.labels import Labels, unite_classes
 from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.decision import Costs, Decision, Priors
 from naivete.core.explanation import Explanation, TermView, centre_on_median
@@ -148,9 +148,23 @@ class Model(ABC):
         classes, places, _ = unite_classes(self.classes, others)
         if len(classes) == len(self.classes):
             return self
-        weights = placed(self.class_weights, places, len(classes), axis=0)
-        state = tuple(terms.with_classes(places, len(classes)) for terms in self.state)
-        return replace(self, classes=classes, class_weights=weights, state=state)
+        size, weights = len(classes), self.class_weights
+        return replace(
+            self,
+            classes=classes,
+            class_weights=placed(weights, places, size, axis=0),
+            state=tuple(terms.with_classes(places, size) for terms in self.state),
+            tuned=tuple(p.with_classes(places, size, weights / weights.sum()) for p in self.tuned),
+            offsets=None if self.offsets is None else placed(self.offsets, places, size, axis=0),
+        )
+
+    def codes_of(self, labels: Labels) -> Array:
+        """Return the position in `classes` of the labels of rows on which to test the model."""
+        every, _, places = unite_classes(self.classes, labels.classes)
+        if len(every) > len(self.classes):
+            new = [label for label in every.tolist() if label not in self.labels]
+            raise InputError(f"The rows have labels that are new to the model: {listing(new)}.")
+        return np.asarray(places[labels.codes])
 
     def merge(self, other: Self) -> Self:
         """Return the model of the rows of both, with this one's settings, priors and costs."""
@@ -220,7 +234,8 @@ class Model(ABC):
                 "Sets of classes need held-out scores, and this model has none, or has learned "
                 "more since. Give it labelled rows that it has not learned: "
                 "`model.with_held_out(X, y)`, or `naivete predict --held-out FILE`. The default "
-                "model of tables and text gets its own whenever it is trained anew."
+                "model of tables and text gets its own from training, and from updates of 20 "
+                "rows or more."
             )
         return self.held_out
 
@@ -237,13 +252,9 @@ class Model(ABC):
         """Return the model whose sets come from its scores on these rows."""
         found = []
         for batch in batches:
-            every, _, places = unite_classes(self.classes, batch.labels.classes)
-            if len(every) > len(self.classes):
-                new = [label for label in every.tolist() if label not in self.labels]
-                raise InputError(f"The held-out rows have labels that are new: {listing(new)}.")
-            logs, codes = self.log_probabilities(batch.data), places[batch.labels.codes]
-            found.append((codes, logs[np.arange(len(codes)), codes], batch.weights))
-        truths = Truths(*map(np.concatenate, zip(*found, strict=True)))
+            codes, logs = self.codes_of(batch.labels), self.log_probabilities(batch.data)
+            found.append(Truths(codes, logs[np.arange(len(codes)), codes], batch.weights))
+        truths = Truths.joined(found)
         if not truths.weights.any():
             raise InputError("The held-out rows have no weight.")
         shares = np.bincount(truths.codes, truths.weights, len(self.classes)) / truths.weights.sum()

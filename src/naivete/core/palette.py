@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from naivete.arrays import Floats
-from naivete.core.forms.log_odds import log_odds
 from naivete.core.model import Model
 
 # Okabe and Ito's colours, which stay apart with every common kind of colour blindness.
@@ -41,17 +39,3 @@ class Palette:
 
     def colour_of(self, label: Any) -> str:
         return self.colour(self.labels.index(label)) if label in self.labels else GREY
-
-
-def contrasts(evidence: Floats, class_weights: Floats) -> Floats:
-    """Return `evidence[..., class]` for each class against the others, mixed by their shares."""
-    if len(class_weights) < 2:
-        return np.zeros_like(evidence)
-    shares = np.log(np.maximum(class_weights / class_weights.sum(), 1e-300))
-    return _against_rest(evidence + shares) - _against_rest(shares)
-
-
-def _against_rest(scores: Floats) -> Floats:
-    rows = scores.reshape(-1, scores.shape[-1])
-    logs = rows - np.logaddexp.reduce(rows, axis=1, keepdims=True)
-    return log_odds(logs).reshape(scores.shape)

@@ -13,6 +13,7 @@ from naivete.core.data.categories import Categories
 from naivete.core.forms.form import Form
 from naivete.core.forms.scorer import Scorer
 from naivete.core.forms.shares import Shares
+from naivete.errors import InputError
 from naivete.parallel import map_ranges, tiles
 from naivete.records import record
 
@@ -123,6 +124,17 @@ class Part(ABC):
     def without(self, names: Collection[Name]) -> "Part":
         """Return the part in which a missing cell of these columns gives no evidence."""
         return self
+
+    def lacks_cells(self, data: Any, unknown: Collection[Name]) -> Array | bool:
+        """Tell which rows lack a cell that tuning always had, outside the `unknown` columns."""
+        return False
+
+    def with_classes(self, places: Array, n_classes: int, priors: Floats) -> "Part":
+        """Return a tuned part with class i at `places[i]`, among new classes of no evidence."""
+        raise InputError(
+            f"The model cannot learn a new class, because of its term {self.terms[0]!r}. Fit it "
+            "again on all the rows, or use the plain model."
+        )
 
     def block(self, data: Any) -> Block:
         return self.encoder.block(data)

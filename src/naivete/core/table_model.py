@@ -14,17 +14,14 @@ from naivete.core.batch import Batch
 from naivete.core.conformal import HeldOut
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
-from naivete.core.data.categories import MANY_NEW, MISSING, UNSEEN, Categories, new_values_note
+from naivete.core.data.categories import MANY_NEW, UNSEEN, Categories, new_values_note
 from naivete.core.data.frames import as_table
 from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.data.table import Table
-from naivete.core.encoders.cells import CellEncoder
 from naivete.core.explanation import Explanation
-from naivete.core.forms.tables import Additive
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError, NewValuesWarning
-from naivete.parallel import tiles
 from naivete.records import require
 from naivete.wording import quote
 
@@ -132,17 +129,7 @@ class TableModel(Model):
         table = self.prepare(data)
         lacks = np.zeros(len(table), bool)
         for part in self.parts:
-            if isinstance(part.form, Additive):
-                grid, columns = part.form.main.grid, cast(CellEncoder, part.encoder).columns
-                always = [
-                    source
-                    for source, column in enumerate(columns)
-                    if grid.levels(grid.terms[source][0])[1] < 0 and column not in self.unknown
-                ]
-                block = part.block(table)
-                for start, stop in tiles(0, len(table), block.tile_rows):
-                    codes = block.tile(start, stop).dense().window()[always]
-                    lacks[start:stop] |= (codes == MISSING).any(axis=0)
+            lacks |= part.lacks_cells(table, self.unknown)
         return lacks
 
     def column_importances(self) -> Floats:

@@ -21,7 +21,8 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.labels import Labels
 from naivete.core.data.table import Table
 from naivete.training.config import Config
-from naivete.training.sample import EVERY_KEY, no_rows, row_keys
+from naivete.training.hashing import row_keys
+from naivete.training.sample import EVERY_KEY, no_rows
 
 # Workers draw more rows than are wanted, by this many standard deviations of their number.
 MARGIN = 6

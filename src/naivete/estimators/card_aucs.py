@@ -7,11 +7,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from naivete.core.batch import Batch
-from naivete.core.data.labels import unite_classes
 from naivete.core.forms.log_odds import log_odds
 from naivete.core.model import Model
 from naivete.errors import InputError
-from naivete.wording import listing
 
 if TYPE_CHECKING:
     from naivete.export.scorecard import Scorecard
@@ -20,12 +18,9 @@ if TYPE_CHECKING:
 def card_aucs(model: Model, card: "Scorecard", batches: Iterable[Batch]) -> dict[str, float]:
     place, found = model.labels.index(card.toward), []
     for batch in batches:
-        every, _, places = unite_classes(model.classes, batch.labels.classes)
-        if len(every) > len(model.classes):
-            raise InputError(f"The test rows' labels must be {listing(model.labels)}.")
         table = model.prepare(batch.data)
         odds = log_odds(model.log_probabilities(table))[:, place]
-        found.append((places[batch.labels.codes] == place, card.scores(table), odds))
+        found.append((model.codes_of(batch.labels) == place, card.scores(table), odds))
     truth, points, odds = map(np.concatenate, zip(*found, strict=True))
     if truth.all() or not truth.any():
         raise InputError("An AUC needs test rows of both classes.")

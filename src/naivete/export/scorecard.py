@@ -152,7 +152,7 @@ def _tuned_columns(
         if encoder.columns[source] in unknown:
             continue
         table = part.table(encoder.names[source], np.ones(2))
-        by_code = _by_code(table, grid.levels(grid.terms[source][0]))
+        by_code = _by_code(table, grid.own_levels(source))
         if isinstance(about, Measure):
             cycle = dict(enumerate(encoder.cycles, len(encoder.numbers))).get(source)
             read = partial(_read, encoder.columns[source], cycle)

@@ -9,8 +9,9 @@ from scipy import stats
 
 from naivete.arrays import Floats
 from naivete.core.effect import margins
+from naivete.core.forms.log_odds import contrasts
 from naivete.core.model import Model
-from naivete.core.palette import Palette, contrasts
+from naivete.core.palette import Palette
 from naivete.core.part import TermTable
 from naivete.core.statistics.moments import share
 from naivete.plot.style import (

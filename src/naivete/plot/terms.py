@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
+from naivete.core.forms.log_odds import contrasts
 from naivete.core.model import Model
-from naivete.core.palette import Palette, contrasts
+from naivete.core.palette import Palette
 from naivete.core.part import TermTable
 from naivete.core.statistics.moments import share
 from naivete.core.table_model import TableModel

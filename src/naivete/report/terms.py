@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from naivete.core.effect import margins
+from naivete.core.forms.log_odds import contrasts
 from naivete.core.model import Model
-from naivete.core.palette import contrasts
 from naivete.core.part import TermTable
 from naivete.report.outline import Outline, coarser
 

@@ -8,9 +8,10 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.bands import band_sums, even_bands
-from naivete.core.data.blocks import Name
+from naivete.core.data.blocks import Name, windows
 from naivete.core.data.categories import MISSING, UNSEEN
 from naivete.core.data.table import Table
+from naivete.core.forms.log_odds import log_shares
 from naivete.core.forms.scorer import Scorer
 from naivete.core.part import Part, TermTable
 from naivete.core.table_model import TableModel
@@ -125,7 +126,7 @@ def _watch(part: Part, model: TableModel) -> Watch:
             source: _Levels(
                 name,
                 part.counts[grid.span(source)].sum(axis=1),
-                grid.levels(grid.terms[source][0]),
+                grid.own_levels(source),
                 is_ordered=name not in part.encoder.categories,
             )
             for source, name in enumerate(part.encoder.names)
@@ -186,7 +187,7 @@ class _Counted:
         self.counts = {place: np.zeros(len(own.of_code)) for place, own in levels.items()}
 
     def add(self, table: Table) -> None:
-        for cells in _cells(self.part, table):
+        for _, cells in windows(self.part.block(table)):
             if isinstance(self.part, BernoulliPart):
                 cells = np.where(np.isnan(cells), np.nan, self._flags(cells))
             for place, counts in self.counts.items():
@@ -235,7 +236,7 @@ class _Moments:
         self.sums = np.zeros((5, len(tables)))
 
     def add(self, table: Table) -> None:
-        for cells in _cells(self.part, table):
+        for _, cells in windows(self.part.block(table)):
             scores = ((cells.T - self.mean) / self.scale).clip(-1e30, 1e30)
             powers, scores = 1.0 - np.isnan(scores), np.nan_to_num(scores)
             for sums in self.sums:
@@ -278,9 +279,8 @@ class _Bag:
 
     def __init__(self, part: Part, model: TableModel) -> None:
         self.part, self.trained = part, model.class_weights
-        shares = np.maximum(self.trained / self.trained.sum(), 1e-300)
-        self.scorer = Scorer(np.log(shares), [part.form.relative()])
-        self.new = np.zeros(len(shares))
+        self.scorer = Scorer(log_shares(self.trained), [part.form.relative()])
+        self.new = np.zeros(len(self.trained))
         self.n_words = self.n_unseen = self.n_missing = 0
 
     def add(self, table: Table) -> None:
@@ -300,12 +300,6 @@ class _Bag:
         yield ColumnDrift(
             self.part.terms[0], psi, unseen, missing, freedom, _noise(n_trained, n_rows)
         )
-
-
-def _cells(part: Part, table: Table) -> Iterator[Array]:
-    block = part.block(table)
-    for start, stop in tiles(0, block.n_rows, block.tile_rows):
-        yield block.tile(start, stop).dense().window()
 
 
 def _noise(n_trained: float, n_rows: float) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -103,9 +104,7 @@ class GaussianTerms(Terms):
     def _select(self, chosen: Array) -> tuple[Sequence[Name], Moments]:
         if chosen.all():
             return self.columns, self.moments
-        return tuple(self.columns[j] for j in np.flatnonzero(chosen).tolist()), self.moments.select(
-            chosen
-        )
+        return tuple(compress(self.columns, chosen)), self.moments.select(chosen)
 
     @property
     def epsilon(self) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.labels import Labels
-from naivete.training.sample import row_keys
+from naivete.training.hashing import fingerprints, row_keys
 from naivete.training.targets import Targets
 
 # Copies agree on the class, so all twins are natural if more than this share of them do not.
@@ -48,16 +48,6 @@ class Distinct:
         return len(self.rows)
 
 
-def fingerprints(columns: Sequence[Array], n_rows: int) -> Array:
-    """Return 64 bits for each row, which only equal rows share."""
-    keys = np.zeros(n_rows, np.uint64)
-    for factor, column in zip(row_keys(np.arange(len(columns))) | 1, columns, strict=True):
-        bits = column.view(np.uint64) if column.itemsize == 8 else column.astype(np.uint64)
-        # A round number's low bits are all 0.
-        keys += (bits ^ bits >> np.uint64(32) if column.dtype.kind == "f" else bits) * factor
-    return keys
-
-
 def find_distinct(columns: Sequence[Array], labels: Labels, *, is_varied: bool = False) -> Distinct:
     """Merge equal rows. If `is_varied`, a column holds far more than its few values suggest."""
     n_rows, n_classes = len(labels.codes), labels.n_classes
@@ -66,7 +56,7 @@ def find_distinct(columns: Sequence[Array], labels: Labels, *, is_varied: bool =
     rows = places = np.arange(n_rows)
     if _has_repeats(keys):
         _, rows, places = np.unique(keys, return_index=True, return_inverse=True)
-    first, given = labels.take(rows), labels.weights if len(labels.weights) else np.ones(n_rows)
+    first, given = labels.take(rows), labels.row_weights
     weights: Array = np.bincount(places, given)
     sizes = _twins(weights, np.bincount(places))
     if (sizes > 1).any():

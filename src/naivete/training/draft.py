@@ -45,7 +45,8 @@ class Draft:
         kept = [t for t in weighted if isinstance(t, Weighted) and counted.can("update")]
         alpha, class_weights = counted.method.smoothing, counted.class_weights
         parts = [p for t in weighted if t not in kept for p in t.parts(alpha, class_weights)]
-        parts += [text.with_classes(places, n_classes) for text in self.texts]
+        priors = class_weights[places] / class_weights[places].sum()
+        parts += [text.with_classes(places, n_classes, priors) for text in self.texts]
         offsets = placed(self.offsets, places, n_classes, axis=0)
         return replace(
             counted,

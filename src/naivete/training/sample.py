@@ -24,6 +24,7 @@ from naivete.core.statistics.levels import starts_of
 from naivete.errors import InputError
 from naivete.training.concatenation import concatenated
 from naivete.training.config import Config
+from naivete.training.hashing import row_keys
 
 # Cutting copies the sample, so it waits until it holds this many times the rows that it wants.
 SLACK = 1.5
@@ -180,16 +181,6 @@ def _cut(held: list[Batch], most: int, quota: int, threshold: int) -> tuple[list
     kept = [b if len(own) == len(b) else b.take(own - at) for b, at, own in shares if len(own)]
     data = concatenated([batch.data for batch in kept]) if kept else held[0].take(rows).data
     return [Batch(data, labels.take(rows), positions[rows])], threshold
-
-
-def row_keys(positions: Array) -> Array:
-    """Scramble positions as SplitMix64 does, so that no pattern in the rows survives."""
-    keys = (positions + 1).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in (30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB):
-        keys ^= keys >> np.uint64(shift)
-        keys *= np.uint64(factor)
-    keys >>= np.uint64(1)
-    return keys
 
 
 def _in_order(table: Table, schema: Schema) -> Table:

@@ -103,7 +103,3 @@ def some_rows(n_rows: int, most: int, random: np.random.Generator) -> Array:
     if n_rows <= most:
         return np.arange(n_rows)
     return np.sort(random.choice(n_rows, most, replace=False, shuffle=False))
-
-
-def log_shares(weights: Floats) -> Floats:
-    return np.asarray(np.log(np.maximum(weights / weights.sum(), 1e-300)))

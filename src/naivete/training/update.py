@@ -3,18 +3,19 @@
 from dataclasses import replace
 from typing import Any, cast
 
-from naivete.arrays import Array, Floats
+import numpy as np
+
+from naivete.arrays import Floats
 from naivete.core.batch import Batch
-from naivete.core.data.labels import unite_classes
+from naivete.core.conformal import HeldOut, Truths
+from naivete.core.forms.log_odds import log_shares
 from naivete.core.forms.scorer import Scorer
 from naivete.core.part import Part
-from naivete.core.statistics.fold import placed
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.terms.binned.part import BinnedPart
 from naivete.terms.text.terms import LearningPart, NgramPart
 from naivete.training.config import Config
-from naivete.training.targets import log_shares
 from naivete.training.text.online import learning, update_text
 from naivete.wording import listing
 
@@ -22,14 +23,29 @@ from naivete.wording import listing
 def update_tuned(model: TableModel, batch: Batch, config: Config) -> TableModel:
     """Return the model after one more batch, whose classes may be new."""
     _check_columns(model, batch, config)
-    model = with_classes(model, batch.labels.classes)
+    model = model.with_classes(batch.labels.classes)
     batch = Batch(model.prepare(batch.data), batch.labels.among(model.classes))
     class_weights = model.class_weights + batch.labels.class_weights
 
-    scores = _held_out(model, batch, class_weights)
+    scores = _scores(model, batch, class_weights)
     parts = [_updated(model, part, batch, scores, config) for part in model.tuned]
     state = tuple(terms.merge(terms.summarize(batch)) for terms in model.state)
-    return replace(model, class_weights=class_weights, state=state, tuned=tuple(parts))
+    model = replace(model, class_weights=class_weights, state=state, tuned=tuple(parts))
+    # A few rows are too often corrections, and no fair draw.
+    if np.count_nonzero(batch.weights) < config.min_stacked_rows:
+        return model
+    return replace(model, held_out=_held_out(model, batch, scores))
+
+
+def _held_out(model: TableModel, batch: Batch, scores: Floats) -> HeldOut:
+    """Add the batch's scores to those behind the sets. Older ones fade as the model grows."""
+    weights, total = batch.weights, float(model.class_weights.sum())
+    truths = Truths.of(scores, batch.labels.codes, weights / weights[weights > 0].mean())
+    if (earlier := model.held_out) is not None:
+        kept = earlier.truths(model.classes, min(1.0, earlier.n_trained / total))
+        truths = Truths.joined([kept, truths])
+    priors = model.class_weights / total
+    return HeldOut.of(model.classes, priors, priors, total, truths)
 
 
 def _check_columns(model: TableModel, batch: Batch, config: Config) -> None:
@@ -46,28 +62,10 @@ def _check_columns(model: TableModel, batch: Batch, config: Config) -> None:
         )
 
 
-def _held_out(model: TableModel, batch: Batch, class_weights: Floats) -> Floats:
+def _scores(model: TableModel, batch: Batch, class_weights: Floats) -> Floats:
     """Return the scores (rows, k) of the parts as they were. The priors include the new rows."""
-    base = log_shares(class_weights)
-    base += 0.0 if model.offsets is None else model.offsets
+    base = log_shares(class_weights) + (0.0 if model.offsets is None else model.offsets)
     return Scorer(base, [part.form for part in model.parts]).scores(*model.blocks(batch.data))
-
-
-def with_classes(model: TableModel, others: Array) -> TableModel:
-    """Return the model with these classes too, each with no rows if it is new."""
-    classes, places, _ = unite_classes(model.classes, others)
-    n_classes = len(classes)
-    if n_classes == len(model.classes):
-        return model
-    priors = model.class_weights / model.class_weights.sum()
-    return replace(
-        model,
-        classes=classes,
-        state=tuple(terms.with_classes(places, n_classes) for terms in model.state),
-        class_weights=placed(model.class_weights, places, n_classes, axis=0),
-        offsets=None if model.offsets is None else placed(model.offsets, places, n_classes, axis=0),
-        tuned=tuple(_widened(part, places, n_classes, priors) for part in model.tuned),
-    )
 
 
 def _updated(model: TableModel, part: Part, batch: Batch, scores: Floats, config: Config) -> Part:
@@ -78,23 +76,12 @@ def _updated(model: TableModel, part: Part, batch: Batch, scores: Floats, config
         return update_text(learning(part), texts, labels, class_weights, were_wrong, config)
     if isinstance(part, BinnedPart):
         # Only tables pay for these imports.
+        from naivete.training.tables.constraints import ColumnConstraints
         from naivete.training.tables.update import update_tables
-        from naivete.training.tables.wishes import Wishes
 
         own = Scorer(log_shares(class_weights), [part.form])
         others = scores - own.scores([part.block(batch.data)], len(batch))
-        wishes = Wishes(cast(Any, model.method), model.schema, len(class_weights))
-        shape = wishes.shape(part.encoder)
-        return update_tables(part, batch, others, model.class_weights, shape, config)
+        constraints = ColumnConstraints(cast(Any, model.method), model.schema, len(class_weights))
+        allowed = constraints.by_source(part.encoder)
+        return update_tables(part, batch, others, model.class_weights, allowed, config)
     return part
-
-
-def _widened(part: Part, places: Array, n_classes: int, priors: Floats) -> Part:
-    if isinstance(part, NgramPart | LearningPart):
-        return learning(part).settled().with_classes(places, n_classes)
-    if isinstance(part, BinnedPart):
-        return part.with_classes(places, n_classes, priors)
-    raise InputError(
-        f"The model cannot learn a new class, because of its term {part.terms[0]!r}. Fit it again "
-        "on all the rows, or use the plain model."
-    )

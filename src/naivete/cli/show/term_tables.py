@@ -8,8 +8,8 @@ from naivete.arrays import Array, Floats
 from naivete.cli.terminal import heading, print_table, say
 from naivete.core.data.arrow import as_text
 from naivete.core.effect import margins
+from naivete.core.forms.log_odds import contrasts
 from naivete.core.model import Model
-from naivete.core.palette import contrasts
 from naivete.core.part import TermTable
 from naivete.core.table_model import TableModel
 from naivete.report.outline import coarser

@@ -269,3 +269,15 @@ def bad_code(tile: Dense) -> InputError:
     faults = cells < 0 if (cells < 0).any() else np.isinf(cells) | (cells > np.floor(cells))
     column, row = np.argwhere(faults)[0]
     return bad_cell(tile, int(column), cells[column, row], "category codes: whole numbers from 0")
+
+
+def windows(block: Block) -> Iterator[tuple[slice, Array]]:
+    """Yield the rows of each tile, and its cells, indexed [column, row]."""
+    for start in range(0, block.n_rows, block.tile_rows):
+        stop = min(start + block.tile_rows, block.n_rows)
+        yield slice(start, stop), block.tile(start, stop).dense().window()
+
+
+def all_cells(block: Block) -> Array:
+    """Return the cells of a block that fits in memory, indexed [column, row]."""
+    return block.tile(0, block.n_rows).dense().window()

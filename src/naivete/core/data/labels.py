@@ -37,6 +37,10 @@ class Labels:
     def n_classes(self) -> int:
         return len(self.classes)
 
+    @property
+    def row_weights(self) -> Floats:
+        return self.weights if len(self.weights) else np.ones(len(self.codes))
+
     @cached_property
     def class_weights(self) -> Floats:
         return _class_totals(self.codes, self.weights, self.n_classes)

@@ -215,6 +215,10 @@ class Grid:
             return levels
         return np.where(levels < 0, -1, np.searchsorted(side[1:], levels)).astype(np.int32)
 
+    def own_levels(self, source: int) -> Codes:
+        """Return the same for a source's own term."""
+        return self.levels(self.terms[source][0])
+
     @cached_property
     def shapes(self) -> list[tuple[int, ...]]:
         return [tuple(map(self.size, term)) for term in self.terms]

@@ -1,5 +1,6 @@
 """The default model's form: tables over the codes of one or more columns."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -19,6 +20,10 @@ TILE_CELLS = 1 << 17
 MIN_TILE_ROWS = 256
 # Training rounds tables to multiples of this. Sums are then exact, and files small.
 STEP = 2.0**-9
+
+
+def rounded(table: Floats) -> Floats:
+    return np.asarray(np.rint(table / STEP) * STEP)
 
 
 @record("tables")
@@ -51,6 +56,14 @@ class Tables:
 
     def scaled(self, factor: float) -> "Tables":
         return Tables(self.grid, self.table * factor)
+
+    def with_classes(self, places: Array, n_classes: int, priors: Floats) -> "Tables":
+        """Return the tables with class i at `places[i]`. Any other class gets the mean evidence."""
+        if n_classes == len(places):
+            return self
+        table = rounded(self.table @ priors)[:, np.newaxis].repeat(n_classes, axis=1)
+        table[:, places] = self.table
+        return Tables(self.grid, table)
 
     def relative(self) -> "Tables":
         return Tables(self.grid, self.table[:, 1:] - self.table[:, :1])
@@ -113,18 +126,17 @@ class Additive(Form):
     def tile_rows(self) -> int:
         return max(MIN_TILE_ROWS, TILE_CELLS // len(self.main.grid.terms))
 
+    def mapped(self, change: Callable[[Tables], Tables]) -> "Additive":
+        """Return the form with one change made to the main tables and to each fallback's."""
+        fallbacks = tuple(replace(own, tables=change(own.tables)) for own in self.fallbacks)
+        return Additive(change(self.main), self.doubts, fallbacks)
+
     def relative(self) -> "Additive":
-        fallbacks = tuple(replace(own, tables=own.tables.relative()) for own in self.fallbacks)
-        return replace(self, main=self.main.relative(), fallbacks=fallbacks)
+        return self.mapped(Tables.relative)
 
     def without(self, sources: list[int]) -> "Additive":
         """Return the form in which a missing cell of these sources is unknown."""
-
-        def strict(tables: Tables) -> Tables:
-            return Tables(tables.grid.without(sources), tables.table)
-
-        fallbacks = tuple(replace(own, tables=strict(own.tables)) for own in self.fallbacks)
-        return Additive(strict(self.main), self.doubts, fallbacks)
+        return self.mapped(lambda tables: Tables(tables.grid.without(sources), tables.table))
 
     def add(self, tile: Tile, scores: Floats) -> None:
         codes = tile.dense()

@@ -8,9 +8,8 @@ from naivete.core.data.arrow import as_text
 from naivete.core.data.categories import UNSEEN, Categories, distinct_values
 from naivete.core.data.table import Table
 from naivete.core.encoders.grid import Axis, Grid
-from naivete.core.forms.tables import Tables
+from naivete.core.forms.tables import Tables, rounded
 from naivete.terms.binned.part import BinnedPart
-from naivete.terms.binned.purify import rounded
 
 # Categories times classes. A column that has this many takes no more.
 MAX_COUNTS = 1_000_000
@@ -37,37 +36,31 @@ def _grown(part: BinnedPart, source: int, known: Categories) -> BinnedPart:
     name, place = encoder.names[source], grid.terms[source][0][0]
     n_new, own = len(known) - len(encoder.categories[name]), grid.axes[place]
 
-    def extended(tables: Tables) -> tuple[Axis, ...]:
-        return tuple(
+    def extended(tables: Tables) -> Tables:
+        axes = tuple(
             replace(axis, levels=np.insert(axis.levels, -1, [axis.unseen] * n_new))
             if axis.source == source
             else axis
             for axis in tables.grid.axes
         )
+        return Tables(Grid(axes, tables.grid.terms), tables.table)
 
+    form = form.mapped(extended)
     # Joint tables may share the column's own axis, so that is added as another.
     levels = np.insert(own.levels, -1, own.size + np.arange(n_new))
-    axes = (*extended(form.main), Axis(source, own.size + n_new, levels, own.unseen))
+    axes = (*form.main.grid.axes, Axis(source, own.size + n_new, levels, own.unseen))
     terms = (*grid.terms[:source], ((len(axes) - 1,),), *grid.terms[source + 1 :])
     table, ends = form.main.table, [grid.starts[source + 1]] * n_new
     cells = form.main.of_term(source)
     rows = part.counts[grid.span(source)].sum(axis=1) + 1e-9
     first = cells[own.unseen] if own.unseen >= 0 else rounded(rows @ cells / rows.sum())
     main = Tables(Grid(axes, terms).joined(Grid((), ())), np.insert(table, ends, first, axis=0))
-    fallbacks = tuple(
-        replace(
-            each,
-            tables=Tables(Grid(extended(each.tables), each.tables.grid.terms), each.tables.table),
-        )
-        for each in form.fallbacks
-    )
     categories = encoder.categories | {name: known}
     sizes = np.array(list(map(len, categories.values())), np.int64)
+    sources = replace(encoder.sources, category_counts=sizes)
     return replace(
         part,
-        encoder=replace(
-            encoder, categories=categories, sources=replace(encoder.sources, category_counts=sizes)
-        ),
-        form=replace(form, main=main, fallbacks=fallbacks),
+        encoder=replace(encoder, categories=categories, sources=sources),
+        form=replace(form, main=main),
         counts=np.insert(part.counts, ends, 0, axis=0),
     )

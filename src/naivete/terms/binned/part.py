@@ -8,8 +8,8 @@ from functools import cache, cached_property
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.core.data.blocks import Name
-from naivete.core.data.categories import Categories
+from naivete.core.data.blocks import Name, windows
+from naivete.core.data.categories import MISSING, Categories
 from naivete.core.data.table import Table
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.forms.shares import Shares
@@ -19,7 +19,6 @@ from naivete.core.statistics.fold import placed
 from naivete.parallel import map_ranges, shared_property, tiles
 from naivete.records import record, require_array
 from naivete.terms.binned.naming import JOINER, Naming
-from naivete.terms.binned.purify import rounded
 
 
 @record("binned")
@@ -66,12 +65,19 @@ class BinnedPart(Part):
         return replace(self, form=self.form.without(sources))
 
     def with_classes(self, places: Array, n_classes: int, priors: Floats) -> "BinnedPart":
-        def widened(tables: Tables) -> Tables:
-            return with_classes(tables, places, n_classes, priors)
-
-        fallbacks = tuple(replace(own, tables=widened(own.tables)) for own in self.form.fallbacks)
-        form = replace(self.form, main=widened(self.form.main), fallbacks=fallbacks)
+        form = self.form.mapped(lambda tables: tables.with_classes(places, n_classes, priors))
         return replace(self, form=form, counts=placed(self.counts, places, n_classes, axis=1))
+
+    def lacks_cells(self, data: Table, unknown: Collection[Name]) -> Array:
+        grid, lacks = self.form.main.grid, np.zeros(len(data), bool)
+        always = [
+            source
+            for source, column in enumerate(self.encoder.columns)
+            if grid.own_levels(source)[1] < 0 and column not in unknown
+        ]
+        for rows, codes in windows(self.block(data)):
+            lacks[rows] = (codes[always] == MISSING).any(axis=0)
+        return lacks
 
     def values(self, data: Table, term: int, rows: Array) -> Sequence[str]:
         return self.naming.cells(data, term, rows)
@@ -97,7 +103,7 @@ class BinnedPart(Part):
         """Each source's rows with each code from -2 up. Codes of one level share its rows."""
         grid, found = self.form.main.grid, []
         for source in range(grid.n_singles):
-            places = grid.levels(grid.terms[source][0]) + 1
+            places = grid.own_levels(source) + 1
             rows = np.append(0, self.counts[grid.span(source)].sum(axis=1))
             found.append(rows[places] / np.bincount(places)[places])
         return found
@@ -189,12 +195,3 @@ class _Columns(Part):
         for name, own in zip(self.encoder.columns, self.part.importances.tolist(), strict=False):
             found[name] += own
         return {name: found[name] for name in (*self.encoder.numbers, *self.encoder.categories)}
-
-
-def with_classes(tables: Tables, places: Array, n_classes: int, priors: Floats) -> Tables:
-    """Return the tables with class i at `places[i]`. Any other class gets the mean evidence."""
-    if n_classes == len(places):
-        return tables
-    table = rounded(tables.table @ priors)[:, np.newaxis].repeat(n_classes, axis=1)
-    table[:, places] = tables.table
-    return Tables(tables.grid, table)

@@ -6,12 +6,8 @@ import numpy as np
 
 from naivete.arrays import Floats
 from naivete.core.encoders.grid import Grid, Side
-from naivete.core.forms.tables import STEP, Tables
+from naivete.core.forms.tables import Tables, rounded
 from naivete.kernels.effects import partial_dependence
-
-
-def rounded(table: Floats) -> Floats:
-    return np.asarray(np.rint(table / STEP) * STEP)
 
 
 def purified(tables: Tables, rows: Floats) -> tuple[Tables, Floats]:
@@ -27,22 +23,16 @@ def purified(tables: Tables, rows: Floats) -> tuple[Tables, Floats]:
     for term in range(n_singles, len(grid.terms)):
         cells, shape = grid.span(term), grid.shapes[term]
         own, weights, effects = table[cells], rows[cells], []
-        for place, size in enumerate(shape):
-            lines = math.prod(shape[:place]), size, -1
-            effects.append(np.zeros((size, width)))
-            partial_dependence(
-                own.reshape(lines[0], size, -1, width), weights.reshape(lines), effects[-1]
-            )
-        for place, (side, effect) in enumerate(
-            zip(grid.terms[term], map(rounded, effects), strict=True)
-        ):
-            own.reshape(math.prod(shape[:place]), len(effect), -1, width)[:] -= effect[
-                :, np.newaxis
-            ]
+        lines = [(math.prod(shape[:place]), size, -1) for place, size in enumerate(shape)]
+        for line in lines:
+            effects.append(np.zeros((line[1], width)))
+            partial_dependence(own.reshape(*line, width), weights.reshape(line), effects[-1])
+        for line, side, effect in zip(lines, grid.terms[term], map(rounded, effects), strict=True):
+            own.reshape(*line, width)[:] -= effect[:, np.newaxis]
             moved[side] = moved.get(side, 0) + effect
     for side, effect in moved.items():
         source = grid.axes[side[0]].source
-        fine, coarse = grid.levels(grid.terms[source][0]), grid.levels(side)
+        fine, coarse = grid.own_levels(source), grid.levels(side)
         change = np.zeros((grid.shapes[source][0], width))
         change[fine[fine >= 0]] = effect[coarse[fine >= 0]]
         table[grid.span(source)] += change

@@ -63,10 +63,8 @@ class CellSums(Terms):
             for first, last in tiles(start, stop, block.tile_rows):
                 codes = block.tile(first, last).dense()
                 for top, bottom in tiles(0, codes.n_rows, size):
-                    cells, rows = (
-                        grid.find(codes.tile(top, bottom))[0],
-                        slice(first + top, first + bottom),
-                    )
+                    cells, _ = grid.find(codes.tile(top, bottom))
+                    rows = slice(first + top, first + bottom)
                     count_cells(
                         cells[:n_singles], grid.starts, labels.codes[rows], given[rows], counts
                     )

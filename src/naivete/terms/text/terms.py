@@ -151,8 +151,7 @@ class NgramPart(TunedText):
         form = self.form.scaled(weight)
         return replace(self, form=form, importance=self.importance * weight, memory=memory)
 
-    def with_classes(self, places: Array, n_classes: int) -> "NgramPart":
-        """Return the term with class i at `places[i]`, and no evidence for the other classes."""
+    def with_classes(self, places: Array, n_classes: int, priors: Floats) -> "NgramPart":
         if n_classes == len(places):
             return self
         weights = placed(self.form.weights, places, n_classes, axis=1)
@@ -195,11 +194,12 @@ class LearningPart(TunedText):
 
     def settled(self) -> NgramPart:
         words, (weights, counts, marks) = self.form.table.whole
-        form, memory = (
-            NgramWeights(words, weights, self.form.offset),
-            Memory(counts, marks, self.progress),
-        )
+        form = NgramWeights(words, weights, self.form.offset)
+        memory = Memory(counts, marks, self.progress)
         return NgramPart(self.encoder, form, self.importance, self.typical_n, memory)
+
+    def with_classes(self, places: Array, n_classes: int, priors: Floats) -> NgramPart:
+        return self.settled().with_classes(places, n_classes, priors)
 
     def described(self) -> Any:
         return self.settled()

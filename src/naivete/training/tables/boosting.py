@@ -45,6 +45,27 @@ def padded_chances(scores: Array) -> Floats:
     return chances
 
 
+def leaf_sums(leaves: Array, n_leaves: int, chances: Floats, rows: Targets) -> Floats:
+    """Return the weighted sums of the chances, their squares and the labels: [3, leaf, class]."""
+    sums = np.zeros((3, n_leaves, chances.shape[1]))
+    sum_leaves(leaves, chances, rows.labels, rows.weights, sums)
+    return sums
+
+
+class Leaves:
+    """The rows' `cells` in a table of this `size`, of which some may be unknown."""
+
+    def __init__(self, cells: Codes, size: int) -> None:
+        self.leaves, self.size = np.where(cells < 0, np.int32(size), cells), size
+
+    def sums(self, chances: Floats, rows: Targets) -> Floats:
+        return leaf_sums(self.leaves, self.size + 1, chances, rows)[:, :-1]
+
+    def step(self, steps: Floats, chances: Floats) -> None:
+        """Move the `chances` as if `steps[cell, padded class]` were added to the table."""
+        apply_factors(self.leaves, np.exp(np.vstack([steps, np.zeros(steps.shape[1])])), chances)
+
+
 class Fit:
     """The probabilities of some rows, as trees are added. `levels[axis, row]` are their levels."""
 
@@ -65,9 +86,7 @@ class Fit:
         """Add a damped Newton step in each cell of a tree, and return those steps."""
         rows = self.rows
         find_leaves(self.levels, cuts, self._leaves)
-        sums = np.zeros((3, 1 << len(cuts), self.chances.shape[1]))
-        sum_leaves(self._leaves, self.chances, rows.labels, rows.weights, sums)
-        expected, squares, found = sums
+        expected, squares, found = leaf_sums(self._leaves, 1 << len(cuts), self.chances, rows)
         curvatures = expected - squares + ridge
         # Each class steps as if alone, and two of them pull the same odds.
         steps = ((found - expected) / curvatures).clip(-MAX_STEP, MAX_STEP)
@@ -78,7 +97,7 @@ class Fit:
             make_monotone(odds.reshape(shape), weights, own.tolist(), shape)
             steps[:, 0], steps[:, 1] = 0, odds
         apply_factors(self._leaves, np.exp(steps), self.chances)
-        return steps
+        return np.asarray(steps)
 
     def follow(self, cuts: Array, steps: Floats) -> None:
         """Add a tree that other rows have learned."""

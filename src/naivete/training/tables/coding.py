@@ -10,8 +10,8 @@ from naivete.core.data.blocks import Name
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.encoders.grid import NO_PROJECTIONS, Bins, Sources
 from naivete.training.config import Config
-from naivete.training.distinct import deal, fingerprints
-from naivete.training.sample import row_keys
+from naivete.training.distinct import deal
+from naivete.training.hashing import fingerprints, row_keys
 from naivete.training.tables.relatives import find_groups
 from naivete.training.tables.scales import Binned, NumberScale, Scale, category_scale, cut_numbers
 from naivete.training.tables.survey import Survey

@@ -12,14 +12,13 @@ from itertools import combinations
 import numpy as np
 
 from naivete.arrays import Array, Floats
-from naivete.core.forms.tables import Fallback, Tables
-from naivete.terms.binned.purify import rounded
+from naivete.core.forms.tables import Fallback, Tables, rounded
 from naivete.training.sampled_softmax import every_class
 from naivete.training.stacker import FIXED, Penalty, Stacker, Weights, leads_of
 from naivete.training.tables.coding import Coded
+from naivete.training.tables.constraints import Constraints
 from naivete.training.tables.counts import Counts, HeldOutTables
 from naivete.training.tables.smoothing import MIN_ALPHA
-from naivete.training.tables.wishes import Shape
 
 # By the number of columns in a table: the most columns drawn on, and the most levels of each.
 MAX_SOURCES = {1: 1 << 30, 2: 16, 3: 6}
@@ -36,16 +35,16 @@ RIDGE, ROUNDS = 1.0, 15
 def fit_fallbacks(
     coded: Coded,
     ranking: Array,
-    shape: Shape,
+    allowed: Constraints,
     others: Floats,
     alpha: float,
     random: np.random.Generator,
 ) -> tuple[Fallback, ...]:
     """`others` has the tested rows' held-out evidence from the terms outside the tables."""
-    most = 1 if shape.named is not None else min(shape.max_order, len(ranking) - 1, 3)
+    most = 1 if allowed.named is not None else min(allowed.max_order, len(ranking) - 1, 3)
     n_classes = coded.rows.n_classes
     orders = [order for order in range(1, most + 1) if order < 3 or len(ranking) <= MAX_SOURCES[3]]
-    counted = (_count(coded, ranking, order, shape, alpha) for order in orders)
+    counted = (_count(coded, ranking, order, allowed, alpha) for order in orders)
     groups = [group for group in counted if group is not None]
 
     tested = coded.tested.take(slice(COUNTED_ROWS))
@@ -57,10 +56,8 @@ def fit_fallbacks(
     codes = np.where(is_known, coded.codes[:, places], np.int32(-1))
     evidence, bases = [], []
     for group in groups:
-        grid, scores = (
-            group.grid.without(range(len(ranking))),
-            np.zeros((len(rows), n_classes), np.float32),
-        )
+        grid = group.grid.without(range(len(ranking)))
+        scores = np.zeros((len(rows), n_classes), np.float32)
         masked = replace(group, cells=grid.cells(codes), folds=rows.folds)
         masked.add_scores(np.ones(len(group)), scores)
         sources = sorted({axis.source for axis in grid.axes})
@@ -74,18 +71,17 @@ def fit_fallbacks(
     stacker = Stacker(leads_of(sample, evidence), sample, coded.tested.priors)
     found = stacker.fit(start, {"gains": Penalty(RIDGE, centre)}, FIXED, ROUNDS)
     fallbacks = []
-    for group, basis, weights in zip(
-        groups, bases, found["gains"].reshape(len(groups), -1), strict=True
+    for group, basis, gains in zip(
+        groups, bases, found["gains"].reshape(-1, len(KNOTS)), strict=True
     ):
         table = group.tables[:, -1].astype(np.float64)
-        fallbacks.append(
-            Fallback(Tables(group.grid, rounded(table - table[:, :1])), weights @ basis)
-        )
+        tables = Tables(group.grid, rounded(table - table[:, :1]))
+        fallbacks.append(Fallback(tables, gains @ basis))
     return tuple(fallbacks)
 
 
 def _count(
-    coded: Coded, ranking: Array, order: int, shape: Shape, alpha: float
+    coded: Coded, ranking: Array, order: int, allowed: Constraints, alpha: float
 ) -> HeldOutTables | None:
     """Return the tables of all combinations of the best sources, unless they are too large."""
     sources = sorted(ranking[: MAX_SOURCES[order]].tolist())
@@ -100,7 +96,7 @@ def _count(
     counts = Counts(terms, coded.codes[:, :n_rows], rows)
     smoothing = WIDTH, SHARE * (order - 1), max(alpha, MIN_ALPHA)
     return counts.constrained(
-        counts.evidence(np.tile(smoothing, (len(terms), 1))), shape.directions
+        counts.evidence(np.tile(smoothing, (len(terms), 1))), allowed.directions
     )
 
 

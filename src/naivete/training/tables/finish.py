@@ -7,17 +7,18 @@ import numpy as np
 
 from naivete.arrays import Array, Codes, Floats
 from naivete.core.encoders.grid import Grid
-from naivete.core.forms.tables import Additive, Fallback, Tables
+from naivete.core.forms.log_odds import log_shares
+from naivete.core.forms.tables import Additive, Fallback, Tables, rounded
 from naivete.core.model import Model
 from naivete.core.part import Layer, spreads
-from naivete.terms.binned.part import BinnedPart, with_classes
-from naivete.terms.binned.purify import purified, rounded, term_means
+from naivete.terms.binned.part import BinnedPart
+from naivete.terms.binned.purify import purified, term_means
 from naivete.terms.binned.terms import CellSums
 from naivete.training.config import Config
 from naivete.training.draft import Draft
 from naivete.training.tables.monotone import constrain
 from naivete.training.tables.refine import refined
-from naivete.training.targets import Targets, log_shares
+from naivete.training.targets import Targets
 
 # The rows over which joint tables are averaged.
 AVERAGED_ROWS = 5000
@@ -69,13 +70,10 @@ class TableDraft(Draft):
         tables, rows = tables.keeping(is_kept), rows[is_kept.repeat(np.diff(grid.starts))]
         importances = term_importances(tables, rows, self.rows.priors)
         spread_constant(tables, constant + taken, importances)
-
-        def widened(own: Tables) -> Tables:
-            return with_classes(own, sums.places, len(counted.classes), self.rows.priors)
-
-        fallbacks = tuple(replace(own, tables=widened(own.tables)) for own in self.fallbacks)
-        doubts = source_doubts(tables.grid, importances, fallbacks, self.config)
-        form = Additive(widened(tables), doubts, fallbacks)
+        doubts = source_doubts(tables.grid, importances, self.fallbacks, self.config)
+        form = Additive(tables, doubts, self.fallbacks).mapped(
+            lambda own: own.with_classes(sums.places, len(counted.classes), self.rows.priors)
+        )
         part = BinnedPart(sums.encoder, form, sums.counts, importances, self.reaches, self.layers)
         model = super().finish(counted)
         return replace(model, tuned=(part, *model.tuned), offsets=None)

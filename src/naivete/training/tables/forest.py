@@ -12,7 +12,7 @@ from naivete.core.forms.tables import Tables
 from naivete.training.config import Config
 from naivete.training.tables.boosting import Booster, Pace
 from naivete.training.tables.coding import Coded
-from naivete.training.tables.wishes import Shape
+from naivete.training.tables.constraints import Constraints
 from naivete.training.targets import Targets
 
 CHECK_EVERY = 5
@@ -28,7 +28,7 @@ class Forest:
         self,
         coded: Coded,
         pool: Array,
-        shape: Shape,
+        allowed: Constraints,
         parity: Sequence[tuple[int, Array]],
         config: Config,
         random: np.random.Generator,
@@ -36,11 +36,11 @@ class Forest:
         self.coded, self.pool, self.config, self.random = coded, pool.tolist(), config, random
         self.rows = rows = coded.tested
         self.parity = dict(parity)
-        self.directions = shape.directions
+        self.directions = allowed.directions
         # More rows bear bolder steps, and need them to finish in time.
         rate = config.tree_rate * (rows.totals.sum() / 10_000) ** config.tree_rate_power
         drawn = min(config.tree_rows, config.tree_share * len(rows))
-        depth = min(config.tree_depth, shape.max_order)
+        depth = min(config.tree_depth, allowed.max_order)
         self.pace = Pace(depth, float(np.clip(rate, 0.05, 0.6)), drawn)
         self.boosters: list[Booster] = []
 

@@ -16,6 +16,7 @@ from naivete.training.config import Config
 from naivete.training.sampled_softmax import SoftmaxSample
 from naivete.training.stacker import Weights
 from naivete.training.tables.coding import Coded
+from naivete.training.tables.constraints import Constraints
 from naivete.training.tables.counts import Counts
 from naivete.training.tables.forest import Forest
 from naivete.training.tables.judge import Judge
@@ -24,7 +25,6 @@ from naivete.training.tables.parity import find_parity
 from naivete.training.tables.singles import SINGLES, Singles
 from naivete.training.tables.smoothing import smooth_joint
 from naivete.training.tables.stack import Stack
-from naivete.training.tables.wishes import Shape
 from naivete.training.targets import Targets
 
 PAIRS, LARGER = "pairs", "larger tables"
@@ -73,15 +73,15 @@ class Layers:
         self,
         coded: Coded,
         outside: Mapping[str, Floats],
-        shape: Shape,
+        allowed: Constraints,
         alpha: float,
         config: Config,
         random: np.random.Generator,
         unlabeled: Codes | None = None,
     ) -> None:
-        self.coded, self.shape, self.alpha, self.config = coded, shape, alpha, config
+        self.coded, self.allowed, self.alpha, self.config = coded, allowed, alpha, config
         self.random, self.rows = random, coded.tested
-        self.singles = Singles(coded, shape.directions, alpha, config)
+        self.singles = Singles(coded, allowed.directions, alpha, config)
         if unlabeled is not None:
             self.singles.add_unlabeled(unlabeled)
         wholes = {name: own[: len(self.rows)].astype(np.float32) for name, own in outside.items()}
@@ -90,25 +90,27 @@ class Layers:
         self._smoothing: Floats | None = None
         # After `fit`: the model's evidence for rows that were held out, and those rows.
         self.tested: tuple[Array, Targets] | None = None
-        self.stack = Stack(self.rows, wholes, frozenset(outside), groups, shape.directions, config)
+        self.stack = Stack(
+            self.rows, wholes, frozenset(outside), groups, allowed.directions, config
+        )
 
     def fit(self) -> Tuned:
-        config, shape, n_rows = self.config, self.shape, self.rows.totals.sum()
+        config, allowed, n_rows = self.config, self.allowed, self.rows.totals.sum()
         hidden = self._hidden_folds()
         can_fit = config.stacking and self.rows.n_classes > 1 and n_rows >= config.min_stacked_rows
         if not (hidden and can_fit):
-            stack = self._with_terms(self.stack, shape.named, []) if shape.named else self.stack
-            joint = np.zeros(len(shape.named or ()))
+            stack = self._with_terms(self.stack, allowed.named, []) if allowed.named else self.stack
+            joint = np.zeros(len(allowed.named or ()))
             self._keep_tested(np.arange(len(self.rows)), np.zeros(1), 1.0)
             return self._tuned(stack, self.stack.untuned().extended(PAIRS, joint), None, ())
         judge = Judge(self.rows, list(map(self.rows.are_in, hidden)), config)
         # One member has seen nearly all rows, and can be the model. Several only judge.
         members = self._fit_singles(hidden if len(hidden) == 1 else [*hidden, []])
         judge.consider(SINGLES, len(self.singles.tables), _held_out(members), is_forced=True)
-        if shape.max_order > 1 and len(self.coded.scales) > 1:
+        if allowed.max_order > 1 and len(self.coded.scales) > 1:
             members = self._add_pairs(members, judge)
         stack, weights, trees = members[-1].stack, members[-1].weights, None
-        if shape.max_order > 2 and shape.named is None and len(self.coded.scales) > 1:
+        if allowed.max_order > 2 and allowed.named is None and len(self.coded.scales) > 1:
             factor, trees = self._add_trees(members, judge)
             weights = weights.scaled(factor)
         # Weights fitted to a few dozen rows are largely luck.
@@ -158,11 +160,11 @@ class Layers:
         if self._smoothing is None:
             self._smoothing = smooth_joint(counts, self.alpha, self.config)
         evidence = counts.evidence(self._smoothing, hidden)
-        return stack.with_group(PAIRS, counts.constrained(evidence, self.shape.directions))
+        return stack.with_group(PAIRS, counts.constrained(evidence, self.allowed.directions))
 
     def _add_pairs(self, members: list[Member], judge: Judge) -> list[Member]:
-        coded, named, last = self.coded, self.shape.named, members[-1]
-        count, n_classes = min(self.config.pairs, self.shape.max_joint), self.rows.n_classes
+        coded, named, last = self.coded, self.allowed.named, members[-1]
+        count, n_classes = min(self.config.pairs, self.allowed.max_joint), self.rows.n_classes
         if not (named or (count and self._resolution(2) >= 2)):
             return members
         search = PairSearch(coded.scales, coded.codes, self.singles.ranking)
@@ -186,7 +188,7 @@ class Layers:
 
     def _are_used(self, weights: Weights) -> Array:
         """Tell which joint terms have a weight, or were named by the user."""
-        return (weights[PAIRS] > 0) | bool(self.shape.named)
+        return (weights[PAIRS] > 0) | bool(self.allowed.named)
 
     def _add_trees(self, members: list[Member], judge: Judge) -> tuple[float, Tables | None]:
         """Return the factor of the model so far, and any trees.
@@ -195,7 +197,7 @@ class Layers:
         """
         config, judges, last = self.config, members[: len(judge.helds)], members[-1]
         n_tables = sum(layer.n_tables for layer in judge.layers[1:])
-        most = min(config.trees, self.shape.max_joint - n_tables) // len(judges)
+        most = min(config.trees, self.allowed.max_joint - n_tables) // len(judges)
         if most < 1 or self.rows.n_classes > config.tree_classes:
             return 1.0, None
         pool = self.singles.ranking[: config.tree_sources]
@@ -203,7 +205,7 @@ class Layers:
         parity = find_parity(self.coded, pool, first.sample, first.residuals)
         if not (parity or judge.last_share >= config.layer_share):
             return 1.0, None
-        forest = Forest(self.coded, pool, self.shape, parity, config, self.random)
+        forest = Forest(self.coded, pool, self.allowed, parity, config, self.random)
         # Trees that start from a part of the model learn most of it anew, and blend well with it.
         starts = [judge.toward_priors(m.scores, config.tree_start) for m in (*judges, last)]
         n_trees, scores = forest.grow(judge.helds, starts[:-1], most)

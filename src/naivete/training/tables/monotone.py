@@ -7,9 +7,8 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.encoders.grid import Grid
-from naivete.core.forms.tables import Tables
+from naivete.core.forms.tables import Tables, rounded
 from naivete.kernels.effects import pool_violators
-from naivete.terms.binned.purify import rounded
 
 # An empty cell follows its neighbours.
 MIN_ROWS = 1e-3
@@ -56,7 +55,7 @@ def keep_monotone(tables: Tables, rows: Floats, directions: Array) -> None:
     """Make each column's own table steep enough to outweigh any fall in its purified joint ones."""
     grid = tables.grid
     for source in np.flatnonzero(directions).tolist():
-        sign, fine = int(directions[source]), grid.levels(grid.terms[source][0])[2:]
+        sign, fine = int(directions[source]), grid.own_levels(source)[2:]
         least = np.zeros(len(fine) - 1)
         for term in range(grid.n_singles, len(grid.terms)):
             if source in grid.sources(term):

@@ -11,8 +11,8 @@ from naivete.core.part import Layer
 from naivete.terms.binned.part import BinnedPart
 from naivete.training.config import Config
 from naivete.training.tables.boosting import Booster, Pace
+from naivete.training.tables.constraints import Constraints
 from naivete.training.tables.layers import LARGER
-from naivete.training.tables.wishes import Shape
 from naivete.training.targets import Targets
 
 MAX_LEVELS = 255
@@ -25,24 +25,22 @@ def with_new_trees(
     codes: Codes,
     batch: Batch,
     others: Floats,
-    shape: Shape,
+    allowed: Constraints,
     config: Config,
     random: np.random.Generator,
 ) -> BinnedPart:
     """Add empty trees if their cuts tell on held-out rows. `others` completes the part's scores."""
     main, grid = part.form.main, part.form.main.grid
-    room = min(config.trees, shape.max_joint) - (len(grid.terms) - grid.n_singles)
+    room = min(config.trees, allowed.max_joint) - (len(grid.terms) - grid.n_singles)
     count = min(config.new_trees, len(batch) // config.rows_per_tree, room)
-    axes = [axis for axis in _joint_axes(grid) if not shape.directions[axis.source]]
-    if count < 1 or len(axes) < 2 or shape.max_order < 3 or shape.named is not None:
+    axes = [axis for axis in _joint_axes(grid) if not allowed.directions[axis.source]]
+    if count < 1 or len(axes) < 2 or allowed.max_order < 3 or allowed.named is not None:
         return part
-    weights, is_held = (
-        batch.weights / batch.weights.mean(),
-        random.permutation(len(batch)) % HELD_EVERY == 0,
-    )
+    weights = batch.weights / batch.weights.mean()
+    is_held = random.permutation(len(batch)) % HELD_EVERY == 0
     rows = Targets(batch.labels.codes, weights, batch.labels.n_classes, is_held.astype(np.int32), 2)
-    pace = Pace(min(config.tree_depth, shape.max_order), config.tree_rate, config.tree_rows)
-    booster = Booster(axes, codes, rows, shape.directions, pace, config)
+    pace = Pace(min(config.tree_depth, allowed.max_order), config.tree_rate, config.tree_rows)
+    booster = Booster(axes, codes, rows, allowed.directions, pace, config)
     scores = main.scores(grid.cells(codes)).T + others
     booster.start(is_held, scores, [], random)
     held, before = booster.held, booster.held.scores

@@ -9,8 +9,7 @@ import numpy as np
 from naivete.arrays import Array, Codes
 from naivete.core.data.labels import UNGROUPED, Labels
 from naivete.kernels.held_out import most_alike
-from naivete.training.distinct import fingerprints
-from naivete.training.sample import row_keys
+from naivete.training.hashing import fingerprints, row_keys
 
 PROBES = 24
 MAX_COLUMNS = 64

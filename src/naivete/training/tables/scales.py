@@ -111,22 +111,18 @@ def cut_numbers(columns: list[Floats], n_rows: int, n_classes: int, config: Conf
     affordable = config.binned_counts // max(1, len(columns) * n_classes)
     most = min(config.max_bins, max(config.min_bins, affordable))
 
-    def cut(column: int) -> tuple[Floats, Floats]:
+    def cut(column: int) -> tuple[Floats, ...]:
         values = np.sort(columns[column])
         present = values[: values.searchsorted(np.inf)]
         edges, positions = np.empty(most), np.zeros((2, most))
         n_bins = cut_sorted(present, edges, positions, limits[column]) if len(present) else 1
         edges, starts = edges[: n_bins - 1], np.array([0, n_bins - 1])
         find_bins(columns[column][np.newaxis], edges, starts, codes[column : column + 1])
-        return edges, positions[:, :n_bins]
+        return edges, *positions[:, :n_bins]
 
     # Short columns spend their time in Python, where a second thread only waits.
     cuts = map_items(cut, range(len(columns)), 10 * codes.size if n_rows > 5000 else 0)
-    edges, positions, values = (
-        [e for e, _ in cuts],
-        [p[0] for _, p in cuts],
-        [p[1] for _, p in cuts],
-    )
+    edges, positions, values = ([own[field] for own in cuts] for field in range(3))
     return Binned(edges, positions, values, limits, codes)
 
 

@@ -94,14 +94,11 @@ class Singles:
         n_rows = min(
             len(coded.rows), max(len(coded.tested), config.discriminant_cells // coded.n_numbers)
         )
-        rows, values = (
-            coded.rows.take(slice(n_rows)),
-            np.empty((coded.n_numbers, n_rows), np.float32),
-        )
+        rows = coded.rows.take(slice(n_rows))
+        values = np.empty((coded.n_numbers, n_rows), np.float32)
         for source, own in enumerate(coded.values):
-            np.append(own, np.nan).astype(np.float32).take(
-                coded.codes[source, :n_rows], out=values[source], mode="wrap"
-            )
+            by_code = np.append(own, np.nan).astype(np.float32)
+            by_code.take(coded.codes[source, :n_rows], out=values[source], mode="wrap")
         centres, spreads = standardised(values, rows.weights)
         total = rows.totals.sum()
         bold, cautious = config.bold_ridge * total, float(coded.n_numbers)

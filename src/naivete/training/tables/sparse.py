@@ -10,7 +10,8 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.schema import NUMBER, Schema
 from naivete.core.data.sparse import checked_rows, is_sparse
 from naivete.core.data.table import Table
-from naivete.training.sample import MAX_DENSE_COLUMNS, row_keys
+from naivete.training.hashing import row_keys
+from naivete.training.sample import MAX_DENSE_COLUMNS
 
 # The fullest columns are binned, if this share of their cells is not zero.
 MIN_DENSITY = 0.5

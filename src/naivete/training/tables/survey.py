@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
-from naivete.core.data.blocks import Dense, Name, bad_cell
+from naivete.core.data.blocks import Dense, Name, all_cells, bad_cell
 from naivete.core.data.categories import Categories, distinct_values
 from naivete.core.data.schema import NUMBER, Schema
 from naivete.core.encoders.measures import CYCLES, Cycle, Measure
@@ -105,7 +105,7 @@ class Survey:
             )
         if not names:
             return
-        numbers = self.table.numbers(names).tile(0, len(self.table)).dense().window()
+        numbers = all_cells(self.table.numbers(names))
         numbers = np.add(numbers, 0.0, dtype=np.float64, order="C")  # -0.0 becomes 0.0.
         lows, highs = np.fmin.reduce(numbers, 1).tolist(), np.fmax.reduce(numbers, 1).tolist()
         for column, (name, low, high) in enumerate(zip(names, lows, highs, strict=True)):

@@ -8,6 +8,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
+from naivete.core.data.blocks import all_cells
 from naivete.core.data.labels import Labels, text_keys
 from naivete.core.data.schema import NUMBER, Schema, infer_schema
 from naivete.core.forms.tables import Fallback
@@ -19,12 +20,12 @@ from naivete.training.config import Config
 from naivete.training.draft import Draft
 from naivete.training.sample import Sample, row_width, sampled, sampling_rates
 from naivete.training.tables.coding import Coded, code_sample
+from naivete.training.tables.constraints import ColumnConstraints
 from naivete.training.tables.fallback import fit_fallbacks
 from naivete.training.tables.finish import TableDraft
 from naivete.training.tables.layers import Layers, Tuned
 from naivete.training.tables.sparse import row_digests, with_sparse_kinds
 from naivete.training.tables.survey import Survey
-from naivete.training.tables.wishes import Wishes
 from naivete.training.text.tune import tune_texts
 
 if TYPE_CHECKING:
@@ -41,25 +42,22 @@ KEPT_ROWS = 25_000
 
 def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Draft:
     """Choose the terms, their smoothing and their weights. Text learns from the whole sample."""
-    drawn, random = (
-        _without_empty_classes(sample.batch),
-        np.random.default_rng(method.random_state or 0),
-    )
-    schema = with_sparse_kinds(
-        sample.schema or infer_schema(drawn.data, method.columns), drawn.data
-    )
-    wishes = Wishes(method, schema, drawn.labels.n_classes)
+    drawn, seed = _without_empty_classes(sample.batch), method.random_state or 0
+    random = np.random.default_rng(seed)
+    schema = sample.schema or infer_schema(drawn.data, method.columns)
+    schema = with_sparse_kinds(schema, drawn.data)
+    constraints = ColumnConstraints(method, schema, drawn.labels.n_classes)
     drawn = replace(drawn, data=schema.align(drawn.data))
     unlabeled = None if sample.unlabeled is None else schema.align(sample.unlabeled)
     chosen, _ = sampled(
         drawn.labels, drawn.rows, _most_rows(schema, drawn, config), config.class_quota
     )
     batch = drawn if len(chosen) == len(drawn) else drawn.take(chosen)
-    survey = Survey(batch, schema, wishes.kept, _other_keys(batch, schema), config)
-    coded, schema = code_sample(survey, wishes.directions, config, random), survey.schema
+    survey = Survey(batch, schema, constraints.kept, _other_keys(batch, schema), config)
+    coded, schema = code_sample(survey, constraints.directions, config, random), survey.schema
 
     texts, outside, columns = {}, {}, sorted(schema.of_kind("text"), key=str)
-    asked, seed = chosen[coded.places], method.random_state or 0
+    asked = chosen[coded.places]
     for part, evidence in tune_texts(drawn, columns, asked, method.alpha, config, seed, unlabeled):
         name = f"text {part.encoder.column!r}"
         texts[name], outside[name] = part, evidence
@@ -70,11 +68,11 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     # A text term is calibrated already, so alone it needs no weight.
     if len(schema.used) == len(texts) <= 1:
         config = replace(config, stacking=False)
-    shape = wishes.shape(coded.encoder)
+    allowed = constraints.by_source(coded.encoder)
     more = None
     if unlabeled is not None and coded.scales:
-        more = coded.encoder.block(unlabeled).tile(0, len(unlabeled)).dense().window()
-    layers = Layers(coded, outside, shape, method.alpha, config, random, more)
+        more = all_cells(coded.encoder.block(unlabeled))
+    layers = Layers(coded, outside, allowed, method.alpha, config, random, more)
     tuned = layers.fit()
 
     labels, is_counted = batch.labels, sample.is_whole and batch.labels is sample.batch.labels
@@ -93,7 +91,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     if tuned.layers and len(coded.scales) > 1 and config.fallback:
         others = _weighted_sum(outside, tuned.outside, coded)
         fallbacks = fit_fallbacks(
-            coded, layers.singles.ranking, shape, others, method.alpha, random
+            coded, layers.singles.ranking, allowed, others, method.alpha, random
         )
     is_larger = not (sample.is_whole and batch is drawn)
     can_refine = config.refining and not outside and 1 < labels.n_classes <= MAX_REFINED_CLASSES
@@ -107,7 +105,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
         codes=coded.codes[:, :KEPT_ROWS].copy(),
         rows=coded.rows.take(slice(KEPT_ROWS)),
         sampled=sums.gradients,
-        directions=shape.directions,
+        directions=allowed.directions,
         fallbacks=fallbacks,
         reaches=layers.singles.reaches,
         layers=tuned.layers,
@@ -169,7 +167,7 @@ def _sample_sums(
     rates = sampling_rates(batch) if is_larger else np.ones(rows.n_classes)
     singles = replace(grid, terms=grid.terms[: grid.n_singles])
     counts = rows.count(singles.cells(coded.codes), singles.starts) * distinct.unit
-    n_summed = 0 if not refines else 1 if rows.n_classes == 2 else rows.n_classes
+    n_summed = 1 if rows.n_classes == 2 else rows.n_classes
     sums = CellSums(
         coded.encoder,
         tuned.tables,
@@ -178,7 +176,7 @@ def _sample_sums(
         np.arange(rows.n_classes),
         counts.round(6),
         rows.totals,
-        np.zeros((grid.starts[-1], n_summed, 2)),
+        np.zeros((grid.starts[-1], n_summed if refines else 0, 2)),
     )
     for first, last in tiles(0, len(rows) if refines else 0, 1024):
         cells, own = grid.cells(coded.codes[:, first:last]), slice(first, last)

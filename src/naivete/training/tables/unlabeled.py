@@ -7,11 +7,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from naivete.arrays import Array, Codes, Floats
+from naivete.training.em import balanced_guesses
 from naivete.training.tables.counts import Counts
 
 MAX_CELLS = 300_000
 ROUNDS = 12
-BALANCING_ROUNDS = 5
 # All unlabelled rows together weigh at most this many times the labelled ones.
 MAX_WEIGHT = 5.0
 # Scores are scaled to this standard deviation. Smoothed guesses would otherwise fade to the priors.
@@ -33,7 +33,7 @@ def em_evidence(counts: Counts, smoothing: Floats, codes: Codes) -> Array:
     share = min(1.0, MAX_WEIGHT * float(counts.rows.totals.sum()) / cells.shape[1])
     evidence = counts.evidence(smoothing)
     for _ in range(ROUNDS):
-        guesses = share * _balanced(_scaled(members, evidence)[1], priors)
+        guesses = share * balanced_guesses(_scaled(members, evidence)[1], priors)
         more = (members.T @ guesses.reshape(len(guesses), -1)).reshape(evidence.shape)
         evidence = counts.evidence(smoothing, more=(more, guesses.sum(axis=0)))
     return _scaled(members, evidence)[0]
@@ -45,12 +45,3 @@ def _scaled(members: csr_array, evidence: Array) -> tuple[Array, Array]:
     spreads = (scores - scores.mean(axis=2, keepdims=True)).std(axis=0).mean(axis=1, keepdims=True)
     factors = SPREAD / np.maximum(spreads, 0.1)
     return evidence * factors, scores * factors
-
-
-def _balanced(scores: Array, priors: Array) -> Array:
-    """Return probabilities whose means are the priors. Otherwise one class swallows the rest."""
-    chances = np.exp(np.maximum(scores - scores.max(axis=2, keepdims=True), -30)) * priors
-    for _ in range(BALANCING_ROUNDS):
-        chances /= chances.sum(axis=2, keepdims=True)
-        chances *= priors / chances.mean(axis=0)
-    return np.asarray(chances / chances.sum(axis=2, keepdims=True), np.float32)

@@ -10,20 +10,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from naivete.arrays import Array, Codes, Floats
+from naivete.arrays import Codes, Floats
+from naivete.core.bands import with_neighbours
 from naivete.core.batch import Batch
+from naivete.core.data.blocks import all_cells
+from naivete.core.forms.log_odds import log_shares
 from naivete.core.forms.tables import STEP, Tables
-from naivete.kernels.boosting import apply_factors, sum_leaves
 from naivete.terms.binned.growth import with_categories
 from naivete.terms.binned.part import BinnedPart
 from naivete.terms.binned.purify import purified, term_means
 from naivete.training.config import Config
-from naivete.training.tables.boosting import MAX_STEP, padded_chances
+from naivete.training.tables.boosting import MAX_STEP, Leaves, padded_chances
+from naivete.training.tables.constraints import Constraints
 from naivete.training.tables.finish import source_doubts, spread_constant, term_importances
 from naivete.training.tables.monotone import keep_monotone
 from naivete.training.tables.new_trees import with_new_trees
-from naivete.training.tables.wishes import Shape
-from naivete.training.targets import Targets, log_shares
+from naivete.training.targets import Targets
 
 # With this many rows of a class, half of its anchors are those rows.
 HALF_OWN = 20
@@ -33,7 +35,8 @@ MAX_CELLS = 30_000_000
 MIN_JOINT_ROWS = 100
 # A new class or category needs several steps to get from no evidence to its own.
 LATE_ROUNDS, LATE_ROWS = 8, 20
-MIN_REACH = 2.0
+# A column of more bins than this shares its steps between them, over at least this many.
+FEW_BINS, MIN_REACH = 9, 2.0
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ def update_tables(
     batch: Batch,
     others: Floats,
     before: Floats,
-    shape: Shape,
+    allowed: Constraints,
     config: Config,
 ) -> BinnedPart:
     """`others[row, class]` is the evidence of other parts, and `before` the classes' weights."""
@@ -61,7 +64,7 @@ def update_tables(
     for first in range(n_slices):
         own = rows[first::n_slices]
         some = batch if len(own) == len(batch) else batch.take(own)
-        part = _updated(part, some, others[own], before, shape, config)
+        part = _updated(part, some, others[own], before, allowed, config)
         before = before + some.labels.class_weights
     return part
 
@@ -71,14 +74,14 @@ def _updated(
     batch: Batch,
     others: Floats,
     before: Floats,
-    shape: Shape,
+    allowed: Constraints,
     config: Config,
 ) -> BinnedPart:
-    labels, directions = batch.labels, shape.directions
+    labels, directions = batch.labels, allowed.directions
     after = before + labels.class_weights
     random = np.random.default_rng(abs(hash(float(after.sum()))))
-    codes = part.block(batch.data).tile(0, len(batch)).dense().window()
-    part = with_new_trees(part, codes, batch, others + log_shares(after), shape, config, random)
+    codes = all_cells(part.block(batch.data))
+    part = with_new_trees(part, codes, batch, others + log_shares(after), allowed, config, random)
     grid = part.form.main.grid
     rehearsal = _rehearsal(part, codes, batch, others, before, random)
     n_terms = len(grid.terms) if len(batch) >= MIN_JOINT_ROWS else grid.n_singles
@@ -96,9 +99,7 @@ def _updated(
     rows[: len(counts)] = counts.sum(axis=1)
     # Steps smaller than a table can hold are rounded up by chance, so that they still add up.
     steps -= steps[:, :1]
-    steps[:, 1:] += (
-        STEP * (random.random((len(steps), steps.shape[1] - 1)) - 0.5) * (steps[:, 1:] != 0)
-    )
+    steps[steps != 0] += STEP * (random.random(np.count_nonzero(steps)) - 0.5)
     change, constant = purified(Tables(grid, steps), rows)
     tables = Tables(grid, part.form.main.table + change.table)
     keep_monotone(tables, rows, directions)
@@ -124,19 +125,16 @@ def _rehearsal(
     own = before * sizes**2 / (sizes**2 + HALF_OWN**2)
     rest = before - own
     n_drawn = min(DRAWN_ROWS, max(100, MAX_DRAWN_SCORES // n_classes))
-    drawn = (rest.cumsum() / (rest.sum() + 1e-300)).searchsorted(
-        (np.arange(n_drawn) + 0.5) / n_drawn
-    )
-    drawn = drawn.clip(max=n_classes - 1).astype(np.int32)
+    ranks = (np.arange(n_drawn) + 0.5) / n_drawn * rest.sum()
+    drawn = rest.cumsum().searchsorted(ranks).clip(max=n_classes - 1).astype(np.int32)
     cells = part.form.main.grid.cells(np.hstack([codes, _drawn_codes(part, drawn, random)]))
     scores = part.form.main.scores(cells).T
     scores[: len(batch)] += others
     anchors = batch.weights * (own / np.maximum(labels.class_weights, 1e-300))[labels.codes]
     anchors = np.append(anchors, np.full(n_drawn, rest.sum() / n_drawn))
     weights = np.append(batch.weights, np.zeros(n_drawn))
-    return Rehearsal(
-        cells, Targets(np.append(labels.codes, drawn), weights, n_classes), anchors, scores
-    )
+    new = Targets(np.append(labels.codes, drawn), weights, n_classes)
+    return Rehearsal(cells, new, anchors, scores)
 
 
 def _drawn_codes(part: BinnedPart, classes: Codes, random: np.random.Generator) -> Codes:
@@ -144,16 +142,14 @@ def _drawn_codes(part: BinnedPart, classes: Codes, random: np.random.Generator) 
     grid = part.form.main.grid
     codes = np.empty((grid.n_singles, len(classes)), np.int32)
     for source, line in enumerate(codes):
-        levels = grid.levels(grid.terms[source][0])
+        levels = grid.own_levels(source)
         by_level = np.full(grid.shapes[source][0], -2, np.int32)
         by_level[levels[levels >= 0]] = np.flatnonzero(levels >= 0) - 2
         # All classes lie end to end on one scale, each with a length of 1.
         counts = part.counts[grid.span(source)].T + 1e-9
         bounds = (counts / counts.sum(axis=1, keepdims=True)).cumsum()
-        places = bounds.searchsorted(classes + random.random(len(classes))).clip(
-            max=len(bounds) - 1
-        )
-        line[:] = by_level[places % len(by_level)]
+        places = bounds.searchsorted(classes + random.random(len(classes)))
+        line[:] = by_level[places.clip(max=len(bounds) - 1) % len(by_level)]
     return codes
 
 
@@ -171,42 +167,37 @@ def _steps(
     # A class that is mostly new starts from its new prior.
     start = np.where(after > 2 * before, log_shares(after), log_shares(before))
     chances, table = padded_chances(rehearsal.scores + start), np.zeros(part.form.main.table.shape)
-    anchors = replace(new, weights=rehearsal.anchors)
+    anchors, sources = replace(new, weights=rehearsal.anchors), part.encoder.sources
     unit = min(1.0, float(new.weights[new.weights > 0].mean()))
     late = _late_terms(part, rehearsal, is_doubled=bool((after > 2 * before).any()))
     for term in late * (LATE_ROUNDS - 1) + terms:
-        span, size = grid.span(term), math.prod(grid.shapes[term])
-        leaves = np.where(rehearsal.cells[term] < 0, np.int32(size), rehearsal.cells[term])
-        expected, squares, found = _sums(leaves, size, chances, new)
-        moved, moved_squares, mass = _sums(leaves, size, chances, anchors)
-        pulls = np.array([_sums(leaves, size, kept, anchors)[0] - moved, moved - moved_squares])
-        ridge, rate = config.update_ridge, config.update_joint_rate
+        span, leaves = grid.span(term), Leaves(rehearsal.cells[term], math.prod(grid.shapes[term]))
+        expected, squares, found = leaves.sums(chances, new)
+        moved, moved_squares, mass = leaves.sums(chances, anchors)
+        # Each of these pairs is a gradient and a curvature.
+        pulls = np.array([leaves.sums(kept, anchors)[0] - moved, moved - moved_squares])
+        ridge, rate = config.update_ridge * unit, config.update_joint_rate
         if term < grid.n_singles:
-            # Here the rows behind each cell are known, and the anchors only tell their mean.
-            usual = np.array(
-                [np.zeros(mass.shape[1]), pulls[1].sum(axis=0) / (mass.sum() + 1e-300)]
-            )
-            few = before.sum() / len(leaves) * 0.5
-            pulls = (pulls + few * usual[:, np.newaxis]) / (mass.sum(axis=1, keepdims=True) + few)
-            pulls *= part.counts[span].sum(axis=1, keepdims=True)
-            ridge, rate = config.update_single_ridge, config.update_rate
-        sums = pulls * (1 if term in late else config.update_memory) + np.array(
-            [found - expected, expected - squares]
-        )
-        if (
-            term < part.encoder.sources.first_category
-            and len(edges := part.encoder.sources.edges(term)) > 8
-        ):
-            bins = np.arange(len(edges) + 1)
+            few = 0.5 * before.sum() / len(new)
+            pulls = _per_row(pulls, mass, few) * part.counts[span].sum(axis=1, keepdims=True)
+            ridge, rate = config.update_single_ridge * unit, config.update_rate
+        sums = pulls * (1 if term in late else config.update_memory)
+        sums += found - expected, expected - squares
+        if term < sources.first_category and (n_bins := len(sources.edges(term)) + 1) > FEW_BINS:
             reach = max(part.reaches[term], MIN_REACH)
-            sums[:, bins] = np.exp(-np.abs(bins - bins[:, np.newaxis]) / reach) @ sums[:, bins]
-        steps = np.zeros((size + 1, chances.shape[1]))
-        sums[0, :, :n_classes] -= ridge * unit * table[span]
-        steps[:size] = (sums[0] / (sums[1] + ridge * unit)).clip(-MAX_STEP, MAX_STEP)
-        steps *= rate * (1 - 1 / n_classes)
-        apply_factors(leaves, np.exp(steps), chances)
-        table[span] += steps[:size, :n_classes]
+            sums[:, :n_bins] = with_neighbours(sums[:, :n_bins], reach)
+        sums[0, :, :n_classes] -= ridge * table[span]
+        steps = (sums[0] / (sums[1] + ridge)).clip(-MAX_STEP, MAX_STEP) * rate * (1 - 1 / n_classes)
+        leaves.step(steps, chances)
+        table[span] += steps[:, :n_classes]
     return table, start - log_shares(after)
+
+
+def _per_row(pulls: Floats, mass: Floats, few: float) -> Floats:
+    """Return the anchors' mean pulls in each cell, as if it had a `few` usual anchors too."""
+    usual = np.array([np.zeros(mass.shape[1]), pulls[1].sum(axis=0) / (mass.sum() + 1e-300)])
+    rows = mass.sum(axis=1, keepdims=True)
+    return np.asarray((pulls + few * usual[:, np.newaxis]) / (rows + few))
 
 
 def _late_terms(part: BinnedPart, rehearsal: Rehearsal, *, is_doubled: bool) -> list[int]:
@@ -218,9 +209,3 @@ def _late_terms(part: BinnedPart, rehearsal: Rehearsal, *, is_doubled: bool) -> 
     is_late = new.sum(axis=1) >= LATE_ROWS + 2 * part.counts.sum(axis=1)
     categories = range(sources.first_category, sources.first_projection)
     return [source for source in categories if is_late[grid.span(source)].any()]
-
-
-def _sums(leaves: Array, size: int, chances: Floats, rows: Targets) -> Floats:
-    sums = np.zeros((3, size + 1, chances.shape[1]))
-    sum_leaves(leaves, chances, rows.labels, rows.weights, sums)
-    return sums[:, :size]

@@ -89,7 +89,7 @@ def update_text(
             rare_rate=config.correction_rare_rate,
         )
     sizes = text_bytes(texts)
-    weights = labels.weights if len(labels.weights) else np.ones(len(sizes))
+    weights = labels.row_weights
     labels = Labels(labels.classes, labels.codes, weights / part.progress.unit)
     rows = np.flatnonzero(sizes * weights)
     priors = np.maximum(class_weights / class_weights.sum(), 1e-12)

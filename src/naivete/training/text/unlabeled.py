@@ -10,12 +10,12 @@ from naivete.arrays import Array
 from naivete.core.data.labels import Labels
 from naivete.parallel import map_items
 from naivete.training.config import Config
+from naivete.training.em import balanced_guesses
 from naivete.training.text.corpus import Corpus
 from naivete.training.text.refine import FOLDS, Candidates
 
 # An n-gram of fewer texts cannot carry a class from some to others.
 MIN_TEXTS = 3
-BALANCING_ROUNDS = 10
 
 
 def em_candidates(
@@ -87,16 +87,6 @@ def _maximised(
             scores -= mine - (mine @ priors)[:, np.newaxis]
         centre = scores.mean(axis=0)
         spread = max(float((scores - centre).std()), 1e-3)
-        guesses = _balanced((scores - centre) * (config.em_sharpness / spread), priors)
+        guesses = balanced_guesses((scores - centre) * (config.em_sharpness / spread), priors)
         counts = given + share * (unlabeled.T @ guesses)
     return weights / spread, -centre / spread
-
-
-def _balanced(scores: Array, priors: Array) -> Array:
-    """Return probabilities whose means are the priors. Otherwise one class swallows the rest."""
-    likelihoods = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
-    factors = priors.copy()
-    for _ in range(BALANCING_ROUNDS):
-        factors = priors / (likelihoods.T @ (1 / (likelihoods @ factors)) / len(scores))
-    likelihoods *= factors
-    return np.asarray(likelihoods / likelihoods.sum(axis=1, keepdims=True))

@@ -1,4 +1,4 @@
-"""What the user asked of the model's shape, by source."""
+"""What the user allows the model: which tables it may have, and which way columns must go."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,8 +20,8 @@ NO_LIMIT = 1 << 30
 
 
 @dataclass(frozen=True)
-class Shape:
-    """The `named` joint terms, unless None, are the only ones. A direction is -1, 0 or 1."""
+class Constraints:
+    """By source. The `named` joint terms, unless None, are all. A direction is -1, 0 or 1."""
 
     max_order: int
     max_joint: int
@@ -29,7 +29,7 @@ class Shape:
     directions: Array
 
 
-class Wishes:
+class ColumnConstraints:
     """The same by column, checked against the schema."""
 
     def __init__(self, method: "NaiveBayesMethod", schema: Schema, n_classes: int) -> None:
@@ -55,7 +55,7 @@ class Wishes:
         # The survey neither leaves these out nor changes their kind.
         self.kept = {*kinds, *self.directions, *joined}
 
-    def shape(self, encoder: CellEncoder) -> Shape:
+    def by_source(self, encoder: CellEncoder) -> Constraints:
         method, sources = self._method, {name: s for s, name in enumerate(encoder.names)}
         directions = np.array([self.directions.get(name, 0) for name in encoder.names], np.int64)
         named, max_joint = None, NO_LIMIT
@@ -65,7 +65,7 @@ class Wishes:
         elif isinstance(method.interactions, int | np.integer):
             max_joint = int(method.interactions)
         is_single = max_joint == 0 or named == []
-        return Shape(
+        return Constraints(
             1 if is_single else method.max_order or MAX_SIDES, max_joint, named, directions
         )
 
