@@ -1,7 +1,5 @@
 """Sets of classes, against the coverage that fresh rows show."""
 
-import copy
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,11 +56,22 @@ def test_a_model_without_scores_says_how_to_get_them(plain):
         ready.partial_fit(X, y).predict_set(X)
 
 
-def test_scores_outlive_a_small_update_but_not_a_large_one(model):
-    growing = copy.copy(model).partial_fit(*draw(300, 5))
-    assert covered(growing, *draw(20_000, 1), 0.9) == pytest.approx(0.9, abs=0.02)
+@pytest.mark.parametrize("coverage", [0.8, 0.95])
+def test_updates_renew_the_scores(coverage):
+    growing = NaiveBayes().fit(*draw(300, 0))
+    for seed in range(5, 13):
+        growing.partial_fit(*draw(500, seed))
+    assert covered(growing, *draw(20_000, 1), coverage) == pytest.approx(coverage, abs=0.02)
+
+
+def test_scores_outlive_some_single_rows_but_not_many():
+    growing, (X, y) = NaiveBayes().fit(*draw(100, 0)), draw(30, 5)
+    for row in range(30):
+        growing.partial_fit(X[row : row + 1], y[row : row + 1])
+        if row == 20:
+            assert growing.predict_set(X).any()
     with pytest.raises(InputError, match="has learned more since"):
-        growing.partial_fit(*draw(3000, 6)).predict_set(draw(5, 1)[0])
+        growing.predict_set(X)
 
 
 def test_too_few_rows_for_a_coverage_rule_nothing_out():
