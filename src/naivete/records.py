@@ -1,6 +1,8 @@
 """Records: the frozen dataclasses that a model file may hold.
 
-A record's name and its field names are part of the file format.
+A record's name, and the name and meaning of each field, are the file format. To change a released
+one, raise `FORMAT_VERSION`, add a migration, and run `python tests/modelfile/samples.py` to add the
+new version's fixtures. Never rewrite an older version's.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,25 @@
 """The decorators that make kernels, and the choice between a kernel's Python and its machine code.
 
 An `exact_kernel` gives the same bits either way, so a small job runs it as Python and never
-imports numba. Its author keeps the two alike: see "Writing a kernel" in docs/runtime.md.
+imports numba. All that predicts is of this kind, bar large CSC matrices and `scan`. A `kernel` may
+reorder its sums, so that they vectorise, and is always compiled.
+
+Rules for writing either:
+
+- Kernels are serial, release the GIL and take their arguments by position. `parallel` runs ranges
+  of rows on threads, and a table that those build on first use is a `parallel.shared_property`.
+- They check no bounds. Forms, `Sparse.entries` and each record's `__post_init__` check first.
+- They validate cells as they go and return the first fault, so input is read once.
+- Each type, layout and read-only flag is another compile; `kernel_ready` reduces input to a few.
+  Array expressions and sorting inside a kernel cost seconds of compile time.
+- None may call `hash`: cached code is loaded without the part of numba that seeds it.
+- `naivete compile` must reach a new kernel through one of its jobs.
+
+An exact kernel must mean the same to NumPy as to numba. `pytest --both-paths` checks that.
+
+- Widen a cell with `np.float64` or `np.int64` before arithmetic. NumPy keeps narrow types narrow.
+- Take `exp`, `log` and `fma` from `kernels/scalars.py`. NumPy's own differ in the last bit.
+- Give constants that meet a `uint64` that type too.
 """
 
 import inspect
