@@ -27,7 +27,7 @@ from shapes import (
     words,
     zipf_words,
 )
-from timing import duration, header, ratio, row, seconds
+from timing import detail, duration, header, ratio, row, seconds
 
 import naivete
 from naivete.parallel.allowance import allowed_threads
@@ -166,24 +166,29 @@ def compare(name, make, n_classes, with_memory):
         speeds = [size_in_bytes(X) / times[call][1] / 1e9 for call in ("fit", "predict")]
         cells += ["{:.0f}, {:.0f}".format(*speeds)]
         cells += [f"{extra_memory(getattr(naivete, family), X, y):.0%}"]
-    row(f"{name}; {n_classes:,} classes", *cells)
+    (row if with_memory else detail)(f"{name}; {n_classes:,} classes", *cells)
     return ratios
+
+
+def summary(ratios):
+    return f"{statistics.geometric_mean(ratios):.1f}x, {min(ratios):.1f}x"
 
 
 def main(wanted):
     names = list(calls(naivete.GaussianNB, normal(4, 2), labels(4, 2)))
-    ratios = []
-    for cases, extras in ((HEADLINE, ["GB/s: fit, predict", "extra memory"]), (GRID, [])):
-        header("input", *names, *extras)
-        for name, case in cases.items():
-            if not wanted or any(word in name for word in wanted):
-                ratios += compare(name, *case, with_memory=bool(extras))
-    for peer, own in zip(
-        ("scikit-learn", "the faster peer"), zip(*ratios, strict=True), strict=True
-    ):
-        mean = statistics.geometric_mean(own)
-        print(f"\nGeometric mean of {len(own)} ratios over {peer}: {mean:.1f}x.", end=" ")
-        print(f"Lowest: {min(own):.1f}x.")
+    header("input", *names, "GB/s: fit, predict", "extra memory")
+    found = {
+        name: compare(name, *case, with_memory=name in HEADLINE)
+        for name, case in (HEADLINE | GRID).items()
+        if not wanted or any(word in name for word in wanted)
+    }
+    header("geometric mean, and lowest", *names)
+    for family in dict.fromkeys(name.split(",")[0] for name in found):
+        own = np.array([ratios for name, ratios in found.items() if name.startswith(family)])
+        row(f"{family}, {len(own)} inputs", *map(summary, own[..., 1].T))
+    over_scikit_learn, over_faster = np.reshape(list(found.values()), (-1, 2)).T
+    print(f"\nAll {len(over_faster)} ratios: {summary(over_faster)}.", end=" ")
+    print(f"Over scikit-learn alone: {summary(over_scikit_learn)}.")
 
 
 if __name__ == "__main__":

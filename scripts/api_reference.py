@@ -10,7 +10,7 @@ from naivete.core.explanation import Explanation
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
 
-`help()` has each name's whole docstring. `python scripts/api_reference.py` writes this page from them.
+`python scripts/api_reference.py` writes this page from the docstrings, which `help()` shows whole.
 """
 ESTIMATORS = naivete.NaiveBayes, naivete.PValueClassifier, naivete.ImageNB, Explanation
 # The other layers of the package call these.
@@ -18,15 +18,15 @@ INTERNAL = {"decision", "from_model", "method"}
 
 
 def first_sentence(text):
-    return re.split(r"(?<=[a-z`)\]])\.\s", " ".join(text.split()) + " ")[0] + "."
+    return re.split(r"(?<=\.) (?=[A-Z`])", " ".join(text.split()))[0]
 
 
 def entry(name, value):
-    parameters = []
     if not (inspect.isclass(value) and issubclass(value, Exception)):
-        parameters = [each for each in inspect.signature(value).parameters if each != "self"]
-    call = f"{name}({', '.join(parameters)})" if parameters else name
-    return f"`{call}`", first_sentence(inspect.getdoc(value))
+        parameters = inspect.signature(value).parameters.values()
+        untyped = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+        name += str(inspect.Signature(untyped))
+    return f"`{name}`", first_sentence(inspect.getdoc(value))
 
 
 def exported(module, prefix=""):

@@ -8,7 +8,6 @@ from sklearn.datasets import load_breast_cancer
 
 import naivete
 from naivete.cli.output import check_output
-from naivete.cli.results import print_result
 from naivete.cli.terminal import note, say
 
 POSITIVE = "malignant"

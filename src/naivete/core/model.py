@@ -315,7 +315,7 @@ class Model(ABC):
             self.classes, view.terms, base, evidence, predicted, prepared, view.sources
         )
 
-    def explain_one(self, row: Any, top: int) -> dict[str, Any]:
+    def explain_one(self, row: Any, top: int = 3) -> dict[str, Any]:
         def plain(label: Any) -> Any:
             return label if isinstance(label, str | int | float) else as_text(label)
 
