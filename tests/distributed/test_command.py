@@ -51,6 +51,7 @@ def train_both(train, *arguments):
         ("parquet", "--kind items=categorical --cost lost=3 --interactions 0"),
         ("parquet", "--method pvalue --columns amount,late"),
         ("csv", "--plain --missing wordab"),
+        ("csv", "--group shop --max-order 1"),
     ],
 )
 def test_the_model_and_notes_are_the_local_ones(train, orders, suffix, options):
@@ -60,6 +61,14 @@ def test_the_model_and_notes_are_the_local_ones(train, orders, suffix, options):
     ours, local = train_both(train, pattern, *options.split())
     assert ours.get_params() == local.get_params()
     assert (ours.column_kinds_, ours.model_.target) == (local.column_kinds_, "label")
+    assert_allclose(ours.predict_proba(frame), local.predict_proba(frame), atol=1e-8)
+
+
+def test_monotonic_with_groups(train, orders):
+    frame = orders(600, text=False).query("label != 'lost'")
+    options = "--monotonic", "amount=-1", "--group", "region"
+    ours, local = train_both(train, write_parts(frame, [100, 250], "parquet"), *options)
+    assert ours.monotonic_cst == {"amount": -1} and ours.column_kinds_["region"] == "ignore"
     assert_allclose(ours.predict_proba(frame), local.predict_proba(frame), atol=1e-8)
 
 

@@ -206,3 +206,18 @@ def test_mistakes_are_named_and_change_nothing(orders, split, plain):
 def test_other_estimators_are_refused():
     with pytest.raises(InputError, match=r"not sklearn\.naive_bayes\.GaussianNB"):
         fit(sklearn.naive_bayes.GaussianNB(), da.ones((4, 2)), np.zeros(4))
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_groups_hold_across_partitions(client, orders, split, is_named):
+    customers = orders(150, text=False).assign(customer=np.arange(150))
+    frame = pd.concat([customers] * 4, ignore_index=True)
+    frame["amount"] += np.random.default_rng(0).normal(0, 0.01, len(frame))
+    inputs, parts = frame.drop(columns=["label", "customer"]), split(frame, [100, 100, 350])
+    if is_named:
+        ours = fit(NaiveBayes(), parts, "label", groups="customer")
+    else:
+        ours = fit(NaiveBayes(), parts.drop(columns="customer"), "label", groups=parts.customer)
+    assert_same(ours, NaiveBayes().fit(inputs, frame.label, groups=frame.customer), inputs)
+    ungrouped = NaiveBayes().fit(inputs, frame.label)
+    assert np.abs(ours.predict_proba(inputs) - ungrouped.predict_proba(inputs)).max() > 0.05

@@ -21,7 +21,6 @@ from naivete.cli.results import (
     write_predictions,
 )
 from naivete.core.batch import Batch
-from naivete.core.data.table import Table
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.run import DEFAULT_MISTAKES, Extras, run_model, run_study
@@ -47,7 +46,6 @@ class Arguments:
     test_labels: str | None
     model_path: str | None
     by: str | None
-    time: str | None
     per_feature: bool
     mistakes: int
     output: str | None
@@ -60,7 +58,7 @@ class Arguments:
             raise InputError("Choose one of --folds, --repeats or --test-size, --test and --model.")
         if self.test_labels and not self.test:
             raise InputError("--test-labels goes with --test.")
-        if self.time and self.model_path:
+        if self.choices.time and self.model_path:
             raise InputError("--time bears on splits, but --model is scored on all rows.")
         if self.row is not None and not self.report:
             raise InputError("--row explains a row in the report. Give --report too.")
@@ -97,26 +95,23 @@ class Arguments:
 
     @property
     def kept(self) -> list[str]:
-        """The columns that are read as they stand, whether or not the model uses them."""
-        return [name for name in (self.by, self.time) if name]
+        """The column of --by is read as it stands, whether or not the model uses it."""
+        return [self.by] if self.by else []
 
     def scored(self, rows: Chunk) -> Batch:
         """Return rows to score, with their values of --by."""
-        batch = rows.labelled()
-        return batch if self.slices is None else self.slices.marked(batch, rows.kept[0])
+        if self.slices is None:
+            return rows.labelled()
+        if len(rows.kept) > 1:
+            raise InputError("--by takes one column.")
+        return self.slices.marked(rows.labelled(), rows.kept[0])
 
     def times(self, rows: Chunk) -> Floats | None:
-        """An input was read by the options and the file's dialect, so it comes first."""
-        if not self.time:
+        if not self.choices.time:
             return None
-        table, cells = rows.inputs, rows.kept[-1]
-        if (
-            isinstance(table, Table)
-            and self.time in table.names
-            and table.value_type(self.time) != "empty"
-        ):
-            cells = table.arrow(self.time)
-        return read_times(cells, self.time, len(table))
+        if rows.times is None:
+            raise InputError("Images have no column of times.")
+        return read_times(rows.times, self.choices.time, len(rows.inputs))
 
 
 @click.command("evaluate", cls=options.Command)

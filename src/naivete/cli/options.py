@@ -68,12 +68,16 @@ def _group(argument: str, kind: Any, heading: str, options: dict[str, dict[str, 
     return decorate
 
 
-def _assignment(text: str, example: str) -> tuple[str, str]:
-    """Split NAME=VALUE at its last sign, since a name such as <=50K may hold one."""
-    name, sign, value = text.rpartition("=")
-    if not (sign and name):
-        raise click.BadParameter(f"{text!r} should look like {example}.")
-    return name, value
+def _assignments(texts: Collection[str], example: str) -> dict[str, str]:
+    """Split each A=1,B=2. A name, such as <=50K, may hold the sign or a comma itself."""
+    pairs = {}
+    for text in texts:
+        for part in re.findall(r"(.+?=[^=,]*(?=,|$)|.+),?", text) or [text]:
+            name, sign, value = part.rpartition("=")
+            if not (sign and name):
+                raise click.BadParameter(f"{part!r} should look like {example}.")
+            pairs[name] = value
+    return pairs
 
 
 def _number(text: str) -> float:
@@ -84,9 +88,7 @@ def _number(text: str) -> float:
 
 
 def _amounts(texts: Collection[str]) -> dict[str, float]:
-    parts = [part for text in texts for part in re.findall(r"(.+?=[^=,]*(?=,|$)|.+),?", text)]
-    pairs = [_assignment(part, "CLASS=NUMBER") for part in parts]
-    return {name: _number(value) for name, value in pairs}
+    return {name: _number(value) for name, value in _assignments(texts, "CLASS=NUMBER").items()}
 
 
 def _priors(texts: tuple[str, ...]) -> dict[str, float] | str:
@@ -94,14 +96,14 @@ def _priors(texts: tuple[str, ...]) -> dict[str, float] | str:
 
 
 def _kinds(texts: Collection[str]) -> dict[str, str]:
-    kinds = dict(_assignment(text, "zip=categorical") for text in texts)
+    kinds = _assignments(texts, "zip=categorical")
     for kind in set(kinds.values()) - set(KINDS):
         raise click.BadParameter(f"{kind!r} is not a kind. Choose from: {', '.join(KINDS)}.")
     return kinds
 
 
 def _directions(texts: Collection[str]) -> dict[str, int]:
-    pairs = dict(_assignment(text, "income=-1") for text in texts)
+    pairs = _assignments(texts, "income=-1")
     for sign in set(pairs.values()) - {"+1", "1", "-1", "0"}:
         raise click.BadParameter(f"{sign!r} is not a direction. Give +1 or -1.")
     return {name: int(sign) for name, sign in pairs.items()}

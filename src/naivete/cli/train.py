@@ -16,6 +16,7 @@ from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.selection import for_unlabeled
 from naivete.io.datasets.source import FileSource
 from naivete.io.datasets.tables import TableData
 from naivete.io.readers.options import ReadOptions
@@ -96,7 +97,7 @@ def command(
 
 
 def _train_with(unlabeled: Sequence[str], data: TableData, method: Method, output: str) -> Model:
-    others = data.without_labels(unlabeled)
+    others = for_unlabeled(unlabeled, data)
     check_model_output(output, [*unlabeled, *others.paths])
     drawn = draw_unlabeled((rows.inputs for rows in others.rows()), DEFAULT)
     note(*others.notes)

@@ -71,7 +71,7 @@ class Reason:
 
     def __str__(self) -> str:
         digits = ".1f" if abs(self.evidence) >= 0.1 else ".2g"
-        return f"{self.term} {self.value}: {self.evidence:+{digits}} toward {self.toward}"
+        return f"{self.term} {self.value}: {self.evidence:+z{digits}} toward {self.toward}"
 
 
 @dataclass(frozen=True, eq=False)

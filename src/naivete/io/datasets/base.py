@@ -24,6 +24,7 @@ class ColumnChoices:
     height: int | None = None
     weight: str | None = None
     group: str | None = None
+    time: str | None = None
     columns: Sequence[str] = ()
     ignore: Sequence[str] = ()
     kinds: Mapping[str, str] = field(default_factory=dict)
@@ -42,6 +43,7 @@ class Chunk(NamedTuple):
     kept: Sequence[Any] = ()
     positions: Any = None
     groups: Any = None
+    times: Any = None
 
     def labelled(self) -> Batch:
         """Return the rows as training and evaluation take them."""

@@ -1,6 +1,6 @@
 """Which columns of a table to read, and as what: by the user's options or a model's schema."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -8,8 +8,9 @@ from typing import Any, cast
 from naivete.core.data.arrow import as_text
 from naivete.core.data.blocks import Name
 from naivete.core.data.categories import Categories
-from naivete.core.data.schema import Schema
+from naivete.core.data.schema import Schema, infer_schema
 from naivete.core.table_model import TableModel
+from naivete.core.values.profile import Profile
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
 from naivete.io.datasets.tables import Selection, TableData
@@ -59,8 +60,20 @@ def for_training(
         {name for source in files.sources for name in source.names if not files.has(name)}
     )
     notes = [f"Left out the columns {listing(extra)}, which {files.name} lacks."] if extra else []
-    selection = Selection(inputs, label, weight, kept, dict(sorted(kinds.items())), notes, group)
-    return TableData(files, selection, None)
+    kinds, time = dict(sorted(kinds.items())), _time_column(files, choices.time, {})
+    return TableData(files, Selection(inputs, label, weight, kept, kinds, notes, group, time), None)
+
+
+def for_unlabeled(patterns: Sequence[str], labelled: TableData) -> TableData:
+    """Return rows without labels, whose columns are matched and read as a model's would be."""
+    schema = infer_schema(next(labelled.rows()).inputs, cast(Any, labelled.kinds))
+    files = Files(patterns, labelled.reader.files.options, list(map(str, _needed(schema))))
+    sources, notes = _match_columns(files, schema, None)
+    inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
+    for name, column in labelled.settled_inputs().items():
+        if name in sources:
+            inputs[name] = replace(column, name=sources[name])
+    return TableData(files, Selection(inputs, notes=notes), None)
 
 
 def for_model(
@@ -73,17 +86,18 @@ def for_model(
     """Return rows read as the model's schema says: with labels, unless `choices` is None."""
     schema = model.schema
     files = Files(patterns, reading, list(map(str, _needed(schema))))
-    selection = Selection({}, kept=[name for text in keep for name in _split_names(files, text)])
+    kept = [name for text in keep for name in _split_names(files, text)]
+    selection = Selection({}, kept=list(dict.fromkeys(kept)))
     if choices is not None:
         remembered = None if model.target is None else str(model.target)
         target = _find_target(files, choices.target or remembered)
         classes = tuple(map(as_text, model.labels))
         _label_mail(files, choices.label, classes)
         label = Column(target, "words", Categories(classes), required=True)
-        selection = replace(
-            selection, label=label, weight=choices.weight and files.find(choices.weight)
-        )
-    sources, notes = _match_columns(files, model, selection.label)
+        weight = choices.weight and files.find(choices.weight)
+        time = _time_column(files, choices.time, schema.profiles)
+        selection = replace(selection, label=label, weight=weight, time=time)
+    sources, notes = _match_columns(files, schema, selection.label)
     inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)
     for name, kind, held in zip(schema.names, schema.kinds, schema.types, strict=True):
         if name in sources and kind != "ignore" and name not in schema.unknown:
@@ -103,6 +117,16 @@ def _model_column(model: TableModel, name: Name, kind: str, source: str) -> Colu
     return Column(source, type_, known, profile)
 
 
+def _time_column(files: Files, given: str | None, trained: Mapping[Name, Profile]) -> Column | None:
+    """Return the column that puts the rows in order. It may be an input too, or be left out."""
+    if not given:
+        return None
+    name = files.find(given)
+    if (profile := trained.get(name)) and profile.holds in ("number", "time"):
+        return Column(name, COLUMN_TYPES[profile.holds], trained=profile)
+    return Column(name, is_numeric=True)
+
+
 def _needed(schema: Schema) -> Sequence[Name]:
     """Return the columns that a file must have.
 
@@ -112,10 +136,10 @@ def _needed(schema: Schema) -> Sequence[Name]:
 
 
 def _match_columns(
-    files: Files, model: TableModel, label: Column | None
+    files: Files, schema: Schema, label: Column | None
 ) -> tuple[dict[Name, str], list[str]]:
     """Return the file's column for each of the model's: by name, or in order if one has none."""
-    schema, names = model.schema, files.names
+    names = files.names
     by_name = {name: str(name) for name in schema.used}
     is_numbered = names == [str(place + 1) for place in range(len(names))]
     absent = [name for name in by_name.values() if not files.has(name)]

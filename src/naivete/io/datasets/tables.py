@@ -34,6 +34,7 @@ class Selection:
     kinds: Mapping[str, str] = field(default_factory=dict)
     notes: Sequence[str] = ()
     group: str | None = None
+    time: Column | None = None
 
 
 class TableData(Data):
@@ -46,7 +47,14 @@ class TableData(Data):
         weight = Column(selection.weight, "number") if selection.weight else None
         kept = [Column(name, "raw") for name in selection.kept]
         group = Column(selection.group, "raw") if selection.group else None
-        columns = [*selection.inputs.values(), selection.label, weight, group, *kept]
+        columns = [
+            *selection.inputs.values(),
+            selection.label,
+            weight,
+            group,
+            selection.time,
+            *kept,
+        ]
         self.reader = Reader(files, list(filter(None, columns)), keep_empty_rows=not self.target)
         self._integer_labels: bool | None = None
         self._is_part = False
@@ -82,6 +90,7 @@ class TableData(Data):
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
             np.concatenate([part.positions for part in parts]),
             first.groups and pa.chunked_array([part.groups for part in parts]),
+            first.times and pa.chunked_array([part.times for part in parts]),
         )
 
     def only(self, place: int) -> "TableData":
@@ -100,16 +109,11 @@ class TableData(Data):
         narrow._integer_labels = self._integer_labels
         return narrow
 
-    def without_labels(self, patterns: Sequence[str]) -> "TableData":
-        """Return the same inputs from other files, read as these are."""
-        settled = zip(self.reader.types, self.reader.profiles, strict=True)
-        inputs, names = dict(self._selection.inputs), []
-        for name, column in self._selection.inputs.items():
-            if column:
-                type_, profile = next(settled)
-                inputs[name] = Column(column.name, type_, trained=profile)
-                names.append(column.name)
-        return TableData(Files(patterns, self.reader.files.options, names), Selection(inputs), None)
+    def settled_inputs(self) -> dict[Name, Column]:
+        """Return the inputs that are read, so that other files can be read as these are."""
+        names = [name for name, column in self._selection.inputs.items() if column]
+        settled = zip(names, self.reader.types, self.reader.profiles, strict=False)
+        return {name: Column(str(name), type_, trained=own) for name, type_, own in settled}
 
     def retrying(self, work: Callable[[], Result]) -> Result:
         """Return `work()`, begun again if a late cell shows that labels or codes are words."""
@@ -130,11 +134,12 @@ class TableData(Data):
         found = self._typed(next(arrays)) if chosen.label else None
         weights = next(arrays) if chosen.weight else None
         groups = _group_names(next(arrays)) if chosen.group else None
+        times = next(arrays) if chosen.time else None
         if weights is not None and weights.null_count:
             raise InputError(f"Some rows have no weight in column {quote(chosen.weight)}.")
         names, profiles = tuple(chosen.inputs), self._profiles()
         table = Table(names, batch.num_rows, inputs, from_file=True, profiles=profiles)
-        return Chunk(table, found, weights, list(arrays), groups=groups)
+        return Chunk(table, found, weights, list(arrays), groups=groups, times=times)
 
     def _profiles(self) -> dict[Name, Profile]:
         """Return how the inputs were read. In a file, NA is missing in a text too."""

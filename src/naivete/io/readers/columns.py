@@ -40,6 +40,11 @@ class Column:
     required: bool = False
     is_numeric: bool = False
 
+    @property
+    def is_open(self) -> bool:
+        """Whether its cells alone decide what it holds."""
+        return not (self.type or self.is_numeric)
+
 
 class LateCodesError(InputError):
     """Codes in a column whose first cells passed for numbers. Its argument is the column."""
@@ -77,7 +82,7 @@ def explain(stray: StrayCellError, column: Column, profile: Profile, line: int |
         remedies.append("name the decimal mark with --decimal")
     if line and stray.count == 1:
         remedies.append(f"leave the row out with --skip {line}")
-    if not (column.type or column.is_numeric):
+    if column.is_open:
         remedies.append(
             f"read the column as words with --kind {shlex.quote(name + '=categorical')}"
         )

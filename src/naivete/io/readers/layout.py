@@ -133,7 +133,8 @@ def find_layout(
             notes.append(f"{name}, {unit} {line} underlines the header, and was left out.")
             line += 1
     else:
-        notes.append(f"{name} has no header, so its columns are named 1 to {len(names)}.")
+        named = f"columns are named 1 to {len(names)}" if len(names) > 1 else "column is named 1"
+        notes.append(f"{name} has no header, so its {named}.")
     return Layout(name, unit, names, width, header, line, options.skip, notes)
 
 

@@ -60,7 +60,7 @@ def make_plans(
     by_column = [list(filter(None, found)) for found in zip(*verdicts, strict=True)]
     notes += [verdict.note for found in by_column for verdict in found if verdict.note]
     digits = [
-        not (column.type or column.is_numeric) and any(verdict.digits for verdict in found)
+        column.is_open and any(verdict.digits for verdict in found)
         for column, found in zip(columns, by_column, strict=True)
     ]
     plans = []
@@ -161,9 +161,9 @@ def _examine(
 
 
 def _infer(column: Column, cells: pa.Array, options: ReadOptions) -> Verdict | None:
-    given, is_open = options.profile, not (column.type or column.is_numeric)
+    given = options.profile
     are_codes = pa.types.is_integer(cells.type) and are_too_long(cells)
-    if is_open and (are_codes or pa.types.is_dictionary(cells.type)):
+    if column.is_open and (are_codes or pa.types.is_dictionary(cells.type)):
         return Verdict(replace(given, holds="string", decimal=None))
     if is_stored(cells.type):
         return Verdict(stored_profile(cells.type, column.name, given))

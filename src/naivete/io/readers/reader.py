@@ -77,7 +77,7 @@ class Reader:
     def with_codes(self, name: str) -> "Reader":
         """Return a reader that keeps the spelling of the column that a `LateCodesError` names."""
         columns = [
-            replace(column, type="words") if (column.name, column.type) == (name, None) else column
+            replace(column, type="words") if column.name == name and column.is_open else column
             for column in self._columns
         ]
         again = Reader(self.files, columns, self._keep_empty_rows)
@@ -125,7 +125,7 @@ class Reader:
         for index in sorted(range(len(arrays)), key=lambda i: not self._columns[i].required):
             column, profile = self._columns[index], plan.profiles[index]
             if (
-                not column.type
+                column.is_open
                 and plan.places[index] in plan.maybe_codes
                 and _are_codes(arrays[index], profile)
             ):

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NoReturn
 
 import numpy as np
 
@@ -127,6 +127,12 @@ class DropInModel(TableModel):
 
     def prepare_one(self, row: Any) -> Mapping[Name, Any]:
         return self._as_mapping(row)
+
+    def without(self, names: Sequence[Name]) -> NoReturn:
+        raise InputError(
+            f"{self.estimator_name} takes all of its columns. To do without some, leave their "
+            "cells empty, or train a NaiveBayes."
+        )
 
     def parameters(self) -> dict[str, Any]:
         return field_values(self.method)
