@@ -36,7 +36,7 @@ class Config:
     min_stacked_rows: int = 20
     # What a layer must gain in held-out log-loss: in standard errors, as a share, and in all.
     layer_errors: float = 1.0
-    layer_share: float = 0.015
+    layer_share: float = 0.02
     layer_gain: float = 0.0003
     shrinkage_ridge: float = 1.0
     blend_ridge: float = 10.0
@@ -81,8 +81,10 @@ class Config:
     # A column's own term may take back this much for each pair that repeats it.
     repeat_allowance: float = 0.1
 
-    # Trees start from `tree_start` of the evidence. Each must gain `tree_gain`, and
-    # `tree_patience` that do not end them.
+    # Trees are tried if pairs took the share `tree_sign` of the loss away. They start from
+    # `tree_start` of the evidence. Each must gain `tree_gain`, and `tree_patience` that do not end
+    # them.
+    tree_sign: float = 0.005
     trees: int = 1200
     tree_start: float = 0.3
     tree_gain: float = 3e-6

@@ -203,7 +203,7 @@ class Layers:
         pool = self.singles.ranking[: config.tree_sources]
         first = members[0]
         parity = find_parity(self.coded, pool, first.sample, first.residuals)
-        if not (parity or judge.last_share >= config.layer_share):
+        if not (parity or judge.last_share >= config.tree_sign):
             return 1.0, None
         forest = Forest(self.coded, pool, self.allowed, parity, config, self.random)
         # Trees that start from a part of the model learn most of it anew, and blend well with it.
