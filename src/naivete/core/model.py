@@ -307,35 +307,35 @@ class Model(ABC):
 
     def explain(self, data: Any, by: str = "column") -> Explanation:
         view, prepared = self.view(by), self.prepare(data)
-        predicted = self.decide(prepared)
-        evidence = view.scores(prepared, len(self.classes), relative=True)
+        return self._explain(view, prepared, self.decide(prepared))
+
+    def _explain(self, view: TermView, prepared: Any, predicted: Array) -> Explanation:
+        evidence, base = view.scores(prepared, len(self.classes), relative=True), self.base.copy()
         centre_on_median(evidence)
-        base = self.base.copy()
         return Explanation(
             self.classes, view.terms, base, evidence, predicted, prepared, view.sources
         )
 
-    def explain_one(self, row: Any, top: int = 3) -> dict[str, Any]:
+    def explain_one(self, row: Any, top: int) -> dict[str, Any]:
         def plain(label: Any) -> Any:
             return label if isinstance(label, str | int | float) else as_text(label)
 
-        rows = self.as_rows(row)
-        reasons = [
-            {"term": r.term, "value": r.value, "evidence": r.evidence, "toward": plain(r.toward)}
-            for r in self.explain(rows).reasons(top)
-        ]
-        probabilities = self.probabilities(rows)
+        blocks, labels = self._blocks_one(row), list(map(plain, self.labels))
+        predicted = self.scorer.best(blocks, 1, self.log_costs)
+        why, toward = self._explain(self.view(), self.as_rows(row), predicted), labels[predicted[0]]
+        probabilities = self.scorer.probabilities(blocks, 1)[0].tolist()
         return {
-            "prediction": plain(self.labels[self.decide_from(probabilities)[0]]),
-            "probabilities": dict(
-                zip(map(plain, self.labels), probabilities[0].tolist(), strict=True)
-            ),
-            "reasons": reasons,
+            "prediction": toward,
+            "probabilities": dict(zip(labels, probabilities, strict=True)),
+            "reasons": [
+                {"term": r.term, "value": r.value, "evidence": r.evidence, "toward": toward}
+                for r in why.reasons(top)
+            ],
         }
 
     def as_rows(self, row: Any) -> Any:
-        """Return one row as `prepare` takes several."""
-        return [row]
+        """Return one row as `prepare` returns several."""
+        return self.prepare([row])
 
     def table(self, term: Name) -> TermTable:
         """Return what was learned about one term."""

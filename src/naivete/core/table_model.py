@@ -172,7 +172,6 @@ class TableModel(Model):
 
     def as_rows(self, row: Any) -> Table:
         cells = self._as_mapping(row)
-        self.prepare_one(cells)  # For its errors and warnings.
         names = [name for name in self.schema.used if name in cells] or self.schema.names[:1]
         return self.prepare({name: [cells.get(name)] for name in names})
 

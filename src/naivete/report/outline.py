@@ -10,9 +10,9 @@ import numpy as np
 
 from naivete.core.bands import band_sums, even_bands
 from naivete.core.data.blocks import Name
+from naivete.core.encoders.columns import MISSING_TEXT
 from naivete.core.model import Model
 from naivete.core.part import TermTable
-from naivete.terms.binned.naming import MISSING_TEXT
 from naivete.terms.binned.part import BinnedPart
 from naivete.wording import counted, term_name
 

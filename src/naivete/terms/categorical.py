@@ -15,7 +15,7 @@ from naivete.core.data.blocks import Block, Dense, Name, densified
 from naivete.core.data.categories import Categories, Category, distinct_values
 from naivete.core.data.labels import Labels
 from naivete.core.data.table import Table
-from naivete.core.encoders.columns import CategoryCodes, Numbers, describe_category
+from naivete.core.encoders.columns import CategoryCodes, Numbers, describe_categories
 from naivete.core.forms.lookup import Lookup
 from naivete.core.part import Part, TermTable
 from naivete.core.statistics.fold import difference, never_learned, placed
@@ -182,9 +182,9 @@ class CategoryPart(Part):
         return self._categories.get(name)
 
     def values(self, data: Table, term: int, rows: Array) -> Sequence[str]:
-        cells = data.cells(self.terms[term], rows)
-        codes = self.encoder.categories[term].encode(cells).tolist()
-        return list(map(describe_category, cells.to_pylist(), codes))
+        return describe_categories(
+            data.cells(self.terms[term], rows), self.encoder.categories[term]
+        )
 
     def tables(self, class_weights: Floats) -> list[TermTable]:
         values = [list(map(as_text, known.values)) for known in self.encoder.categories]

@@ -7,7 +7,7 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Block, Name
 from naivete.core.data.table import Table
-from naivete.core.encoders.columns import Numbers, describe
+from naivete.core.encoders.columns import Numbers, describe_cells
 from naivete.core.part import Part, TermTable, importance
 
 # Importance compares every class with every other, so it samples this many of them.
@@ -27,7 +27,7 @@ class NumberPart(Part):
         return data.numbers(self.encoder.columns, additive=self.form.additive)
 
     def values(self, data: Table, term: int, rows: Array) -> Sequence[str]:
-        return list(map(describe, data.cells(self.encoder.columns[term], rows).to_pylist()))
+        return describe_cells(data.cells(self.encoder.columns[term], rows))
 
 
 def level_table(

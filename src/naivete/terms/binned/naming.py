@@ -11,16 +11,20 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.arrow import as_text, is_missing
 from naivete.core.data.blocks import Name
-from naivete.core.data.categories import MISSING
 from naivete.core.data.table import Table
 from naivete.core.encoders.cells import CellEncoder
-from naivete.core.encoders.columns import describe, describe_category
+from naivete.core.encoders.columns import (
+    MISSING_TEXT,
+    describe,
+    describe_categories,
+    describe_cells,
+)
 from naivete.core.encoders.grid import Grid, Side
 from naivete.core.encoders.measures import Measure
 from naivete.core.part import TermTable
 
 JOINER = " & "
-MISSING_TEXT, OTHER_TEXT = describe_category(None, MISSING), "(other)"
+OTHER_TEXT = "(other)"
 # A level of more categories than this is not spelled out.
 MAX_LISTED = 3
 
@@ -38,9 +42,8 @@ class Naming:
         name = self.encoder.columns[source]
         cells = data.cells(name, rows)
         if isinstance(about, Measure):
-            return [_spell(value, about) for value in cells.to_pylist()]
-        codes = self.encoder.categories[name].encode(cells)
-        return list(map(describe_category, cells.to_pylist(), codes.tolist()))
+            return describe_cells(cells, lambda value: _spell(value, about))
+        return describe_categories(cells, self.encoder.categories[name])
 
     def cells(self, data: Table, term: int, rows: Array) -> Sequence[str]:
         """Describe the cell of each of these rows in a term."""
