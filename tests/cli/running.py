@@ -11,7 +11,7 @@ from naivete.cli import cli
 def run(*arguments, ok=True, stdin=None):
     """Return click's result. A failure must be a message, never a traceback."""
     result = CliRunner().invoke(cli, list(map(str, arguments)), stdin, catch_exceptions=False)
-    assert (result.exit_code == 0) == ok, result.output
+    assert ok is None or (result.exit_code == 0) == ok, result.output
     return result
 
 

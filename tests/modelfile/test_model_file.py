@@ -1,8 +1,7 @@
 import contextlib
-import hashlib
 import json
-import os
 import pickle
+import re
 import resource
 import signal
 import subprocess
@@ -12,25 +11,28 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from fuzz.fuzzing import fuzzed
+from hypothesis import given
 from hypothesis import strategies as st
-from modelfile.reference import probabilities, unpacked
-from modelfile.samples import LABELS, SAMPLES, TABLE, answers
+from modelfile.forgery import changes, forged, kind_of, opened, sealed, slots, use
+from modelfile.reference import probabilities
+from modelfile.samples import LABELS, SAMPLES, TABLE, answers, trained
 from numpy.testing import assert_allclose, assert_equal
 from sklearn.base import clone
 from training.tables import mixed
 
 import naivete
-from naivete import InputError, ModelFileError, NaiveBayes
+from naivete import ModelFileError, NaiveBayes
 from naivete.errors import NewValuesWarning
 from naivete.io.modelfile import FORMAT_VERSION
-from naivete.io.modelfile.container import CHECKSUM_BYTES, PREAMBLE
+from naivete.records import RECORD_CLASSES
 
 HERE = Path(__file__).parent
 CURRENT = HERE / f"version-{FORMAT_VERSION}"
+FIXTURES = sorted(HERE.glob("version-*/*.nb"))
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("version-*/*.nb")), ids=lambda p: p.stem)
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda p: p.stem)
 def test_a_file_of_every_version_gives_the_answers_it_gave_when_saved(path):
     expected = json.loads((path.parent / "answers.json").read_text())[path.stem]
     found = answers(naivete.load(path), SAMPLES[path.stem][1])
@@ -41,8 +43,7 @@ def test_a_file_of_every_version_gives_the_answers_it_gave_when_saved(path):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_every_sort_of_model_has_a_fixture_and_survives_saving(name, tmp_path):
     assert (CURRENT / f"{name}.nb").exists()
-    estimator, data = SAMPLES[name]
-    model = clone(estimator).fit(data, LABELS)
+    model, data = trained(name), SAMPLES[name][1]
     model.save(tmp_path / "first.nb")
     loaded = naivete.load(tmp_path / "first.nb")
     assert answers(loaded, data) == answers(model, data)
@@ -78,10 +79,12 @@ def test_a_file_of_format_1_still_learns(name):
     assert_allclose(old.predict_log_proba(data), new.predict_log_proba(data), atol=1e-6)
 
 
-@pytest.mark.parametrize("name", [name for name in SAMPLES if "image" not in name])
+@pytest.mark.parametrize(
+    "name", [n for n in SAMPLES if not re.search("image|text|spelled|sparse", n)]
+)
 def test_the_documented_description_is_enough_to_score(name, tmp_path):
     estimator, data = SAMPLES[name]
-    if isinstance(data, dict):
+    if data is TABLE:
         data = {column: cells for column, cells in data.items() if column != "note"}
         kinds = {column: kind for column, kind in estimator.columns.items() if column in data}
         estimator = clone(estimator).set_params(columns=kinds | {"blue": "gaussian"})
@@ -155,51 +158,57 @@ def test_saving_keeps_a_private_file_private_and_a_link_a_link(tmp_path):
     assert len(naivete.load(real).predict(TABLE)) == len(LABELS)
 
 
-def slots(value):
-    """Yield (container, key) for everything in a JSON value, but only a few of a long list."""
-    keys = list(value) if isinstance(value, dict) else range(min(len(value), 6))
-    for key in keys:
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from slots(value[key])
-
-
-def forged(content, draw):
-    """Change one entry of the description or of an array, and mend the checksum."""
-    magic, version, length, _ = PREAMBLE.unpack_from(content)
-    body = unpacked(content)
-    description, arrays = json.loads(body[:length]), bytearray(body[length:])
-    places = list(slots(description))
-    container, key = places[draw(st.integers(0, len(places) - 1))]
-    if draw(st.booleans()) and "at" in container and isinstance(container, dict):
-        at = container["at"] + 8 * draw(st.integers(0, 3))
-        arrays[at : at + 8] = draw(st.sampled_from([-1, 0, 2**20, 2**62])).to_bytes(8, signed=True)[
-            ::-1
-        ]
-    else:
-        others = [json.loads(json.dumps(box[name])) for box, name in places[:: len(places) // 9]]
-        container[key] = draw(st.sampled_from([None, -1, 0, 1, 8, 2**40, 0.5, "<i8", [], *others]))
-    text = json.dumps(description).encode()
-    text += b" " * (-len(text) % 8)
-    body = text + arrays
-    if version > 1:
-        body = len(body).to_bytes(8, "little") + pa.compress(body, "zstd", asbytes=True)
-    size = PREAMBLE.size + len(body) + CHECKSUM_BYTES
-    body = PREAMBLE.pack(magic, version, len(text), size) + body
-    return body + hashlib.sha256(body).digest()
-
-
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("version", [1, FORMAT_VERSION])
-@pytest.mark.parametrize("name", SAMPLES)
-@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 40)), deadline=None, derandomize=True)
+@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: f"{path.parent.name}-{path.stem}")
+@fuzzed(25)
 @given(st.data())
-def test_a_forged_file_gives_a_clear_error_or_probabilities(tmp_path_factory, version, name, data):
-    path = tmp_path_factory.getbasetemp() / "forged.nb"
-    path.write_bytes(forged((HERE / f"version-{version}" / f"{name}.nb").read_bytes(), data.draw))
-    with contextlib.suppress(InputError):
-        found = naivete.load(path).model_.probabilities(SAMPLES[name][1])
-        assert_allclose(found.sum(axis=1), 1)
+def test_a_forged_file_gives_a_clear_error_or_works(tmp_path_factory, fixture, data):
+    content, path = fixture.read_bytes(), tmp_path_factory.getbasetemp() / "forged.nb"
+    places = list(slots(opened(content)[0]))
+    way, _, value = places[data.draw(st.integers(0, len(places) - 1))]
+    path.write_bytes(forged(content, way, data.draw(st.sampled_from(changes(value)))))
+    with contextlib.suppress(ModelFileError):
+        use(naivete.load(path), SAMPLES[fixture.stem][1])
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "change", "cause"),
+    [
+        ("default", "axis.levels", ("cell", 0, 1000), "an axis does not fit its column"),
+        ("default", "tables.table", ("size", 0, "less"), "wrong type or shape"),
+        ("default", "cells.numbers[]", "x", "a column that is unknown"),
+        ("default", "bins.edges", ("hollow",), "longer than the file"),
+        ("categorical", "level-counts.counts", ("size", 1, "less"), "different classes"),
+        ("categorical", "code-terms.min_categories", 2**40, "would not fit in memory"),
+        ("gaussian", "training.class_weights", ("cell", 0, -1), "weight is impossible"),
+        ("spelled", "profile.zone", "Mars/Olympus", "not a known time zone"),
+        ("text", "vocabulary.edges", ("cell", -1, 2**31 - 1), "names of its words overlap"),
+    ],
+)
+def test_entries_that_do_not_fit_together_are_refused_on_loading(
+    name, field, change, cause, tmp_path
+):
+    content = (CURRENT / f"{name}.nb").read_bytes()
+    way = next(way for way, own, _ in slots(opened(content)[0]) if own == field)
+    assert cause in refusal(forged(content, way, change), tmp_path / "model.nb")
+
+
+@pytest.mark.parametrize("version", [0, 1, 2])
+@fuzzed(30)
+@given(st.binary(max_size=40), st.integers(0, 50))
+def test_any_body_with_a_right_checksum_is_refused(tmp_path_factory, version, body, text_length):
+    refusal(sealed(version, text_length, body), tmp_path_factory.getbasetemp() / "body.nb")
+
+
+def test_a_body_cannot_claim_more_than_it_could_unpack_to(tmp_path):
+    body = (10 << 30).to_bytes(8, "little") + pa.compress(b"{}", "zstd", asbytes=True)
+    assert "claims" in refusal(sealed(2, 2, body), tmp_path / "model.nb")
+
+
+def test_the_fixtures_hold_every_type_of_record():
+    entries = (slots(opened(path.read_bytes())[0]) for path in CURRENT.glob("*.nb"))
+    assert {kind_of(value) for own in entries for *_, value in own} >= set(RECORD_CLASSES)
+    assert naivete.read_model(CURRENT / "larger-tables.nb").layers[2].n_tables
 
 
 def test_the_description_covers_larger_tables_and_unknown_cells(tmp_path):

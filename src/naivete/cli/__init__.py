@@ -58,6 +58,8 @@ class _Commands(click.Group):
             ctx.exit(130)
         except InputError as error:
             raise click.ClickException(printable(str(error))) from None
+        except UnicodeEncodeError as error:  # Python keeps an argument's bad bytes as surrogates.
+            raise click.ClickException(f"{error.object[:60]!a} is not valid text.") from None
         except MemoryError as error:
             raise click.ClickException(f"Out of memory. {error}".strip()) from None
         except OSError as error:

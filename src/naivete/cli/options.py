@@ -112,7 +112,7 @@ def _directions(texts: Collection[str]) -> dict[str, int]:
 def _lines(texts: Collection[str]) -> frozenset[int]:
     lines: set[int] = set()
     for part in (part for text in texts for part in text.split(",")):
-        match = re.fullmatch(r"(\d+)(?:-(\d+))?", part.strip())
+        match = re.fullmatch(r"(\d{1,18})(?:-(\d{1,18}))?", part.strip())
         first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
         if not 0 < first <= last <= first + 1_000_000:
             raise click.BadParameter(f"{part!r} should be a line, or up to a million as in 1-3.")

@@ -14,7 +14,7 @@ from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Name
 from naivete.core.forms.log_odds import log_shares
 from naivete.errors import InputError
-from naivete.records import record, require_array
+from naivete.records import record, require, require_array
 
 # All classes together keep about this many quantiles, and each between these numbers.
 QUANTILES, MIN_QUANTILES, MAX_QUANTILES = 8192, 8, 128
@@ -59,6 +59,9 @@ class HeldOut:
         for array in self.priors, self.shares, self.rows:
             require_array(array, self.classes.shape)
         require_array(self.quantiles, (len(self.classes), None), np.float32)
+        require(
+            self.quantiles.size and np.isfinite(self.shares).all(), "its held-out scores are void"
+        )
 
     @classmethod
     def of(
@@ -113,7 +116,7 @@ class HeldOut:
         scores = (self.quantiles[tested] + shifts[tested, np.newaxis]).ravel()
         weights = np.outer(shares, np.diff(_edges(self.quantiles.shape[1]))).ravel()
         order = np.argsort(scores)
-        return float(scores[order[weights[order].cumsum().searchsorted(missed, "right")]])
+        return float(scores[order[weights[order].cumsum()[:-1].searchsorted(missed, "right")]])
 
 
 def _edges(n_quantiles: int) -> Floats:

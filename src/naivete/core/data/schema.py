@@ -47,7 +47,8 @@ class Schema:
     unknown: tuple[Name, ...] = ()
 
     def __post_init__(self) -> None:
-        require(len(set(self.names)) == len(self.kinds) == len(self.types), "columns differ")
+        lengths = {len(own) for own in (self.names, set(self.names), self.kinds, self.types)}
+        require(len(lengths) == 1, "columns differ")
         require(set(self.kinds) <= {*KINDS, NUMBER}, "a column's kind is unknown")
         require(set(self.types) <= set(VALUE_TYPES), "a column's type is unknown")
         held = dict(zip(self.names, self.types, strict=True)) if self.profiles else {}

@@ -117,6 +117,7 @@ class Additive(Form):
         require(len(self.doubts) == len(sources.sizes), "a column has no table")
         for tables in self.main, *(fallback.tables for fallback in self.fallbacks):
             tables.grid.check(sources)
+            require(not np.isnan(tables.table).any(), "a table holds something that is no number")
 
     @property
     def n_classes(self) -> int:

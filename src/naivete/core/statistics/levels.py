@@ -8,7 +8,8 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Block, Tile, bad_code
 from naivete.core.data.labels import Labels
-from naivete.core.statistics.fold import fold, placed, total
+from naivete.core.statistics.fold import MAX_CELLS, fold, placed, total
+from naivete.errors import InputError
 from naivete.kernels.levels import count_by_column, count_by_row, highest_by_column, highest_by_row
 from naivete.parallel import map_ranges, tiles
 from naivete.records import record, require, require_array
@@ -83,6 +84,8 @@ class LevelCounts:
         starts = starts_of(sizes)
         if starts[-1] == self.starts[-1]:
             return self
+        if sizes.max() > MAX_CELLS or starts[-1] * self.shape[1] > MAX_CELLS:
+            raise InputError(f"The counts of {sizes.max():,} categories would not fit in memory.")
         places = np.arange(len(self.counts)) + np.repeat((starts - self.starts)[:-1], self.sizes)
         return LevelCounts(placed(self.counts, places, starts[-1], axis=0), starts)
 

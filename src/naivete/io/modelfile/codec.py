@@ -1,7 +1,6 @@
 """Records to JSON values and raw arrays, and back. Nothing but a registered record is built."""
 
 import dataclasses
-import importlib
 import math
 from abc import ABCMeta
 from collections.abc import Mapping, Sequence
@@ -18,8 +17,6 @@ from naivete.records import RECORD_CLASSES, RECORD_NAMES, field_values, stored
 
 SCALARS = {str, int, float, bool, type(None)}
 ARRAY_KINDS = "biufUSMm"
-# Records register themselves on import, and a program should import only its own model's.
-METHOD_MODULES = {"NaiveBayes": "naive_bayes", "PValueClassifier": "pvalue", "ImageNB": "images"}
 
 
 class ValueEncoder:
@@ -98,7 +95,7 @@ class ValueDecoder:
                 return tuple(value if set(map(type, value)) <= SCALARS else map(self.decode, value))
             case {"type": name, **fields}:
                 return build(name, {str(key): self.decode(item) for key, item in fields.items()})
-            case {"range": int(length)} if length <= len(self.content):
+            case {"range": int(length)} if 0 <= length <= len(self.content):
                 return range(length)
             case {"list": items}:
                 return list(self.decode(items))
@@ -121,16 +118,13 @@ class ValueDecoder:
     def _array(self, dtype: np.dtype[Any], shape: list[int], order: Any, at: int) -> Array:
         if dtype.kind not in ARRAY_KINDS or at % 8 or min([at, *shape]) < 0:
             raise ValueError("An array is of a sort that models never hold.")
+        # An empty array takes no bytes, however long its other sides are.
+        if max(shape, default=0) > len(self.content):
+            raise ValueError("An array is longer than the file.")
         flat = np.frombuffer(self.content.data, dtype, math.prod(shape), at)
         if dtype.kind == "U" and (flat.view("<u4") > 0x10FFFF).any():
             raise ValueError("A label is not valid Unicode.")
         return flat.reshape(shape, order=order)
-
-
-def import_records(estimator_name: str) -> None:
-    """Register the records that the models of an estimator are made of."""
-    module = METHOD_MODULES.get(estimator_name, "drop_ins")
-    importlib.import_module(f"naivete.training.methods.{module}")
 
 
 def build(name: str, fields: dict[str, Any]) -> Any:
@@ -151,6 +145,9 @@ def is_of_type(value: Any, annotation: Any) -> bool:
         return any(is_of_type(value, option) for option in arguments)
     if origin is tuple and arguments[-1] is Ellipsis:
         return type(value) is tuple and _are_of_type(value, arguments[0])
+    if origin is tuple:
+        is_whole = type(value) is tuple and len(value) == len(arguments)
+        return is_whole and all(map(is_of_type, value, arguments))
     if origin is Sequence:
         return type(value) is range or is_of_type(value, tuple[arguments[0], ...])  # type: ignore[valid-type]
     if origin is dict:

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
-from naivete.core.model import Model
 from naivete.errors import InputError, ModelFileError
 from naivete.io.atomic import replacing
-from naivete.io.modelfile.codec import ValueDecoder, ValueEncoder
-from naivete.io.modelfile.sections import decode_model, encode_model
 
 MAGIC = b"\x89naivete"
 FORMAT_VERSION = 2
@@ -24,70 +22,38 @@ PREAMBLE = struct.Struct("<8sQQQ")
 UNPACKED_LENGTH = struct.Struct("<Q")
 CHECKSUM_BYTES = 32
 MAX_FILE_BYTES = 16 << 30
+# Zstandard needs at least 4 bytes for each block of 128 KiB.
+MAX_COMPRESSION = 1 << 15
 
 
-def write_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write the model, or leave what is at `path` as it was."""
-    checksum = hashlib.sha256()
-    chunks = _chunks(model)
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        for chunk in chunks:
-            checksum.update(chunk)
-            file.write(chunk)
-        file.write(checksum.digest())
-
-
-def _chunks(model: Model) -> list[Any]:
-    encoder = ValueEncoder()
-    description = json.dumps(encode_model(model, encoder), separators=(",", ":")).encode()
-    description += b" " * (-len(description) % 8)
-    if (unpacked := len(description) + encoder.size) > MAX_FILE_BYTES:
+def write(
+    path: str | os.PathLike[str], description: Any, arrays: Sequence[bytes | memoryview]
+) -> None:
+    text = json.dumps(description, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    if (unpacked := len(text) + sum(map(len, arrays))) > MAX_FILE_BYTES:
         raise InputError(f"The model takes {unpacked:,} bytes; a file may hold {MAX_FILE_BYTES:,}.")
-    packed = pa.compress(b"".join([description, *encoder.chunks]), "zstd")
+    packed = pa.compress(b"".join([text, *arrays]), "zstd")
     length = PREAMBLE.size + UNPACKED_LENGTH.size + len(packed) + CHECKSUM_BYTES
-    preamble = PREAMBLE.pack(MAGIC, FORMAT_VERSION, len(description), length)
-    return [preamble, UNPACKED_LENGTH.pack(unpacked), packed]
+    start = PREAMBLE.pack(MAGIC, FORMAT_VERSION, len(text), length) + UNPACKED_LENGTH.pack(unpacked)
+    checksum = hashlib.sha256(start)
+    checksum.update(packed)
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        file.writelines([start, packed, checksum.digest()])
 
 
-def read_model(path: str | os.PathLike[str]) -> Model:
-    """Read a model without importing scikit-learn, for a process that must answer quickly."""
-    version, description_length, content = _verified_content(Path(path))
+def read(path: Path) -> tuple[int, Any, Array]:
+    """Return the format version, the description, and the bytes of the arrays."""
+    version, text_length, body = _verified(path)
     try:
         if version > 1:
-            content = _unpacked(content)
-        description = json.loads(content[:description_length].tobytes())
-        if version > 1:
-            model = decode_model(description, ValueDecoder(content[description_length:]))
-        else:
-            from naivete.io.modelfile.format_1 import Format1Decoder
-
-            model = Format1Decoder(content[description_length:]).decode(description)
-        if not isinstance(model, Model):
-            raise TypeError("it holds something else")
-        _ = model.scorer  # Parts that do not fit together show now, not at the first prediction.
-        return model
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-    ) as error:
-        raise ModelFileError(f"{path} does not hold a valid model. {error}") from error
+            body = _unpacked(body)
+        return version, json.loads(body[:text_length].tobytes()), body[text_length:]
+    except (OSError, RecursionError, ValueError, struct.error) as error:
+        raise _damaged(path, f"it cannot be unpacked ({error})") from None
 
 
-def _unpacked(content: Array) -> Array:
-    (length,) = UNPACKED_LENGTH.unpack(content[: UNPACKED_LENGTH.size].tobytes().ljust(8))
-    if length > MAX_FILE_BYTES:
-        raise ValueError(f"It would unpack to {length:,} bytes.")
-    try:
-        return np.frombuffer(pa.decompress(content[UNPACKED_LENGTH.size :], length, "zstd"), "u1")
-    except (OSError, MemoryError) as error:
-        raise ValueError(error) from None
-
-
-def _verified_content(path: Path) -> tuple[int, int, Array]:
+def _verified(path: Path) -> tuple[int, int, Array]:
     """Return the version, the length of the description, and the bytes after the preamble."""
     with path.open("rb") as file:
         preamble = file.read(PREAMBLE.size)
@@ -95,7 +61,7 @@ def _verified_content(path: Path) -> tuple[int, int, Array]:
             raise ModelFileError(f"{path} is not a naivete model file.")
         if len(preamble) < PREAMBLE.size:
             raise _damaged(path, "it is truncated")
-        _, version, description_length, length = PREAMBLE.unpack(preamble)
+        _, version, text_length, length = PREAMBLE.unpack(preamble)
         if version > FORMAT_VERSION:
             raise ModelFileError(
                 f"{path} has format version {version}, which is newer than this naivete reads "
@@ -110,7 +76,14 @@ def _verified_content(path: Path) -> tuple[int, int, Array]:
     body = content[:-CHECKSUM_BYTES]
     if hashlib.sha256(body.data).digest() != content[-CHECKSUM_BYTES:].tobytes():
         raise _damaged(path, "its checksum does not match, so it was altered after it was saved")
-    return version, description_length, body[PREAMBLE.size :]
+    return version, text_length, body[PREAMBLE.size :]
+
+
+def _unpacked(body: Array) -> Array:
+    (length,) = UNPACKED_LENGTH.unpack_from(body.data)
+    if length > min(MAX_FILE_BYTES, MAX_COMPRESSION * len(body)):
+        raise ValueError(f"it claims {length:,} bytes")
+    return np.frombuffer(pa.decompress(body[UNPACKED_LENGTH.size :], length, "zstd"), np.uint8)
 
 
 def _damaged(path: Path, cause: str) -> ModelFileError:

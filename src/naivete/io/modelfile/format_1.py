@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 import naivete.training.methods.drop_ins  # noqa: F401  # Registers their records.
-from naivete.arrays import Codes, Floats
+from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.blocks import Name
 from naivete.core.encoders.cells import CellEncoder
 from naivete.core.encoders.grid import Axis, Grid
@@ -15,14 +15,13 @@ from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.core.part import Part
 from naivete.core.terms import Terms
-from naivete.io.modelfile.codec import ValueDecoder, build
-from naivete.records import field_values, require_array
+from naivete.io.modelfile.codec import ValueDecoder, build, is_of_type
+from naivete.records import field_values, require, require_array
 from naivete.terms.binned.part import BinnedPart
 from naivete.terms.pixels.ink import InkTerms
 from naivete.terms.pixels.terms import Choice, PatternTerms
 from naivete.terms.text.counts import WordCounts
 from naivete.terms.text.privacy import assumed_marks
-from naivete.terms.text.terms import NgramPart, TextEncoder
 from naivete.training.methods.images import ImageMethod
 from naivete.training.methods.pvalue import PValueMethod
 
@@ -45,7 +44,14 @@ _RENAMED = _DROP_INS | {
 _RENAMED_FIELDS = {"names": "columns", "name": "column"}
 
 
-class Format1Decoder(ValueDecoder):
+def decode_model(description: Any, arrays: Array) -> Model:
+    model = _Decoder(arrays).decode(description)
+    if not (isinstance(model, Model) and is_of_type(model.remarks, tuple[str, ...])):
+        raise TypeError("It holds something else.")
+    return model
+
+
+class _Decoder(ValueDecoder):
     def decode(self, value: Any) -> Any:
         if not (isinstance(value, dict) and "record" in value):
             return super().decode(value)
@@ -60,6 +66,7 @@ class Format1Decoder(ValueDecoder):
 
 def _drop_in(family: Any, statistics: Any, names: Any, **rest: Any) -> Model:
     columns = names or range(statistics.shape[0])
+    require(len(columns), "it has no columns")
     return cast(Model, family.model(state=(family.terms(statistics, columns),), **rest))
 
 
@@ -73,7 +80,8 @@ def _p_values(columns: Any, summary: Terms, **rest: Any) -> Model:
 
 def _text(name: Name, form: dict[str, Any], importance: float) -> Part:
     typical_n, weights = form.pop("typical_n"), build("ngram-weights", form)
-    return NgramPart(TextEncoder(name), weights, importance, typical_n)
+    own = {"form": weights, "importance": importance, "typical_n": typical_n}
+    return cast(Part, build("ngrams", own | {"encoder": build("texts", {"column": name})}))
 
 
 def _encoder(grid: Grid, **fields: Any) -> tuple[CellEncoder, Grid]:

@@ -64,7 +64,8 @@ class Files:
 
     def find(self, name: str) -> str:
         """Return the first file's name for a column given by name or by position from 1."""
-        if self._names.get(name) is None and name.isdecimal() and 0 < int(name) <= len(self.names):
+        is_position = re.fullmatch(r"\d{1,9}", name) and 0 < int(name) <= len(self.names)
+        if is_position and self._names.get(name) is None:
             return self.names[int(name) - 1]
         return self.names[self._names.find(name)]
 

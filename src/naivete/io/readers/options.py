@@ -37,8 +37,8 @@ class ReadOptions:
         if isinstance(self.missing, str) or isinstance(self.not_missing, str):
             raise InputError("Give `missing` and `not_missing` as lists of spellings.")
         try:
-            "x".encode(self.encoding or "utf-8")
-        except LookupError:
+            b"x".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, UnicodeError):
             raise InputError(
                 f"{self.encoding!r} is not a known encoding. Examples: utf-8, cp1251, gbk."
             ) from None

@@ -38,6 +38,7 @@ class Progress:
     def __post_init__(self) -> None:
         require_array(self.totals, (None,))
         require_array(self.shares, self.totals.shape)
+        require(np.isfinite(self.n_rows), "a text's rows are not counted")
         require(min(self.unit, self.scale, self.weight) > 0, "a text's scale is not positive")
         if self.losses is not None:
             require_array(self.losses, SCALES.shape)

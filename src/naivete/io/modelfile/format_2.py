@@ -1,17 +1,21 @@
 """A model as the three sections of format 2: its scoring, its training, and any state."""
 
+import importlib
 from dataclasses import fields
-from typing import Any
+from typing import Any, cast
 
-from naivete.arrays import Floats
+from naivete.arrays import Array, Floats
 from naivete.core.conformal import HeldOut
 from naivete.core.data.blocks import Name
 from naivete.core.decision import Decision
 from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.core.terms import Terms
-from naivete.io.modelfile.codec import ValueDecoder, ValueEncoder, import_records, is_of_type
+from naivete.io.modelfile.codec import ValueDecoder, ValueEncoder, is_of_type
 from naivete.records import field_values, record
+
+# Records register themselves on import, and a program should import only its own model's.
+METHOD_MODULES = {"NaiveBayes": "naive_bayes", "PValueClassifier": "pvalue", "ImageNB": "images"}
 
 
 @record("training")
@@ -27,16 +31,22 @@ class Training:
     held_out: HeldOut | None = None
 
 
-def encode_model(model: Model, encoder: ValueEncoder) -> dict[str, Any]:
+def encode_model(model: Model) -> tuple[dict[str, Any], list[bytes | memoryview]]:
+    """Return the description, and the bytes of the arrays."""
+    encoder = ValueEncoder()
     training = Training(*(getattr(model, each.name) for each in fields(Training)))
     sections = {"scoring": model.scoring, "training": training, "state": model.state or None}
     encoded = {name: encoder.encode(section) for name, section in sections.items()}
-    return encoded | ({"n_tuned": len(model.tuned)} if model.state and model.tuned else {})
+    if model.state and model.tuned:
+        encoded["n_tuned"] = len(model.tuned)
+    return encoded, encoder.chunks
 
 
-def decode_model(sections: dict[str, Any], decoder: ValueDecoder) -> Model:
+def decode_model(sections: dict[str, Any], arrays: Array) -> Model:
     """A model with a state makes all but its first `n_tuned` parts from that, as it learns more."""
-    import_records(sections["training"]["method"]["type"])
+    module = METHOD_MODULES.get(sections["training"]["method"]["type"], "drop_ins")
+    importlib.import_module(f"naivete.training.methods.{module}")
+    decoder = ValueDecoder(arrays)
     training, state = decoder.decode(sections["training"]), decoder.decode(sections["state"])
     if not (isinstance(training, Training) and is_of_type(state, tuple[Terms, ...] | None)):
         raise TypeError("Its sections hold something else.")
@@ -45,4 +55,4 @@ def decode_model(sections: dict[str, Any], decoder: ValueDecoder) -> Model:
     own = field_values(training) | {"classes": scoring.classes, "tuned": scoring.parts}
     if scoring.schema is not None:
         own["schema"] = scoring.schema
-    return own.pop("method").model(state=state or (), **own)  # type: ignore[no-any-return]
+    return cast(Model, own.pop("method").model(state=state or (), **own))
