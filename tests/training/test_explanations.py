@@ -168,3 +168,24 @@ def test_importances_cover_every_input_column():
     shares = NaiveBayes().fit(frame.assign(same=1), y).feature_importances_
     assert shares.sum() == pytest.approx(1) and shares[0] > 0.4 and shares[2] < 0.05
     assert shares[5] == 0
+
+
+def test_the_effect_of_a_gaussian_is_its_log_odds_and_its_band_holds_the_truth():
+    held = []
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        y = np.arange(400) % 2
+        model = NaiveBayes(plain=True).fit({"x": random.normal(size=400) + y}, y)
+        effect = model.effect("x")[1:-1]
+        middles = (effect.low + effect.high) / 2
+        odds = np.diff(model.predict_log_proba({"x": middles}))[:, 0]
+        np.testing.assert_allclose(effect.evidence, odds, atol=1e-9)
+        held.append((effect.lower < middles - 0.5) & (middles - 0.5 < effect.upper))
+    assert np.mean(held) == pytest.approx(0.95, abs=0.04)
+    assert model.effect("x").rows.sum() == pytest.approx(400, abs=0.1)
+
+
+def test_a_column_that_is_left_out_has_no_effect():
+    model = NaiveBayes().fit({"x": [1, 2, 3, 4], "same": [1, 1, 1, 1]}, [0, 0, 1, 1])
+    with pytest.raises(InputError, match="leaves it out"):
+        model.effect("same")

@@ -11,6 +11,7 @@ from naivete.core.part import TermTable
 from naivete.errors import InputError
 
 DEVIATIONS = 1.96
+CURVE_BINS = 50
 # Haldane's correction, which keeps the band finite where a class has no row.
 HALF_A_ROW = 0.5
 
@@ -18,15 +19,21 @@ HALF_A_ROW = 0.5
 def margins(table: TermTable) -> Floats:
     """Return half the width of the 95% band of each value's log-odds, indexed [value, class].
 
-    It is Woolf's interval for the rows that the value draws on, its neighbours' among them.
+    For counts it is Woolf's interval, for the rows that the value draws on, with its neighbours'.
     """
     assert table.counts is not None
     counts = table.counts.copy()
+    if table.variances is not None:
+        # The other classes count as far as they are expected at the value.
+        shares = counts + 1e-100
+        others = ~np.eye(counts.shape[1], dtype=bool)
+        theirs = (shares**2 * table.variances) @ others / (shares @ others + 1e-100) ** 2
+        return np.asarray(DEVIATIONS * np.sqrt(table.variances + theirs))
     if table.cuts is not None and table.reach > 0:
         bins = slice(len(table.cuts) + 1)
         counts[bins] = with_neighbours(counts[bins], table.reach)
-    others = counts.sum(axis=1, keepdims=True) - counts
-    return np.asarray(DEVIATIONS * np.sqrt(1 / (counts + HALF_A_ROW) + 1 / (others + HALF_A_ROW)))
+    rest = counts.sum(axis=1, keepdims=True) - counts
+    return np.asarray(DEVIATIONS * np.sqrt(1 / (counts + HALF_A_ROW) + 1 / (rest + HALF_A_ROW)))
 
 
 def effect_frame(table: TermTable, class_weights: Floats, toward: int) -> Any:

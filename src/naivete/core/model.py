@@ -337,12 +337,15 @@ class Model(ABC):
         """Return one row as `prepare` returns several."""
         return self.prepare([row])
 
-    def table(self, term: Name) -> TermTable:
-        """Return what was learned about one term."""
+    def part_of(self, term: Name) -> Part:
         for part in self.parts:
             if term in part.terms:
-                return part.table(term, self.class_weights)
+                return part
         raise absent_columns([term], self.terms)
+
+    def table(self, term: Name) -> TermTable:
+        """Return what was learned about one term."""
+        return self.part_of(term).table(term, self.class_weights)
 
     def tables(self) -> list[TermTable]:
         """Return what was learned about each term, the most important first."""

@@ -26,6 +26,7 @@ class TermTable:
     `parameters` holds figures such as each class's mean. A term of several columns has their
     names and values as `axes`, and its lines in C order. A binned column has the `cuts` between its
     bins, the `reach` in bins over which counts were shared and, if it is a curve, all its `edges`.
+    `variances` are those of the evidence, if they do not follow from the counts.
     """
 
     term: Name
@@ -40,6 +41,7 @@ class TermTable:
     axes: Sequence[tuple[Name, Sequence[str]]] = ()
     cuts: Floats | None = None
     reach: float = 0.0
+    variances: Floats | None = None
 
 
 @record("layer")
@@ -107,6 +109,10 @@ class Part(ABC):
 
     def table(self, term: Name, class_weights: Floats) -> TermTable:
         return next(table for table in self.tables(class_weights) if table.term == term)
+
+    def binned(self, term: Name, style: str, class_weights: Floats, n_bins: int) -> TermTable:
+        """Return `table`, in which a curve is cut into about `n_bins`, spelled in this `style`."""
+        return self.table(term, class_weights)
 
     def column_importances(self, class_weights: Floats) -> dict[Name, float]:
         """Return the `importance` of each column, if the terms are columns."""

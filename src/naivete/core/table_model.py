@@ -18,6 +18,7 @@ from naivete.core.data.categories import MANY_NEW, UNSEEN, Categories, new_value
 from naivete.core.data.frames import as_table
 from naivete.core.data.schema import Schema, absent_columns
 from naivete.core.data.table import Table
+from naivete.core.effect import CURVE_BINS, effect_frame
 from naivete.core.explanation import Explanation
 from naivete.core.model import Model
 from naivete.core.scoring import Scoring
@@ -131,6 +132,14 @@ class TableModel(Model):
         for part in self.parts:
             lacks |= part.lacks_cells(table, self.unknown)
         return lacks
+
+    def effect(self, column: Name, toward: int) -> Any:
+        """Return a frame of the change in log-odds toward a class at each value of a column."""
+        if column in self.schema.names and column not in self.schema.used:
+            raise InputError(f"Column {quote(column)} has no effect: the model leaves it out.")
+        part, weights = self.part_of(column), self.class_weights
+        style = self.schema.style(column) if column in self.schema.names else "number"
+        return effect_frame(part.binned(column, style, weights, CURVE_BINS), weights, toward)
 
     def column_importances(self) -> Floats:
         """Return each column's share in how far the model moves the log-odds."""

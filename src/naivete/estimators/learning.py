@@ -13,7 +13,6 @@ from naivete.core.data.frames import column_names
 from naivete.core.data.labels import encode_labels, unite_classes
 from naivete.core.data.table import Table
 from naivete.core.decision import Costs, Decision, Priors
-from naivete.core.effect import effect_frame
 from naivete.core.explanation import class_place
 from naivete.core.method import Ability
 from naivete.core.model import Model
@@ -126,7 +125,7 @@ class TableEstimator(Learning[HeldTable], WithColumns[HeldTable]):
         """
         model = self._fitted
         place = -1 if toward is None else class_place(model.classes, toward)
-        return effect_frame(model.table(column), model.class_weights, place)
+        return model.effect(column, place)
 
     def drift(self, X: Any) -> Any:
         """Return a pandas frame that compares each column of new rows with the training rows.

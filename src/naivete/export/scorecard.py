@@ -32,8 +32,8 @@ MAX_BANDS = 15
 MIN_ERROR = 1e-4
 # Rarer categories than this many are not listed, and fall under "(other)".
 MAX_LISTED = 100
-# A bell curve is first cut into bins over this many standard deviations.
-REACH, FINE_BINS = 4.0, 200
+# A Gaussian is first cut into this many bins.
+FINE_BINS = 200
 OTHER, BLANK, JOINER = "(other)", "(missing)", " | "
 
 
@@ -131,7 +131,7 @@ def _columns(part: Part, scoring: Scoring) -> Iterator[Column]:
             measure = Measure(name, "flag", 0.0, 1.0)
             yield _numbers(measure, np.array([0.5]), evidence, rows, partial(_read, name, None))
         elif table.kind == "gaussian" and "t scale" not in table.parameters:
-            yield _gaussian(table, scoring, part, place)
+            yield _gaussian(part, name, scoring.schema.style(name))
         else:
             raise InputError(
                 f"A scorecard has bands of numbers and categories, which {quote(name)} does not "
@@ -171,22 +171,12 @@ def _by_code(table: TermTable, levels: Array) -> tuple[Floats, Floats]:
     return evidence[levels], np.append(0.0, rows[1:])
 
 
-def _gaussian(table: TermTable, scoring: Scoring, part: Any, place: int) -> Column:
-    """Its rows are those that the bell curves expect."""
-    from scipy.special import ndtr
-
-    mean, spread = table.parameters["mean"], table.parameters["standard deviation"]
-    spread = np.where(spread > 0, spread, 1.0)
-    edges = np.unique(mean + spread * np.linspace(-REACH, REACH, FINE_BINS // 2)[:, np.newaxis])
-    rows = np.diff(ndtr((edges[:, np.newaxis] - mean) / spread), axis=0) @ table.parameters["rows"]
-    middles, form = (edges[1:] + edges[:-1])[:, np.newaxis] / 2, part.form
-    logs = form.offset[place] - ((middles - form.mean[place]) * form.scale[place]) ** 2
-    assert scoring.schema is not None
-    profile = scoring.schema.all_profiles[table.term]
-    style = (profile.style or "moment") if profile.holds == "time" else "number"
-    measure = Measure(table.term, style, float(edges[0]), float(edges[-1]))
-    evidence, rows = (np.append([0.0, 0.0], own) for own in (logs[:, 1] - logs[:, 0], rows))
-    column = _numbers(measure, edges[1:-1], evidence, rows, partial(_read, table.term, None))
+def _gaussian(part: Part, name: Name, style: str) -> Column:
+    table = part.binned(name, style, np.ones(2), FINE_BINS)
+    assert table.edges is not None and table.cuts is not None
+    measure = Measure(name, style, float(table.edges[0]), float(table.edges[-1]))
+    by_code = _by_code(table, np.append([-1, -1], np.arange(len(table.values))))
+    column = _numbers(measure, table.cuts, *by_code, partial(_read, name, None))
     return replace(column, bands=[replace(band, rows=round(band.rows)) for band in column.bands])
 
 

@@ -11,6 +11,7 @@ from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.data.readings import ZERO_OR_ONE
 from naivete.core.encoders.columns import Numbers
+from naivete.core.encoders.measures import Measure
 from naivete.core.forms.quadratic import Quadratic
 from naivete.core.part import Part, TermTable, importance
 from naivete.core.statistics.fold import placed
@@ -28,6 +29,8 @@ RESOLUTION = 8 * np.finfo(np.float64).eps
 FALLBACK_SHARE = 0.01
 # Stands in for var_smoothing=0 where a variance would be exactly zero.
 MIN_SHARE = 1e-30
+# Bins reach this many standard deviations from each mean.
+REACH = 4.0
 # The middles of the four quarters of a standard Gaussian.
 QUARTERS = np.array([-1.15, -0.32, 0.32, 1.15])
 
@@ -159,6 +162,28 @@ class GaussianPart(NumberPart):
             parameters = {"rows": weight[j], "mean": form.mean[j], "standard deviation": spread[j]}
             tables.append(TermTable(name, "gaussian", rank, parameters=parameters))
         return tables
+
+    def binned(self, term: Name, style: str, class_weights: Floats, n_bins: int) -> TermTable:
+        """The counts are those that the Gaussians expect, and the evidence that of the middles."""
+        from scipy.special import ndtr  # It is slow to import.
+
+        place, form = self.terms.index(term), self.form
+        mean, rows, variance = form.mean[place], self.rows[place], self.variance[place]
+        spread = np.where(variance > 0, np.sqrt(variance), 1.0)
+        # Each class has its share of the edges, so that a narrow one is not lost in a bin.
+        points = np.unique(mean + np.outer(np.linspace(-REACH, REACH, n_bins + 1), spread))
+        edges = np.unique(np.quantile(points, np.linspace(0, 1, n_bins + 1)))
+        if len(edges) < 2:
+            edges = np.append(edges, np.nextafter(edges, np.inf))
+        counts = np.diff(ndtr((edges[:, np.newaxis] - mean) / spread), axis=0) * rows
+        gaps = (edges[1:] + edges[:-1])[:, np.newaxis] / 2 - mean
+        evidence = form.offset[place] - (gaps * form.scale[place]) ** 2
+        # By the delta method, for an estimated mean and variance.
+        weight, squares = 2 * variance * form.scale[place] ** 2, (gaps / spread) ** 2
+        variances = weight**2 * (squares + (squares - 1) ** 2 / 2) / np.maximum(rows, 1)
+        values = Measure(term, style, float(edges[0]), float(edges[-1])).ranges(edges[1:-1])
+        table = TermTable(term, "gaussian", 0.0, values, counts, evidence=evidence)
+        return replace(table, edges=edges, cuts=edges[1:-1], variances=variances)
 
 
 def _smoothed_gaussians(

@@ -69,6 +69,11 @@ class Schema:
         pairs = zip(self.names, self.types, strict=True)
         return {name: self.profiles.get(name, _BARE[held]) for name, held in pairs}
 
+    def style(self, name: Name) -> str:
+        """Return how a column of numbers or times is spelled: the style of a `Measure`."""
+        profile = self.all_profiles[name]
+        return (profile.style or "moment") if profile.holds == "time" else "number"
+
     @cached_property
     def _readers(self) -> list[tuple[Name, Profile, bool, bool]]:
         """Each column whose cells may need reading: whether as categories, and even if numbers."""

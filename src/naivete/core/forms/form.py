@@ -51,8 +51,7 @@ class Form(ABC):
 
 def padded(table: Floats, spare_rows: int = 0, lanes: int = LANES) -> Floats:
     """Return a C-ordered copy, with zeros added to fill whole registers and cache lines."""
-    # A model of one class has no relative weights, and kernels then read one line of zeros.
-    width = 1 if table.shape[1] <= 1 and lanes == LANES else -(-table.shape[1] // lanes) * lanes
+    width = 1 if table.shape[1] == 1 and lanes == LANES else -(-table.shape[1] // lanes) * lanes
     size = (len(table) + spare_rows) * width
     memory = np.zeros(size + CACHE_LINE // 8)
     first = -memory.ctypes.data % CACHE_LINE // 8

@@ -106,6 +106,8 @@ class Linear(Form):
 
     def _add_entries(self, tile: Sparse, scores: Floats) -> None:
         entries = self.reading.entries(tile)
+        if not self.n_classes:  # A model of one class has nothing relative to the first.
+            return
         gather = gather_wide if self.n_classes >= WIDE_CLASSES else gather_entries
         gather(entries.values, entries.columns, entries.bounds, self._by_column, scores)
         if entries.missing is not None and self.offsets is not None:
