@@ -4,6 +4,7 @@ import json
 import pickle
 from dataclasses import replace
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -189,3 +190,10 @@ def test_a_column_that_is_left_out_has_no_effect():
     model = NaiveBayes().fit({"x": [1, 2, 3, 4], "same": [1, 1, 1, 1]}, [0, 0, 1, 1])
     with pytest.raises(InputError, match="leaves it out"):
         model.effect("same")
+
+
+def test_a_model_of_one_class_explains_and_exports():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["a", "b"])
+    model = NaiveBayes(interactions=[("a", "b")]).fit(frame, ["only"] * 60)
+    assert not model.explain(frame).evidence.any()
+    assert duckdb.sql(model.to_sql("frame", explain=1)).df().p_only.eq(1).all()

@@ -41,10 +41,10 @@ class Shares:
 
         for term, shape in enumerate(grid.shapes):
             table = tables.table[grid.span(term)]
-            if len(shape) > 1:
+            if len(shape) > 1 and table.size:
                 pieces.append(_shapley(table, shape, list(map(level_shares, grid.terms[term]))))
             else:
-                pieces.append(table)
+                pieces += [table] * len(shape)
             for source in grid.sources(term):
                 sides.append((term, places[source], first))
                 first += len(table)

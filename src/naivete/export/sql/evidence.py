@@ -24,7 +24,8 @@ class Evidence:
 
     def __init__(self, scoring: Scoring, query: Query) -> None:
         self.scoring, self.query, self.cells = scoring, query, Cells(query, scoring)
-        self._parts = [(part, _read(part, self.cells)) for part in scoring.parts]
+        parts = scoring.parts if len(scoring.classes) > 1 else ()
+        self._parts = [(part, _read(part, self.cells)) for part in parts]
         # Not TRUE and FALSE, which SQLite reads as columns if the table has those names.
         faults = case([(fault, integer(1)) for fault in self.cells.faults], integer(0))
         self._is_valid = syntax.equal(query.define("bad", "cell", faults), integer(0))
