@@ -23,7 +23,7 @@ from training.tables import mixed
 
 import naivete
 from naivete import ModelFileError, NaiveBayes
-from naivete.errors import NewValuesWarning
+from naivete.errors import InputError, NewValuesWarning
 from naivete.io.modelfile import FORMAT_VERSION
 from naivete.records import RECORD_CLASSES
 
@@ -220,3 +220,16 @@ def test_the_description_covers_larger_tables_and_unknown_cells(tmp_path):
     found = probabilities((tmp_path / "model.nb").read_bytes(), asked.to_dict("list"))
     with pytest.warns(NewValuesWarning):
         assert_allclose(found, model.predict_proba(asked), atol=1e-12)
+
+
+def test_a_model_that_is_read_without_its_estimator_serves_json():
+    served, estimator = (
+        naivete.read_model(CURRENT / "spelled.nb"),
+        naivete.load(CURRENT / "spelled.nb"),
+    )
+    row = json.loads('{"paid": 1.5, "since": "2024-01-13", "seen": null, "shift": 2}')
+    assert json.loads(json.dumps(served.explain_one(row))) == estimator.explain_one(row)
+    assert_equal(served.predict_proba([row]), estimator.predict_proba([row]))
+    for call in served.predict_one, served.explain_one:
+        with pytest.raises(InputError):
+            call(row | {"shift": 10**400})

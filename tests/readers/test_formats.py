@@ -242,3 +242,7 @@ def test_other_formats_are_refused_by_name(tmp_path, name, content):
 
 def test_the_remedy_for_orange_works(tmp_path):
     assert read(tmp_path, ORANGE, skip=[2, 3])["x"].tolist() == [1.5, 2.5]
+
+
+def test_one_json_object_over_several_lines_is_a_row(tmp_path):
+    assert cells(read(tmp_path, '{\n "x": 1.5,\n "y": "a"\n}\n')) == {"x": [1.5], "y": ["a"]}

@@ -218,6 +218,10 @@ class Model(ABC):
     def predict(self, data: Any) -> Array:
         return self.classes.take(self.decide(data))
 
+    def predict_proba(self, data: Any) -> Floats:
+        """Users of `read_model` hold a model, and know it by the estimators' names."""
+        return self.probabilities(data)
+
     def sets(self, data: Any, coverage: float) -> Array:
         """Return `[row, class]`: sets that hold the true class in this share of the rows."""
         held_out = self.able_to_cover(coverage)
@@ -268,6 +272,8 @@ class Model(ABC):
             return [part.encoder.block_one(prepared) for part in self.parts]
         except KeyError as error:
             raise absent_columns(error.args[:1], list(prepared)) from None
+        except OverflowError:
+            raise InputError("The row holds a whole number that is too large to score.") from None
 
     def predict_proba_one(self, row: Any) -> dict[Any, float]:
         probabilities = self.scorer.probabilities(self._blocks_one(row), 1)
@@ -316,7 +322,7 @@ class Model(ABC):
             self.classes, view.terms, base, evidence, predicted, prepared, view.sources
         )
 
-    def explain_one(self, row: Any, top: int) -> dict[str, Any]:
+    def explain_one(self, row: Any, top: int = 3) -> dict[str, Any]:
         def plain(label: Any) -> Any:
             return label if isinstance(label, str | int | float) else as_text(label)
 

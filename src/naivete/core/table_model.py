@@ -24,7 +24,7 @@ from naivete.core.model import Model
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError, NewValuesWarning
 from naivete.records import require
-from naivete.wording import quote
+from naivete.wording import listing, quote
 
 Result = TypeVar("Result")
 
@@ -198,7 +198,9 @@ class TableModel(Model):
                 return dict.fromkeys(self.schema.used, row)
         elif hasattr(row, "__len__") and len(row) == len(names):
             return dict(zip(names, row, strict=True))
-        raise InputError(f"Expected one row, as a mapping with the keys {list(names[:8])}.")
+        raise InputError(
+            f"Expected one row, as a mapping with the keys {listing(self.schema.used)}."
+        )
 
 
 def _warn(message: str) -> None:

@@ -17,7 +17,7 @@ __all__ = ["DIALECTS", "to_onnx", "to_sql"]
 def to_onnx(scoring: Scoring) -> "ModelProto":
     """Return an ONNX graph with the outputs `label` and `probabilities`."""
     if find_spec("onnx") is None:
-        raise InputError("ONNX export needs the onnx package: pip install 'naivete[onnx]'")
+        raise InputError("ONNX export needs one more package. Install it with: pip install onnx")
     from naivete.export.onnx import answers
 
     return answers.to_onnx(scoring)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from naivete.arrays import Array, Codes
 from naivete.core.data.blocks import Name
 from naivete.errors import InputError
+from naivete.wording import quote
 
 ValueType: TypeAlias = Literal["number", "bool", "string", "time", "empty"]
 
@@ -188,8 +189,8 @@ def to_number(value: Any, name: Name) -> float:
         return value.total_seconds()
     try:
         return float(value)
-    except (TypeError, ValueError):
-        raise InputError(f"Column {name!r} must hold numbers, but got {value!r}.") from None
+    except (OverflowError, TypeError, ValueError):
+        raise InputError(f"Column {name!r} must hold numbers, but got {quote(value)}.") from None
 
 
 def factorize(column: Any) -> tuple[Any, Codes]:

@@ -50,7 +50,8 @@ _ARFF = r"(?i)(\s*%.*\n)*\s*@relation\s"
 _FASTTEXT = r"\s*(.* )?__label__[^\s,;]+(\s|$)"
 _LABEL = r"[-+]?\d+(\.\d*|(,\d+)*)"
 _LIBSVM = rf"(\s*(#.*|{_LABEL})\s*\n)*\s*{_LABEL}([ \t]+(qid|\d+):[-+.\deE]+)+\s*?(#|\n|$)"
-_JSON_ARRAY = r'\s*\[\s*\{\s*["}]'
+# An array, or an object that is spread over lines and so cannot be JSON Lines.
+_WHOLE_JSON = r'\s*(\[\s*\{\s*["}]|\{ *\n)'
 # One line above may be a comment or a code fence, for which the error then names it.
 _JSON_LINES = r'\s*([#/`].*\n)?(\[\s*)?\{\s*["}]'
 _ORANGE = (
@@ -88,9 +89,9 @@ def _open_text(file: TextFile, options: ReadOptions, expected: Collection[str]) 
             "If it is text, name its encoding with --encoding, such as utf-16-le."
         )
     if starts(_JSON_LINES):
-        from naivete.io.readers.json_lines import JsonLinesFile, read_array
+        from naivete.io.readers.json_lines import JsonLinesFile, read_whole
 
-        return read_array(file) if starts(_JSON_ARRAY) else JsonLinesFile(file, options)
+        return read_whole(file) if starts(_WHOLE_JSON) else JsonLinesFile(file, options)
     if starts(_ARFF):
         return ArrowFile(file.name, partial(loaders.arff, file), labelled=True)
     if starts(_FASTTEXT) and not options.separator:

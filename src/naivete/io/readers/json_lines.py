@@ -85,12 +85,14 @@ class JsonLinesFile(TableFile):
         return rows
 
 
-def read_array(file: TextFile) -> TableFile:
-    """Return a JSON array of objects, whose columns are all of their keys."""
+def read_whole(file: TextFile) -> TableFile:
+    """Return a JSON array of objects, whose columns are all of their keys, or one object."""
     try:
         rows = json.loads(file.text())
     except (json.JSONDecodeError, RecursionError) as error:
-        raise InputError(f"{file.name} is not one whole JSON array: {error}.") from None
+        raise InputError(f"{file.name} is not one whole JSON array or object: {error}.") from None
+    if isinstance(rows, dict):
+        rows = [rows]
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise InputError(f"{file.name}, row {number} is not a JSON object: {quote(row)}.")
