@@ -105,3 +105,11 @@ def test_images_are_drawn_as_they_were_read():
     assert to_ascii(np.array([[0, 1], [2, 0]])) == " +\n# "
     assert to_ascii(np.array([[0, 1], [1, 0]])) == " #\n# "
     assert to_ascii(np.arange(10)[None] * 20 + 7) == " .:-=+*#%@"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_files_as_notepad_saves_them(tmp_path, encoding):
+    (tmp_path / "images").write_text("# \r\n +\r\n", encoding)
+    (tmp_path / "labels").write_text("café\r\nthé\r\n", encoding)
+    assert read_ascii_images(tmp_path / "images", 2).tolist() == [[[2, 0], [0, 1]]]
+    assert read_label_file(tmp_path / "labels") == ["café", "thé"]

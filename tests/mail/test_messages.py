@@ -120,3 +120,12 @@ def test_no_damage_is_fatal(edits):
     for place, length, patch in edits:
         data[place : place + length] = patch
     assert list(read(data)) == list(FIELDS)
+
+
+@pytest.mark.parametrize("padding", [b" ", b";", b" \t\r"])
+def test_padding_does_not_hide_a_body(padding):
+    message = b"Content-Transfer-Encoding: Base64%b\n\n%b\n" % (
+        padding,
+        base64.b64encode(b"Buy now"),
+    )
+    assert read(message)["body"] == "Buy now"

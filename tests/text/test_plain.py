@@ -168,3 +168,13 @@ def test_a_model_of_the_first_tokenizer_answers_as_it_did_and_still_learns():
     new = NaiveBayes(plain=True).fit([texts[0], "IŞIK indirim"], labels)
     asked = ["indirim", "ışık", "免费", "خصم later"]
     np.testing.assert_allclose(old.predict_proba(asked), new.predict_proba(asked))
+
+
+def test_words_that_seldom_repeat_are_refused_before_they_are_tallied(monkeypatch):
+    texts, labels = [f"w{n}a w{n}b again" for n in range(500)], ["a", "b"] * 250
+    monkeypatch.setattr(tally, "MAX_WORDS", 1001)
+    assert len(word_counts(plain(texts, labels))) == 1001
+    monkeypatch.setattr(tally, "MAX_WORDS", 1000)
+    monkeypatch.delattr(tally, "_count_tiles")
+    with pytest.raises(InputError, match="1,001 words"):
+        plain(texts, labels)

@@ -48,7 +48,7 @@ class _Files(Partitions):
     def __init__(self, data: TableData, client: Any) -> None:
         self.data, self._client = data, client
         # As on one machine, the first rows settle the type of the labels and what is text.
-        self._head = next(data.rows()).inputs
+        self._head = data.head()
         self.names = self._head.names
         self._accounts: list[Any] = []
 

@@ -109,6 +109,12 @@ class Kernel:
         return STEP_SECONDS * self.steps(*(named[name] for name in _parameters(self.steps)))
 
 
+def expect_long_job() -> None:
+    """Have kernels load their cached code at once, without first trying Python for a while."""
+    with signals_deferred():
+        import naivete.kernels.compiler  # noqa: F401
+
+
 def _parameters(function: Callable[..., Any]) -> list[str]:
     return inspect.getargs(function.__code__).args
 

@@ -66,7 +66,7 @@ def for_training(
 
 def for_unlabeled(patterns: Sequence[str], labelled: TableData) -> TableData:
     """Return rows without labels, whose columns are matched and read as a model's would be."""
-    schema = infer_schema(next(labelled.rows()).inputs, cast(Any, labelled.kinds))
+    schema = infer_schema(labelled.head(), cast(Any, labelled.kinds))
     files = Files(patterns, labelled.reader.files.options, list(map(str, _needed(schema))))
     sources, notes = _match_columns(files, schema, None)
     inputs: dict[Name, Column | None] = dict.fromkeys(schema.names)

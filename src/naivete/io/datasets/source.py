@@ -59,7 +59,7 @@ def _tuning_share(data: TableData) -> float:
     # Text learns from the sample alone, which is therefore far larger.
     if "text" in data.reader.types or sum(data.reader.files.sizes) < _SMALL_BYTES:
         return 1.0
-    expected = len(next(data.rows()).inputs) / data.progress
+    expected = len(data.head()) / data.progress
     if expected < _MANY_ROWS:
         return 1.0
     # A power of two, so that the same rows are drawn however many bytes spell them.

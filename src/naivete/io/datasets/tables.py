@@ -18,6 +18,7 @@ from naivete.io.datasets.base import Chunk, Data
 from naivete.io.readers.columns import Column, LateCodesError
 from naivete.io.readers.files import Files
 from naivete.io.readers.reader import Reader
+from naivete.kernels.jit import expect_long_job
 from naivete.wording import quote
 
 Result = TypeVar("Result")
@@ -67,12 +68,19 @@ class TableData(Data):
     def progress(self) -> float:
         return self.reader.progress
 
-    def rows(self, share: float = 1.0) -> Iterator[Chunk]:
+    def rows(self, share: float = 1.0, ahead: bool = True) -> Iterator[Chunk]:
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
-        for batch, positions in self.reader.batches(share):
+        for batch, positions in self.reader.batches(share, ahead):
+            if self.progress < 1:
+                expect_long_job()
             yield self._split(batch)._replace(positions=positions)
         if self.target and share == 1 and not (self._is_part or self.reader.account.rows):
             raise InputError(f"{self.reader.files.name} has no rows with a label.")
+
+    def head(self) -> Table:
+        """Return the inputs of the first batch, and parse no more."""
+        table: Table = next(self.rows(ahead=False)).inputs
+        return table
 
     def shown(self, title: str, share: float = 1.0) -> Iterator[Chunk]:
         return self.watcher(self.rows(share), title, lambda: self.progress)

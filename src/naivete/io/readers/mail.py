@@ -29,8 +29,10 @@ _INDEX_NAME = re.compile(r"\.msf$|^dovecot|^table_of_contents$")
 _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _PADDING = b"\xef\xbb\xbf\r\n"
 # Not every writer escapes a body's "From ", so the line must look the part, with a header next.
-_ENVELOPE = rb"From (?:\S*|[^\n]{0,300} \d\d?:\d\d[^\n]{0,50})\r?\n(?=[!-9;-~]{1,100}:)"
-_FIRST, _NEXT = re.compile(_ENVELOPE), re.compile(b"\n" + _ENVELOPE)
+_ENVELOPE = rb"(?:\S*|[^\n]{0,300} \d\d?:\d\d[^\n]{0,50})\r?\n(?=[!-9;-~]{1,100}:)"
+# A search is quickest if it starts with a rare character, so these look behind for the others.
+_FIRST, _NEXT = re.compile(b"From " + _ENVELOPE), re.compile(b"From (?<=\nFrom )" + _ENVELOPE)
+_MAY_BE_ESCAPED = re.compile(b"From (?<=>From )")
 _ESCAPED = re.compile(rb"\n>(>*From )")
 _HEADER_BLOCK = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*)+")
 _USUAL_HEADER = re.compile(
@@ -205,7 +207,7 @@ def _cut(
     searched, share = start, 0.0
     while True:
         for found in _NEXT.finditer(data, searched):
-            yield _unescaped(data[start : found.start()]), share
+            yield _unescaped(data[start : found.start() - 1]), share
             start = found.end()
         if not (more := next(rest, None)):
             break
@@ -223,4 +225,4 @@ def _with_line_feeds(data: bytes) -> bytes:
 
 
 def _unescaped(message: bytes) -> bytes:
-    return _ESCAPED.sub(rb"\n\1", message) if b">From " in message else message
+    return _ESCAPED.sub(rb"\n\1", message) if _MAY_BE_ESCAPED.search(message) else message

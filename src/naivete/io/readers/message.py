@@ -39,6 +39,8 @@ _NOISE = {
     "headers": r'(?i);?\s*boundary=("[^"\n]*"|\S+)',
 }
 _HOP_NOISE = re.compile(rf" (id \S+|for .*|{_DATE}.*)")
+# After "base64", these keep the library from decoding a part, but not a mail program.
+_PADDED_ENCODING = re.compile(rb"64(?<=[Ee]64)[ \t;]+(?=\r?\n)")
 _LINK = re.compile(r"""(https?://[^\s<>"']+)""")
 # Other tags do not part words, so that V<b>ia</b>gra is one.
 _BLOCK = re.compile(r"(?i)<(?=/?(?:p|br|div|t[dh]|title|li|d[dt]|h[1-6r]|option|blockquote)\b)")
@@ -46,6 +48,7 @@ _BLOCK = re.compile(r"(?i)<(?=/?(?:p|br|div|t[dh]|title|li|d[dt]|h[1-6r]|option|
 
 def split_messages(messages: Sequence[bytes], names: Sequence[str]) -> dict[str, pa.Array]:
     """Return the columns of the messages, under the `names` for what `_fields` returns."""
+    messages = [_PADDED_ENCODING.sub(b"64", data) for data in messages]
     parsed = parse_many(list(messages), mode="lazy", threads=1)
     rows = [
         _fields(_mended(data) if isinstance(mail, ParseError) else mail)

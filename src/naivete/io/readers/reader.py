@@ -93,13 +93,17 @@ class Reader:
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         return (batch for batch, _ in self.batches())
 
-    def batches(self, share: float = 1.0) -> Iterator[tuple[pa.RecordBatch, Array]]:
+    def batches(
+        self, share: float = 1.0, ahead: bool = True
+    ) -> Iterator[tuple[pa.RecordBatch, Array]]:
         """Yield all the rows in order, or a uniform draw of about `share` of them.
 
         With each batch come its rows' positions from 0, in which skipped rows count too.
+        With `ahead`, other threads parse the next pieces meanwhile.
         """
         self.account, self.progress = Account(), 0.0
-        for part in in_order(self._tasks(share)):
+        tasks = self._tasks(share)
+        for part in in_order(tasks) if ahead else (task() for task in tasks):
             start = self.account.rows + self.account.left_out.total()
             self.account.add(part.account)
             self.progress = part.progress

@@ -1,15 +1,18 @@
 """Count the words of texts for each class."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from naivete.arrays import Codes, Floats
+from naivete.arrays import Array, Codes, Floats
 from naivete.core.data.labels import Labels
 from naivete.errors import InputError
+from naivete.kernels.jit import expect_long_job
 from naivete.kernels.vocabulary import count_ids, mark_ids
 from naivete.parallel import map_ranges
+from naivete.parallel.ahead import in_order
 from naivete.terms.text.tokenizer import (
     BYTE_COST,
     Ngrams,
@@ -19,13 +22,20 @@ from naivete.terms.text.tokenizer import (
     read_ngrams,
     total_bytes,
 )
-from naivete.terms.text.vocabulary import Vocabulary, VocabularyBuilder
+from naivete.terms.text.vocabulary import (
+    MAX_NAME_BYTES,
+    Vocabulary,
+    VocabularyBuilder,
+    check_name_bytes,
+)
 
 MAX_WORDS = 30_000_000
 MAX_COUNTS = 250_000_000
 # Each further thread has a tally of its own. These bound its words, and threads times classes.
 TILES_AT_ONCE = 256
 MAX_CLASS_TALLIES = 16
+# One tile in this many shows whether words repeat.
+SAMPLE_STEP = 100
 
 
 class Tally(NamedTuple):
@@ -93,9 +103,44 @@ class TallyBuilder:
 def tally_words(texts: Texts, labels: Labels) -> Tally:
     """Count the plain model's words. They are numbered as they come, on any number of threads."""
     tiles, whole = cut_tiles(texts), TallyBuilder(labels.n_classes)
+    _refuse_early(tiles, labels.n_classes)
     for start in range(0, len(tiles), TILES_AT_ONCE):
         _count_tiles(tiles[start : start + TILES_AT_ONCE], labels, whole)
     return whole.finish().without_zeros() if len(labels.weights) else whole.finish()
+
+
+def _refuse_early(tiles: list[Tile], n_classes: int) -> None:
+    """Where words seldom repeat, sorting their keys shows an excess far sooner than a tally."""
+    n_bytes, sample = total_bytes(tiles), tiles[::SAMPLE_STEP]
+    if n_bytes <= MAX_WORDS:
+        return
+    expect_long_job()
+    keys, _ = _list_words(sample, with_lengths=False)
+    may_be_many = len(keys) * n_bytes > 0.8 * MAX_WORDS * total_bytes(sample)
+    may_be_long = n_bytes > MAX_NAME_BYTES
+    if not (may_be_many or may_be_long) or 2 * _count_distinct(keys) < len(keys):
+        return
+    keys, lengths = _list_words(tiles, with_lengths=may_be_long)
+    if may_be_long:
+        check_name_bytes(lengths[np.unique(keys, return_index=True)[1]].sum())
+    check_size(_count_distinct(keys), n_classes)
+
+
+def _list_words(tiles: list[Tile], with_lengths: bool) -> tuple[Array, Array]:
+    """Return the keys of the first words, up to twice the limit, and perhaps their bytes."""
+    keys, lengths, size = np.empty(2 * MAX_WORDS, np.uint64), np.empty(2 * MAX_WORDS, np.int32), 0
+    for ngrams in in_order(partial(read_ngrams, tile, rich=False) for tile in tiles):
+        start, size = size, min(size + len(ngrams.keys), len(keys))
+        keys[start:size] = ngrams.keys[: size - start]
+        if with_lengths:
+            lengths[start:size] = np.diff(ngrams.spans[: size - start])[:, 0]
+    return keys[:size], lengths[:size]
+
+
+def _count_distinct(keys: Array) -> int:
+    """Sort the keys in place, and count them."""
+    keys.sort()
+    return len(keys) - int(np.count_nonzero(keys[1:] == keys[:-1]))
 
 
 def _count_tiles(tiles: list[Tile], labels: Labels, whole: TallyBuilder) -> None:

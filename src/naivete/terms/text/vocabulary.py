@@ -142,11 +142,7 @@ class VocabularyBuilder:
         lengths = spans[:, 1] - spans[:, 0]
         names = np.empty(lengths.sum(), np.uint8)
         self._n_bytes += len(names)
-        if self._n_bytes > MAX_NAME_BYTES:
-            raise InputError(
-                f"The distinct words take more than {MAX_NAME_BYTES:,} bytes, which is the limit. "
-                "Remove encoded attachments and other data that is not text."
-            )
+        check_name_bytes(self._n_bytes)
         copy_spans(_writable(stream), spans, names)
         self._names.append(names)
         self._lengths.append(lengths)
@@ -179,6 +175,14 @@ class VocabularyBuilder:
         joined = np.empty(edges[-1], np.uint8)
         copy_spans(np.concatenate([names, *(w.names for _, w in self._later)]), spans, joined)
         return joined, edges
+
+
+def check_name_bytes(n_bytes: int) -> None:
+    if n_bytes > MAX_NAME_BYTES:
+        raise InputError(
+            f"The distinct words take more than {MAX_NAME_BYTES:,} bytes, which is the limit. "
+            "Remove encoded attachments and other data that is not text."
+        )
 
 
 def _writable(array: Array) -> Array:
