@@ -30,6 +30,7 @@ TABLES = {
     "european.csv": "Title\n\nx;day;label\n1.234,5;13.01.2024;ja\n(2);01.02.24;é\n".encode(
         "cp1252"
     ),
+    "comments.csv": b"# made up \n## by hand, today\n#\n" + CSV,
     "spaces.txt": b"# made up\n1.0  2 a\n 3\t4.5 b\n5 6e1 a\n",
     "wide.tsv": "x\tlong\tlabel\n5%\t1 day, 2:00:00\ta\n7%\t26:00:00\tb\n".encode("utf-16"),
     "packed.csv.gz": gzip.compress(CSV, mtime=0),
@@ -95,3 +96,17 @@ def test_train_and_predict(name, data):
     Path(name).write_bytes(data.draw(damaged((TABLES | MAILS | IMAGES | LABELS)[name])))
     if run(*training(name), ok=None).exit_code == 0:
         run("predict", "model.nb", training(name)[1], "--explain", 1, ok=None)
+
+
+@pytest.mark.parametrize(
+    ("content", "n_rows"),
+    [
+        ("1\n\n" * 60, 60),
+        ("# note \n" * 60 + "a,b\n1,2\n", 1),
+        ("x\ty\nc\td\n" + "a=a=" * 60 + "\t!\n", 2),
+    ],
+    ids=["blank lines", "comments", "assignments"],
+)
+def test_a_file_that_nearly_has_another_format_does_not_hang(content, n_rows):
+    Path("near.csv").write_text(content)
+    assert len(naivete.read_table("near.csv")) == n_rows

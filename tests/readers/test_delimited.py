@@ -185,3 +185,18 @@ def test_unreadable_files(tmp_path, content, message):
 def test_a_fault_after_rows_of_several_lines_names_its_line(tmp_path):
     with pytest.raises(InputError, match="line 7: 'oops'"):
         read(tmp_path, 'x,y\r\n1,"a\r\nb"\r\n\r\n2,c\r\n3,d\r\noops,e\r\n')
+
+
+@pytest.mark.parametrize("comment", ["# note ", '## a "note, with commas', "#"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_any_number_of_comments_above_the_header_is_left_out(tmp_path, comment, ending):
+    frame = read(tmp_path, ending.join([*[comment] * 300, "a,b,c", "1,2,x", "3,4,y", ""]))
+    assert cells(frame) == {"a": [1, 3], "b": [2, 4], "c": ["x", "y"]}
+    assert "300 lines of comments" in frame.attrs["notes"][0]
+
+
+def test_lines_that_only_look_like_comments_are_kept(tmp_path):
+    assert cells(read(tmp_path, "# made up\n# of items,b\n1,2\n")) == {"# of items": [1], "b": [2]}
+    assert len(read(tmp_path, "#ff0000,1\n#00ff00,2\nnone,3\n", header=False)) == 3
+    assert len(read(tmp_path, "# 1 fan\n# 2 fan\nhello\n", header=False)) == 3
+    assert len(read(tmp_path, "# 1 fan\tham\n# 2 fan\tham\nhi\tspam\n", header=False)) == 3

@@ -4,6 +4,7 @@ Arrow parses each block that holds nothing but rows of data. Any other block goe
 through Python's slower `csv` module, which knows each row's line.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -30,10 +31,13 @@ from naivete.io.readers.table_file import (
     check_width,
 )
 from naivete.parallel import tiles
+from naivete.wording import counted
 
 # Each column of each block costs some Python, so wide tables get larger blocks.
 _BYTES_PER_COLUMN = 4096
 _CACHED_BYTES = 1 << 17
+# Lines at the top that start with "# " or "##", if something follows. "#1" or "#ff0000" is a value.
+_COMMENTS = re.compile(r"(?:#(?:[# \t\r].*)?\n)++(?=\S)")
 
 
 class _LateLines(Sequence[int]):
@@ -65,13 +69,29 @@ class DelimitedFile(TableFile):
         first_line = fold_name(text[:500].partition("\n")[0])
         if [fold_name(name) for name in expected] == [first_line]:
             options = replace(options, separator=options.separator or ONE_COLUMN)
-        self._dialect = sniff(text, options, cut=len(head.data) >= BLOCK_BYTES)
+        comments = found[0] if (found := _COMMENTS.match(text)) else ""
+        below = text.removeprefix(comments)
+        self._dialect = sniff(below, options, cut=len(head.data) >= BLOCK_BYTES)
+        n_comments = self._count_comments(comments, below)
+        text = "\n" * n_comments + text.split("\n", n_comments)[-1]
         rows = ((first + 1, cells) for first, _, cells in self._split(text, 1))
         self._layout = find_layout(rows, self.name, self.unit, options, expected)
         self._places = list(self._layout.names)
         self.names = list(self._layout.names.values())
         self.decimal = "." if self._dialect.separator == "," else None
-        self.notes = self._layout.notes
+        self.notes = list(self._layout.notes)
+        if n_comments:
+            self.notes.append(f"{self.name}: left out {counted(n_comments, 'line')} of comments.")
+
+    def _count_comments(self, comments: str, below: str) -> int:
+        """Lines that all fit the table are rows, and a last one that fits may name the columns."""
+        if not comments or self._dialect.separator == ONE_COLUMN:
+            return 0
+        lines = [*comments.split("\n")[:-1], below]
+        *widths, width = (len(next(self._dialect.rows(line))[2]) for line in lines)
+        if set(widths) == {width}:
+            return 0
+        return len(widths) - 1 if widths[-1] >= width else len(widths)
 
     def pieces(self, request: Request) -> Iterator[Piece]:
         """Yield the file's rows in order, as calls that any thread may make."""

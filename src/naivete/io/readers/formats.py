@@ -46,17 +46,18 @@ _REFUSED = {
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar": "a 7z, RAR or tar archive. Unpack it first.",
 }
 
-_ARFF = r"(?i)(\s*%.*\n)*\s*@relation\s"
-_FASTTEXT = r"\s*(.* )?__label__[^\s,;]+(\s|$)"
+# Repeats are possessive (*+). Otherwise a file that does not match can take exponential time.
+_ARFF = r"(?i)(\s*+%.*\n)*+\s*+@relation\s"
+_FASTTEXT = r"\s*+(.* )?__label__[^\s,;]+(\s|$)"
 _LABEL = r"[-+]?\d+(\.\d*|(,\d+)*)"
-_LIBSVM = rf"(\s*(#.*|{_LABEL})\s*\n)*\s*{_LABEL}([ \t]+(qid|\d+):[-+.\deE]+)+\s*?(#|\n|$)"
+_LIBSVM = rf"(\s*+(#.*+|{_LABEL})[ \t]*+\n)*+\s*+{_LABEL}([ \t]+(qid|\d+):[-+.\deE]+)+\s*?(#|\n|$)"
 # An array, or an object that is spread over lines and so cannot be JSON Lines.
 _WHOLE_JSON = r'\s*(\[\s*\{\s*["}]|\{ *\n)'
 # One line above may be a comment or a code fence, for which the error then names it.
-_JSON_LINES = r'\s*([#/`].*\n)?(\[\s*)?\{\s*["}]'
+_JSON_LINES = r'\s*+([#/`].*\n)?(\[\s*)?\{\s*["}]'
 _ORANGE = (
     r".*\n(.*\t)?(c|d|s|t|continuous|discrete|string|time)(\t.*)?\r?\n"
-    r"(?=.*\t)(class|meta|ignore|weight|[cmiw]|\w+=\S*|[\t ])*\r?\n"
+    r"(?=.*\t)(\w++=\S*+|class|meta|ignore|weight|[cmiw]|[\t ])*+\r?\n"
 )
 
 
