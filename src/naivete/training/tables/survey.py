@@ -17,6 +17,7 @@ from naivete.errors import InputError
 from naivete.training.config import Config
 from naivete.training.distinct import Distinct, find_distinct
 from naivete.training.tables import kinds
+from naivete.training.tables.interpolated import find_originals
 
 MAX_BINNED = 20_000
 MAX_BINNED_BY_CLASSES = 3_000_000
@@ -60,6 +61,13 @@ class Survey:
         self._read_numbers(self._of_kind(NUMBER, "binned"), batch.labels.n_classes)
         for name in self._of_kind("categorical"):
             self._read_categories(name)
+        fractions = [own for n, own in self.numbers.items() if self.measures[n].style == "number"]
+        originals = find_originals(fractions, batch.labels.codes, batch.labels.n_classes)
+        self.is_oversampled = originals is not None
+        if originals is not None:  # They become plain copies, which share a fold.
+            self.numbers = {name: own[originals] for name, own in self.numbers.items()}
+            self.codes = {name: own[originals] for name, own in self.codes.items()}
+            others = [own[originals] for own in others]
         self.distinct = self._find_distinct(batch, others)
         if self._leave_out_identifiers():  # Those given after rows were copied hid the copies.
             self.distinct = self._find_distinct(batch, others)

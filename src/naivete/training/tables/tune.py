@@ -94,7 +94,8 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
             coded, layers.singles.ranking, allowed, others, method.alpha, random
         )
     is_larger = not (sample.is_whole and batch is drawn)
-    can_refine = config.refining and not outside and 1 < labels.n_classes <= MAX_REFINED_CLASSES
+    can_refine = config.refining and 1 < labels.n_classes <= MAX_REFINED_CLASSES
+    can_refine &= not (outside or survey.is_oversampled)
     sums = _sample_sums(batch, coded, survey, tuned, is_larger, refines=is_larger and can_refine)
     return TableDraft(
         replace(model, state=(sums, *state)),
