@@ -76,3 +76,12 @@ def test_thousands_of_classes_take_memory_in_proportion():
     tracemalloc.stop()
     assert peak < 400e6
     assert model.score(X[:500] + 0.05 * random.normal(size=(500, 6)), y[:500]) > 0.9
+
+
+def test_a_sparse_matrix_stays_sparse_without_a_column():
+    random = np.random.default_rng(0)
+    X = sparse.random_array((400, 200_000), density=1e-4, rng=random, format="csr")
+    y = random.integers(2, size=400)
+    model, gone = NaiveBayes().fit(X, y), int(X.indices[0])
+    zeroed = X @ sparse.diags_array(1.0 * (np.arange(X.shape[1]) != gone))
+    np.testing.assert_allclose(model.without(gone).predict_proba(X), model.predict_proba(zeroed))

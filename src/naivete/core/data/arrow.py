@@ -52,11 +52,8 @@ def python_time(value: Any) -> Any:
 def to_arrow(values: Any) -> Any:
     """Return a chunked array of a common type. Objects of mixed types become their spellings."""
     if isinstance(values, pa.Array | pa.ChunkedArray) and values.type.id in _COMMON_TYPES:
-        return (
-            values
-            if isinstance(values, pa.ChunkedArray)
-            else pa.chunked_array([values], values.type)
-        )
+        is_chunked = isinstance(values, pa.ChunkedArray)
+        return values if is_chunked else pa.chunked_array([values], values.type)
     try:
         array = values if isinstance(values, pa.ChunkedArray) else _convert(values)
     except (*_CONVERSION_ERRORS, OverflowError, TypeError):

@@ -127,20 +127,19 @@ class Table:
         return replace(self, n_rows=n_rows, columns=columns)
 
     def renamed(self, names: tuple[Name, ...]) -> "Table":
-        profiles = (
-            {
-                new: self.profiles[old]
-                for old, new in zip(self.names, names, strict=True)
-                if old in self.profiles
-            }
-            if self.profiles
-            else {}
-        )
+        pairs = zip(self.names, names, strict=True) if self.profiles else ()
+        profiles = {new: self.profiles[old] for old, new in pairs if old in self.profiles}
         return replace(self, names=names, positional=False, profiles=profiles)
 
     def blanked(self, names: Sequence[Name]) -> "Table":
         """Return the table with every cell missing in these columns, which it may have lacked."""
         kept = [name for name in self.names if name not in names]
+        if is_sparse(self.matrix):
+            from scipy.sparse import csr_array, hstack
+
+            blank = csr_array(np.full((self.n_rows, len(names)), np.nan))
+            matrix = hstack([self.matrix[:, list(map(self._position, kept))], blank], "csr")
+            return replace(self, names=(*kept, *names), matrix=matrix)
         if self.matrix is None:
             columns = [self.columns[self.positions[name]] for name in kept]
         else:

@@ -105,12 +105,7 @@ class Inference:
         if not (is_numeric and verdict and verdict.profile.holds == "string"):
             return verdict
         words = trimmed(decoded(cells), self._given.missing_values).drop_null()
-        if (
-            len(words)
-            and not pc.any(
-                pc.invert(pc.is_in(pc.utf8_lower(words), pa.array(list(TRUTHS))))
-            ).as_py()
-        ):
+        if pc.all(pc.is_in(pc.utf8_lower(words), pa.array(list(TRUTHS)))).as_py():
             return self._with("bool")
         self._given = replace(self._given, holds="number")
         return self._verdict(cells)
