@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
@@ -56,7 +55,7 @@ class Scored:
 
     def aucs(self, codes: Iterable[int]) -> dict[int, float]:
         """Return the area under the ROC curve of each of these classes that occurs."""
-        present, odds = np.unique(self.truth[self.weights > 0]), finite_log_odds(self.logs)
+        present, odds = set(self.truth[self.weights > 0].tolist()), finite_log_odds(self.logs)
         return {
             code: _auc(self.truth == code, odds[:, code], self.weights)
             for code in codes
@@ -102,7 +101,16 @@ class Scored:
 
 
 def _auc(is_positive: Array, scores: Floats, weights: Floats) -> float:
-    return float(roc_auc_score(is_positive, scores, sample_weight=weights))
+    """Mann and Whitney's statistic: how often a positive row outranks a negative one.
+
+    scikit-learn's takes a millisecond to check its input, and each class of each slice needs one.
+    """
+    ranks = np.unique(scores, return_inverse=True)[1]
+    positives, negatives = (
+        np.bincount(ranks, weights * own) for own in (is_positive, ~is_positive)
+    )
+    outranked = negatives.cumsum() - negatives / 2
+    return float(positives @ outranked / (positives.sum() * negatives.sum()))
 
 
 def _widened(logs: Floats, places: Array, n_classes: int) -> Floats:
