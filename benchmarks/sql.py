@@ -17,7 +17,7 @@ import pyarrow as pa
 from timing import detail, duration, header, row
 
 from naivete import NaiveBayes
-from naivete.export import to_sql
+from naivete.export.sql import to_sql
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"

@@ -9,6 +9,10 @@ class ModelFileError(InputError):
     """A file that is not a whole model of a version that this release reads."""
 
 
+class MissingExtraError(InputError, ImportError):
+    """A package that only some features need is not installed."""
+
+
 class NegativeValueError(InputError):
     """A negative number where a count or a category code belongs."""
 

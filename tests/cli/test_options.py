@@ -1,6 +1,7 @@
 """The options that shape a model or its use, against the same call in Python."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -147,6 +148,7 @@ def test_by_and_keep_take_each_column_once(loans):
         ("train loans.csv -t bad -o x.nb --skip 5-3", "should be a line"),
         ("predict m.nb loans.csv --threshold nan", "not a share"),
         ("predict m.nb loans.csv --unknown salary", "no column 'salary'"),
+        ("evaluate loans.csv -t bad --report x.html -o x.json", "would be misnamed"),
         ("export m.nb --pdo 40", "only to --to scorecard"),
         ("export m.nb --to scorecard --target bad", "labels of --test"),
     ],
@@ -154,3 +156,4 @@ def test_by_and_keep_take_each_column_once(loans):
 def test_refusals(loans, command, message):
     train("--plain", "--ignore", "customer")
     assert message in run(*command.split(), ok=False).stderr
+    assert not list(Path().glob("x.*"))

@@ -1,9 +1,12 @@
 """naivete export"""
 
+import numpy as np
+import onnxruntime
 import pyarrow as pa
 import pytest
 from cli.running import run
 from export.databases import SQLite
+from numpy.testing import assert_allclose
 
 from naivete import NaiveBayes
 
@@ -43,3 +46,21 @@ def test_a_failure_leaves_files_alone(saved, tmp_path):
     assert "also an input" in run("export", saved, "-o", saved, ok=False).stderr
     assert "not a dialect" in run("export", saved, "--dialect", "x", "-o", output, ok=False).stderr
     assert (saved.read_bytes(), output.read_text()) == (before, "old")
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_a_text_that_is_made_unknown_does_not_stop_an_export(tmp_path, plain):
+    rows = pa.table({"size": np.arange(60.0), "note": ["far too small", "just the size"] * 30})
+    labels = np.arange(60) + 20 * (np.arange(60) % 2) > 40
+    model, saved = NaiveBayes(plain=plain, columns={"note": "text"}), tmp_path / "model.nb"
+    model.fit(rows, labels).save(saved)
+    expected = model.without("note").predict_proba(rows)[:, 1]
+    assert "make it unknown" in run("export", saved, ok=False).stderr
+
+    database, command = SQLite(), ["export", saved, "--unknown", "note"]
+    database.load(rows.select(["size"]))
+    query = run(*command, "--dialect", "sqlite", "--table", "t", "--explain", 2).stdout
+    assert_allclose([row[2] for row in database.run(query)[1]], expected, atol=1e-9)
+    session = onnxruntime.InferenceSession(run(*command, "--to", "onnx").stdout_bytes)
+    _, found = session.run(None, {"size": np.arange(60.0)[:, np.newaxis]})
+    assert_allclose(found[:, 1], expected, atol=1e-9)

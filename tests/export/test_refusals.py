@@ -9,7 +9,7 @@ import pytest
 import naivete
 from naivete import NaiveBayes
 from naivete.errors import InputError
-from naivete.export import to_sql
+from naivete.export.sql import to_sql
 
 LABELS = [0, 0, 0, 1, 1, 1]
 NUMBERS = [1.0, 2, 4, 7, 8, 11]

@@ -12,7 +12,7 @@ from export.agreement import answers, assert_same
 from export.databases import SQLite
 
 from naivete import NaiveBayes, read_table
-from naivete.export import DIALECTS
+from naivete.export.sql.dialects import DIALECTS
 from naivete.export.sql.syntax import cast
 
 START = datetime(1969, 10, 1)

@@ -189,7 +189,8 @@ def _train_and_score(arguments: Arguments) -> Evaluation:
         study = replace(study, test=arguments.scored(rows), trained=model)
         notes, names, tested = [*notes, *test.notes], file_names(test), test.paths
     result = run_study(study, extras)
-    result.notes[:0], result.row_names = dict.fromkeys(notes), names
+    result.notes = [*dict.fromkeys(notes), *result.notes]
+    result.row_names = names
     if arguments.report:
         save_report(result, arguments.report, data, arguments.row, tested)
     if arguments.output:
@@ -214,7 +215,8 @@ def _score_saved(arguments: Arguments) -> Evaluation:
 
     with streamed_predictions(model, arguments.output, file_names(data)) as listener:
         result = run_model(model, batches(), arguments.extras(model.labels), listener)
-        result.notes[:0], result.row_names = data.notes, file_names(data)
+        result.notes = [*data.notes, *result.notes]
+        result.row_names = file_names(data)
         if arguments.report:
             result.rows_at_hand = at_hand[0]
             save_report(result, arguments.report, data, arguments.row)

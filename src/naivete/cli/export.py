@@ -16,7 +16,6 @@ from naivete.cli.terminal import note
 from naivete.core.data.arrow import as_text
 from naivete.core.model import Model
 from naivete.errors import InputError
-from naivete.export import DIALECTS, to_onnx, to_sql
 from naivete.export.scorecard import FIELDS, Scorecard
 from naivete.io.atomic import replacing
 from naivete.io.datasets.base import ColumnChoices
@@ -40,7 +39,7 @@ OWN_OPTIONS = {
 )
 @click.option(
     "--dialect",
-    metavar="|".join(DIALECTS),
+    metavar="sqlite|duckdb|postgres",
     default="duckdb",
     show_default=True,
     help="The database.",
@@ -110,8 +109,12 @@ def command(
     if to == "scorecard":
         _write_card(model, output, decision, **card)
     elif to == "onnx":
+        from naivete.export.onnx import to_onnx  # Each format's library is slow to import.
+
         _write(to_onnx(model.scoring).SerializeToString(), output, "An ONNX file is not text.")
     else:
+        from naivete.export.sql import to_sql
+
         query = to_sql(model.scoring, table, dialect, keep, explain)
         has_controls = re.search(CONTROLS, query.replace("\n", ""))
         fault = "The model's names or categories hold control characters." if has_controls else None
@@ -121,8 +124,8 @@ def command(
 def _write(content: bytes, output: str | None, unprintable: str | None) -> None:
     """`unprintable` is why a terminal must not get the content."""
     if output is not None and output != "-":
-        with replacing(output) as temporary:
-            temporary.write_bytes(content)
+        with replacing(output) as file:
+            file.write(content)
     elif unprintable and sys.stdout.isatty():
         raise InputError(f"{unprintable} Use -o FILE.")
     else:

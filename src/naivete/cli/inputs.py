@@ -1,38 +1,29 @@
 """Open a command's DATA arguments, with a progress bar and without needless imports."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import ParamSpec
 
 import pyarrow as pa
 
 from naivete.cli.terminal import with_progress
-from naivete.core.model import Model
 from naivete.io import datasets
-from naivete.io.datasets.base import ColumnChoices, Data
-from naivete.io.readers.options import ReadOptions
+from naivete.io.datasets.base import Data
+
+Arguments = ParamSpec("Arguments")
 
 
-def training_data(
-    patterns: Sequence[str], choices: ColumnChoices, reading: ReadOptions, keep: Sequence[str] = ()
-) -> Data:
-    """Return labelled rows to train on."""
-    return _watched(datasets.training_data(patterns, choices, reading, keep))
+def _with_progress_bar(open_data: Callable[Arguments, Data]) -> Callable[Arguments, Data]:
+    def opened(*arguments: Arguments.args, **options: Arguments.kwargs) -> Data:
+        data = open_data(*arguments, **options)
+        data.watcher = with_progress
+        return data
+
+    return opened
 
 
-def model_data(
-    patterns: Sequence[str],
-    model: Model,
-    choices: ColumnChoices | None,
-    reading: ReadOptions,
-    keep: Sequence[str] = (),
-) -> Data:
-    """Return rows as `model` takes them: with labels, unless `choices` is None."""
-    return _watched(datasets.model_data(patterns, model, choices, reading, keep))
-
-
-def _watched(data: Data) -> Data:
-    data.watcher = with_progress
-    return data
+training_data = _with_progress_bar(datasets.training_data)
+model_data = _with_progress_bar(datasets.model_data)
 
 
 class _NoPandas:

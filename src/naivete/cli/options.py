@@ -97,15 +97,15 @@ def _priors(texts: tuple[str, ...]) -> dict[str, float] | str:
 
 def _kinds(texts: Collection[str]) -> dict[str, str]:
     kinds = _assignments(texts, "zip=categorical")
-    for kind in set(kinds.values()) - set(KINDS):
-        raise click.BadParameter(f"{kind!r} is not a kind. Choose from: {', '.join(KINDS)}.")
+    if wrong := [kind for kind in kinds.values() if kind not in KINDS]:
+        raise click.BadParameter(f"{wrong[0]!r} is not a kind. Choose from: {', '.join(KINDS)}.")
     return kinds
 
 
 def _directions(texts: Collection[str]) -> dict[str, int]:
     pairs = _assignments(texts, "income=-1")
-    for sign in set(pairs.values()) - {"+1", "1", "-1", "0"}:
-        raise click.BadParameter(f"{sign!r} is not a direction. Give +1 or -1.")
+    if wrong := [sign for sign in pairs.values() if sign not in ("+1", "1", "-1", "0")]:
+        raise click.BadParameter(f"{wrong[0]!r} is not a direction. Give +1 or -1.")
     return {name: int(sign) for name, sign in pairs.items()}
 
 

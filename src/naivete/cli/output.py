@@ -12,10 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from naivete.errors import InputError
-from naivete.io.atomic import writing
+from naivete.io.atomic import replacing
 from naivete.io.readers.files import TABLE_NAME
 from naivete.wording import CONTROLS
 
+_OTHER_TABLES = (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv")
 _FORMULA = r"^[\s\x{feff}]*[-+=@＝＋－＠]|^[\t\r]"
 # These start as formulas do, but a spreadsheet can make nothing else of them.
 _HARMLESS = r"^ *([-+]+|[-+]/[-+]|[=@]|[-+](\d[\d,]*\.?\d*|\.\d+)([eE][-+]?\d+)?%?|-inf) *$"
@@ -26,7 +27,7 @@ def check_output(
 ) -> None:
     """Refuse, before any work, an output that cannot be written or that is also an input.
 
-    An output that is not a table gives its usual `ending`, and may not have a table's name.
+    An output that is not CSV gives its usual `ending`, and may not have a table's name.
     """
     if output is None or str(output) == "-":
         return
@@ -35,10 +36,11 @@ def check_output(
         raise InputError(f"Cannot write {target}: it is a folder. Give the name of a file.")
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
-    for path in map(Path, inputs) if target.is_file() else ():
-        path = Path("/dev/stdin") if str(path) == "-" else path
-        if path.exists() and target.samefile(path):
-            raise InputError(f"The output {target} is also an input. Choose another name for it.")
+    paths = (Path("/dev/stdin" if str(path) == "-" else path) for path in inputs)
+    if target.is_file() and any(path.exists() and target.samefile(path) for path in paths):
+        raise InputError(f"The output {target} is also an input. Choose another name for it.")
+    if not ending and target.suffix.lower() in _OTHER_TABLES:
+        raise InputError(f"The output is CSV, so {target} would be misnamed. End it in .csv.")
     # As in `train -o *.csv`, where the output's own name was forgotten.
     if ending and TABLE_NAME.fullmatch(target.name):
         raise InputError(f"The output {target} would not be a table. End its name in {ending}.")
@@ -79,11 +81,8 @@ def csv_output(output: str | Path | None, names: Sequence[str]) -> Iterator[CsvW
         yield CsvWriter(sys.stdout.buffer, names)
         sys.stdout.buffer.flush()
         return
-    suffix = Path(output).suffix.lower()
-    if suffix in (".parquet", ".xlsx", ".xls", ".json", ".jsonl", ".tsv"):
-        raise InputError(f"The output is CSV, so {output} would be misnamed. End it in .csv.")
-    with writing(output) as file:
-        if suffix == ".gz":
+    with replacing(output) as file:
+        if Path(output).suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed:
                 yield CsvWriter(packed, names)
         else:

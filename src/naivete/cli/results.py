@@ -134,7 +134,7 @@ def report_training(data: Data, model: Model, path: str) -> None:
     plan = SplitPlan().inner(DEFAULT_FOLDS, dataset.labels)
     result = run_study(Study(learner, dataset, plan), Extras())
     result.model, result.row_names = model, file_names(data)
-    result.notes[:0] = notes
+    result.notes = [*notes, *result.notes]
     save_report(result, path, data)
 
 

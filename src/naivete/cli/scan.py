@@ -138,5 +138,5 @@ def _draw(path: Path, boxes: Sequence[Box], target: Path) -> None:
         pen.text(
             place, f"{box.score:.1f}", "yellow", font_size=size, stroke_width=1, stroke_fill="black"
         )
-    with replacing(target) as temporary:
-        picture.save(temporary, "PNG", compress_level=1)
+    with replacing(target) as file:
+        picture.save(file, "PNG", compress_level=1)

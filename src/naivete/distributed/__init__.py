@@ -2,19 +2,14 @@
 
 from importlib.util import find_spec
 
-from naivete.errors import InputError
-
-
-class MissingExtraError(InputError, ImportError):
-    """Also an InputError, so that the command line prints it without a traceback."""
-
+from naivete.errors import MissingExtraError
 
 if not (find_spec("dask") and find_spec("distributed")):
     raise MissingExtraError(
         "A cluster needs Dask. Install it with: pip install 'dask[array,dataframe,distributed]'"
     )
 
-from naivete.distributed.api import (  # noqa: E402
+from naivete.distributed.api import (
     fit,
     predict,
     predict_proba,

@@ -52,8 +52,10 @@ def agree(
 def _survey(
     names: Sequence[Name], chosen: Mapping[Name, str], _: int, block: Any
 ) -> dict[Name, _Finding]:
+    if not block.shape[0]:
+        return {}
     table, findings = as_table(block), {}
-    for name in names if block.shape[0] else ():
+    for name in names:
         if (held := table.value_type(name)) != "empty":
             findings[name] = _Finding(examine(table, name, chosen.get(name)))
         if held == "string":

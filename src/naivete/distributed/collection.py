@@ -75,8 +75,8 @@ def _is_name(value: Any) -> bool:
 def _input_types(data: Any, named: Mapping[str, Any]) -> dict[Name, Any]:
     """Return the type of each column but those that are `named` for another role."""
     if not has_columns(data):
-        for role in named:
-            raise InputError(f"The data has no named columns, so {role} must be an array.")
+        if roles := list(named):
+            raise InputError(f"The data has no named columns, so {roles[0]} must be an array.")
         return dict.fromkeys(range(data.shape[1]) if data.ndim == 2 else [TEXT_COLUMN], data.dtype)
     if absent := [name for name in named.values() if name not in data.columns]:
         raise absent_columns(absent, list(data.columns))

@@ -59,10 +59,8 @@ class PartitionSampler:
         for count in counts:
             by_class.update(count.by_class)
         wanted = config.capacity(n_columns, sum(count.text_bytes for count in counts) / n_rows)
-        threshold, quota = (
-            _threshold(wanted, by_class.total()),
-            max(1, min(config.class_quota, wanted // len(by_class))),
-        )
+        threshold = _threshold(wanted, by_class.total())
+        quota = max(1, min(config.class_quota, wanted // len(by_class)))
         limits = {label: _threshold(quota, size) for label, size in by_class.items()}
         rare = {label: limit for label, limit in limits.items() if limit > threshold}
         return cls(kinds, starts, threshold, rare)

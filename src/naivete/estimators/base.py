@@ -168,7 +168,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
         `dialect` is "sqlite", "duckdb" or "postgres". `table` may be "schema.table". With
         `explain`, that many pairs of `reason_<n>` and `evidence_<n>` follow.
         """
-        from naivete.export import to_sql  # sqlglot is slow to import.
+        from naivete.export.sql import to_sql  # sqlglot is slow to import.
 
         return to_sql(self._fitted.scoring, table, dialect, keep, explain)
 
@@ -177,7 +177,7 @@ class Estimator(ClassifierMixin, BaseEstimator, Generic[Held]):
 
         A drop-in's input is `X`. Other models have one for each column, shaped [rows, 1].
         """
-        from naivete.export import to_onnx
+        from naivete.export.onnx import to_onnx
 
         return to_onnx(self._fitted.scoring)
 

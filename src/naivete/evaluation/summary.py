@@ -138,17 +138,14 @@ def _decimal(value: float | None) -> str:
 
 def smoothing_text(result: "Evaluation") -> TextTable:
     is_tested = result.smoothing[0].test_accuracy is not None
-    rows = [
-        [
-            f"{line.alpha:g}",
-            percent(line.accuracy, 2),
-            f"{line.log_loss:.4f}",
-            *([percent(line.test_accuracy, 2)] if is_tested else []),
-            "picked" if line.picked else "",
-        ]
-        for line in result.smoothing
-    ]
-    header = ["alpha", "cross-validated", "log-loss", *(["test accuracy"] if is_tested else []), ""]
+    header, rows = ["alpha", "cross-validated", "log-loss", ""], []
+    if is_tested:
+        header.insert(-1, "test accuracy")
+    for line in result.smoothing:
+        cells = [f"{line.alpha:g}", percent(line.accuracy, 2), f"{line.log_loss:.4f}"]
+        if is_tested:
+            cells.append(percent(line.test_accuracy, 2))
+        rows.append([*cells, "picked" if line.picked else ""])
     marked = [line.picked for line in result.smoothing].index(True)
     return TextTable("Smoothing, picked on the training rows", header, rows, marked=marked)
 

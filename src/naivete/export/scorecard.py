@@ -49,7 +49,7 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Column:
+class CardColumn:
     """`find` returns each row's position in `bands`, whose last is for a missing cell."""
 
     name: Name
@@ -62,7 +62,7 @@ class Column:
 class Scorecard:
     """The more points a row has, the likelier it is of the class `toward`."""
 
-    columns: Sequence[Column]
+    columns: Sequence[CardColumn]
     toward: Any
 
     @classmethod
@@ -72,7 +72,7 @@ class Scorecard:
         """A row scores `points` at `odds` to 1, and `pdo` more each time that the odds double."""
         _check(scoring, points, odds, pdo)
         place = 1 if toward is None else class_place(scoring.classes, toward)
-        sign, factor = 2 * place - 1, pdo / math.log(2)
+        sign, factor = 1 if place == 1 else -1, pdo / math.log(2)
         assert scoring.schema is not None
         ranks = {name: rank for rank, name in enumerate(scoring.schema.names)}
         found = [column for part in scoring.parts for column in _columns(part, scoring)]
@@ -103,9 +103,9 @@ class Scorecard:
 
 
 def _check(scoring: Scoring, points: float, odds: float, pdo: float) -> None:
-    for name, value, least in ("points", points, -1e9), ("odds", odds, 0), ("pdo", pdo, 0):
-        if not (isinstance(value, Real) and least < value < 1e9):
-            raise InputError(f"{name} must be a number between {least:g} and 1e9, not {value!r}.")
+    for name, value, low in ("points", points, -1e9), ("odds", odds, 0), ("pdo", pdo, 0):
+        if not (isinstance(value, Real) and low < value < 1e9):
+            raise InputError(f"{name} must be a number between {low:g} and 1e9, not {value!r}.")
     if scoring.schema is None:
         raise InputError("A scorecard is made from a NaiveBayes model of a table.")
     if len(scoring.classes) != 2 or not np.isfinite(scoring.base).all():
@@ -113,7 +113,7 @@ def _check(scoring: Scoring, points: float, odds: float, pdo: float) -> None:
         raise InputError(f"A scorecard needs two classes, but the model predicts {n_classes:,}.")
 
 
-def _columns(part: Part, scoring: Scoring) -> Iterator[Column]:
+def _columns(part: Part, scoring: Scoring) -> Iterator[CardColumn]:
     assert scoring.schema is not None
     if isinstance(part.form, Additive) and isinstance(part.encoder, CellEncoder):
         yield from _tuned_columns(part, part.encoder, part.form, scoring.schema.unknown)
@@ -141,7 +141,7 @@ def _columns(part: Part, scoring: Scoring) -> Iterator[Column]:
 
 def _tuned_columns(
     part: Part, encoder: CellEncoder, form: Additive, unknown: Sequence[Name]
-) -> Iterator[Column]:
+) -> Iterator[CardColumn]:
     grid = form.main.grid
     if len(grid.terms) > grid.n_singles or len(encoder.sources.projections):
         raise InputError(
@@ -171,7 +171,7 @@ def _by_code(table: TermTable, levels: Array) -> tuple[Floats, Floats]:
     return evidence[levels], np.append(0.0, rows[1:])
 
 
-def _gaussian(part: Part, name: Name, style: str) -> Column:
+def _gaussian(part: Part, name: Name, style: str) -> CardColumn:
     table = part.binned(name, style, np.ones(2), FINE_BINS)
     assert table.edges is not None and table.cuts is not None
     measure = Measure(name, style, float(table.edges[0]), float(table.edges[-1]))
@@ -194,7 +194,7 @@ def _means(bands: Array, evidence: Floats, rows: Floats) -> list[tuple[float, fl
 
 def _numbers(
     measure: Measure, cuts: Floats, evidence: Floats, rows: Floats, read: Callable[[Table], Floats]
-) -> Column:
+) -> CardColumn:
     numbers = alike_bands(evidence[2:], rows[2:], MAX_BANDS - 1, MIN_ERROR)
     edges = np.concatenate([[measure.lowest], cuts, [measure.highest]])
     kept = np.flatnonzero(np.diff(numbers)).tolist()
@@ -207,7 +207,7 @@ def _numbers(
         values = read(table)
         return np.where(np.isnan(values), -1, cuts.searchsorted(values))
 
-    return Column(measure.name, [*bands, Band(BLANK, float(rows[1]), float(evidence[1]))], find)
+    return CardColumn(measure.name, [*bands, Band(BLANK, float(rows[1]), float(evidence[1]))], find)
 
 
 def _round_cut(measure: Measure, below: float, cut: float, above: float) -> float:
@@ -229,7 +229,7 @@ def _ranges(measure: Measure, cuts: Floats) -> list[str]:
     return [f"up to {texts[0]}", *middle, f"over {texts[-1]}"]
 
 
-def _categories(name: Name, known: Categories, evidence: Floats, rows: Floats) -> Column:
+def _categories(name: Name, known: Categories, evidence: Floats, rows: Floats) -> CardColumn:
     """Each category has a line of its own, if they fit."""
     listed = np.sort(np.argsort(-rows[2:], kind="stable")[:MAX_LISTED])
     numbers = np.arange(len(listed))
@@ -245,4 +245,4 @@ def _categories(name: Name, known: Categories, evidence: Floats, rows: Floats) -
     ]
     facts = zip([*names, OTHER, BLANK], _means(by_code, evidence, rows), strict=True)
     bands = [Band(value, *own) for value, own in facts]
-    return Column(name, bands, lambda table: by_code[known.encode(table.arrow(name)) - UNSEEN])
+    return CardColumn(name, bands, lambda table: by_code[known.encode(table.arrow(name)) - UNSEEN])

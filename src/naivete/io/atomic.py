@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -17,34 +16,23 @@ _MAX_LINKS = 40
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """Yield a stream to a file that is replaced if the block succeeds, or to a pipe or device."""
-    if (descriptor := _descriptor(Path(path))) is None:
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            yield file
-        return
-    # Opening the name again would empty a file that the shell has opened for appending.
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        stream.flush()
-    with open(descriptor, "wb", closefd=False) as file:
-        yield file
+def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Yield a stream to a new file that takes the place of `path` if the block succeeds.
 
-
-@contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield an empty temporary file that takes the place of `path` if the block succeeds."""
+    A pipe or a device cannot be replaced, and is simply written to.
+    """
     given = Path(path)
     if given.is_dir():
         raise InputError(f"Cannot write {given}: it is a folder. Give the name of a file.")
-    if _descriptor(given) is not None:
-        with tempfile.TemporaryDirectory(prefix="naivete-") as folder:
-            temporary = Path(folder, given.name)
-            temporary.touch()
-            yield temporary
-            with temporary.open("rb") as written, writing(given) as stream:
-                shutil.copyfileobj(written, stream)
+    if (descriptor := _descriptor(given)) is not None:
+        # Opening the name again would empty a file that the shell has opened for appending.
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        with open(descriptor, "wb", closefd=False) as file:
+            yield file
     elif given.exists() and not given.is_file():
-        yield given  # A pipe or a device cannot be replaced, only written to.
+        with given.open("wb") as file:
+            yield file
     else:
         yield from _replace(given)
 
@@ -70,7 +58,7 @@ def locked(path: str | os.PathLike[str]) -> Iterator[None]:
                 lock_path.unlink()
 
 
-def _replace(given: Path) -> Iterator[Path]:
+def _replace(given: Path) -> Iterator[IO[bytes]]:
     target = given.resolve()
     temporary = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
     remove = partial(temporary.unlink, missing_ok=True)
@@ -80,9 +68,10 @@ def _replace(given: Path) -> Iterator[Path]:
             temporary.touch(0o600 if old else 0o666, exist_ok=False)
             if old:
                 _copy_access(target, temporary)
-            yield temporary
-            with temporary.open("rb+") as written:
-                os.fsync(written.fileno())
+            with temporary.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
             if old:
                 _give(temporary, old.st_uid, -1)
             temporary.replace(target)

@@ -64,8 +64,8 @@ def write_report(
         chosen=chosen,
         **_learned(result, {} if chosen is None else chosen.cells),
     )
-    with replacing(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="backslashreplace")
+    with replacing(path) as file:
+        file.write(page.encode(errors="backslashreplace"))
 
 
 def _figures(result: Evaluation) -> dict[str, Markup]:

@@ -23,7 +23,7 @@ from naivete.export.onnx import forms
 from naivete.export.onnx.graph import DOUBLE, INT64, Graph, Tensor
 from naivete.export.onnx.inputs import OUTPUTS, Inputs
 from naivete.export.onnx.tables import additive
-from naivete.export.refusals import check_exportable
+from naivete.export.refusals import exportable
 from naivete.records import field_values
 
 OPSETS = (("", 20), ("ai.onnx.ml", 2))
@@ -42,7 +42,7 @@ _FORMS: dict[type[Form], Callable[[Any, Tensor], Tensor]] = {
 
 def to_onnx(scoring: Scoring) -> ModelProto:
     """Return a graph with the outputs `label` and `probabilities`."""
-    check_exportable(scoring, "ONNX")
+    scoring = exportable(scoring, "ONNX")
     _check_size(scoring)
     if scoring.schema is None:
         graph = Graph()
@@ -129,7 +129,9 @@ def _labels(scoring: Scoring) -> Array:
 
 
 def _check_size(scoring: Scoring) -> None:
-    holders = [getattr(part.form, "main", part.form) for part in scoring.parts]
+    holders = [
+        part.form.main if isinstance(part.form, Additive) else part.form for part in scoring.parts
+    ]
     fields = [value for holder in holders for value in field_values(holder).values()]
     size = sum(value.size for value in fields if isinstance(value, np.ndarray))
     if size > MAX_NUMBERS:

@@ -10,13 +10,13 @@ from naivete.arrays import Floats
 from naivete.core.data.arrow import as_text
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError
-from naivete.export.refusals import check_exportable
+from naivete.export.refusals import exportable
 from naivete.export.sql import syntax
 from naivete.export.sql.dialects import DIALECTS
 from naivete.export.sql.dialects.base import Dialect
 from naivete.export.sql.evidence import Evidence
 from naivete.export.sql.limits import check_size
-from naivete.export.sql.names import Names, check_columns, check_name
+from naivete.export.sql.names import NamePool, check_columns, check_name
 from naivete.export.sql.query import Query
 from naivete.export.sql.reasons import reasons
 from naivete.export.sql.syntax import Sql, case, cast, integer, minus, plus
@@ -37,7 +37,7 @@ def to_sql(
     that many pairs of `reason_<n>` and `evidence_<n>` follow.
     """
     database = _dialect(dialect)
-    check_exportable(scoring, "SQL")
+    scoring = exportable(scoring, "SQL")
     if not isinstance(explain, int | np.integer) or not 0 <= explain <= MAX_REASONS:
         raise InputError(
             f"explain must be a whole number from 0 to {MAX_REASONS}, not {explain!r}."
@@ -68,9 +68,9 @@ def _output_names(
         check_name(label, "class")
     own = ["prediction", *(f"p_{label}" for label in labels)]
     own += [f"{what}_{n}" for n in range(1, explain + 1) for what in ("reason", "evidence")]
-    if dialect.longest_name:
-        own = list(map(Names(dialect).fresh, own))
-    answers, taken = Names(dialect, own), Names(dialect, [*own, *kept])
+    if dialect.max_name_bytes:
+        own = list(map(NamePool(dialect).fresh, own))
+    answers, taken = NamePool(dialect, own), NamePool(dialect, [*own, *kept])
     return [taken.fresh(f"input_{name}") if name in answers else name for name in kept] + own
 
 

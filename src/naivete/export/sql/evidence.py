@@ -13,21 +13,21 @@ from naivete.core.part import Part
 from naivete.core.scoring import Scoring
 from naivete.errors import InputError
 from naivete.export.sql import forms, syntax
-from naivete.export.sql.cells import Cells
-from naivete.export.sql.grid import TableEvidence
+from naivete.export.sql.inputs import SourceColumns
 from naivete.export.sql.query import Query
 from naivete.export.sql.syntax import Sql, case, cast, integer, plus
+from naivete.export.sql.tables import TableEvidence
 
 
 class Evidence:
     """Each value is NULL in a row that has a cell at fault."""
 
     def __init__(self, scoring: Scoring, query: Query) -> None:
-        self.scoring, self.query, self.cells = scoring, query, Cells(query, scoring)
+        self.scoring, self.query, self.inputs = scoring, query, SourceColumns(query, scoring)
         parts = scoring.parts if len(scoring.classes) > 1 else ()
-        self._parts = [(part, _read(part, self.cells)) for part in parts]
+        self._parts = [(part, _read(part, self.inputs)) for part in parts]
         # Not TRUE and FALSE, which SQLite reads as columns if the table has those names.
-        faults = case([(fault, integer(1)) for fault in self.cells.faults], integer(0))
+        faults = case([(fault, integer(1)) for fault in self.inputs.faults], integer(0))
         self._is_valid = syntax.equal(query.define("bad", "cell", faults), integer(0))
         self._zero = cast(integer(0), query.dialect.double_type)
 
@@ -61,7 +61,7 @@ class Evidence:
         order = [*(schema.names if schema else self.scoring.columns), *found]
         return {name: found[name] for name in order if name in found}
 
-    def _whole_terms(self, part: Part, read: forms.Terms) -> forms.Terms:
+    def _whole_terms(self, part: Part, read: forms.ColumnScores) -> forms.ColumnScores:
         """Give back what the base took from each column, and list those that say nothing."""
         form, double = part.form.relative(), self.query.dialect.double
         assert isinstance(part.encoder, Numbers | CategoryCodes)
@@ -80,18 +80,18 @@ class Evidence:
         return self.query.define(subject, "evidence", case([(self._is_valid, value)]))
 
 
-def _read(part: Part, cells: Cells) -> forms.Terms | TableEvidence:
+def _read(part: Part, inputs: SourceColumns) -> forms.ColumnScores | TableEvidence:
     match part.encoder, part.form.relative():
         case Numbers(columns=names), Linear() as linear:
-            return forms.linear(linear, names, cells)
+            return forms.linear(linear, names, inputs)
         case Numbers(columns=names), Quadratic() as quadratic:
-            return forms.quadratic(quadratic, names, cells)
+            return forms.quadratic(quadratic, names, inputs)
         case Numbers(columns=names), Lookup() as lookup:
-            codes = forms.given_codes(lookup, names, cells)
+            codes = forms.given_codes(lookup, names, inputs)
         case CategoryCodes(columns=names, categories=categories), Lookup() as lookup:
-            codes = list(map(cells.code, names, categories))
+            codes = list(map(inputs.code, names, categories))
         case CellEncoder() as encoder, Additive() as tables:
-            return TableEvidence(encoder, tables, cells)
+            return TableEvidence(encoder, tables, inputs)
         case _:
             raise InputError(f"The term {part.terms[0]!r} cannot be written as SQL.")
-    return forms.lookup(lookup, names, codes, cells.dialect)
+    return forms.lookup(lookup, names, codes, inputs.dialect)

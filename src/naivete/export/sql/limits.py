@@ -18,7 +18,7 @@ MAX_EXPRESSIONS = 100_000
 def check_size(scoring: Scoring, dialect: Dialect, explain: int) -> None:
     """To explain, a table of several columns is written once more for each of them."""
     n_columns, n_classes = len(scoring.columns), len(scoring.labels)
-    if (width := max(n_columns, n_classes)) > dialect.most_columns:
+    if (width := max(n_columns, n_classes)) > dialect.max_columns:
         raise too_wide(width, dialect)
     n_numbers = n_terms = 0
     for part in scoring.parts:

@@ -1,4 +1,4 @@
-"""Names as a database tells them apart."""
+"""NamePool as a database tells them apart."""
 
 import re
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from naivete.wording import quote
 _TABLE_PART = r'"((?:[^"]|"")+)"(?=\.|\Z)|([^.]+)'
 
 
-class Names:
+class NamePool:
     """Hands out names that fit the database and that differ from all before them."""
 
     def __init__(self, dialect: Dialect, taken: Iterable[str] = ()) -> None:
@@ -30,7 +30,7 @@ class Names:
         return name
 
     def _fitted(self, name: str, suffix: str) -> str:
-        if (limit := self._dialect.longest_name) is not None:
+        if (limit := self._dialect.max_name_bytes) is not None:
             name = name.encode()[: limit - len(suffix)].decode(errors="ignore")
         return name + suffix
 
@@ -47,7 +47,7 @@ def check_columns(names: Iterable[str], dialect: Dialect) -> None:
     for name in names:
         check_name(name, "column")
         if (other := seen.setdefault(dialect.name_key(name), name)) != name:
-            limit = dialect.longest_name
+            limit = dialect.max_name_bytes
             rule = f"reads only {limit} bytes of a name" if limit else "ignores case in names"
             raise InputError(
                 f"The columns {quote(other)} and {quote(name)} are one column to {dialect.title}, "

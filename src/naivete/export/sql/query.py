@@ -9,12 +9,12 @@ from sqlglot import exp
 
 from naivete.errors import InputError
 from naivete.export.sql.dialects.base import Dialect
-from naivete.export.sql.names import Names, table_parts
+from naivete.export.sql.names import NamePool, table_parts
 from naivete.export.sql.syntax import Sql, quoted
 
 SOURCE = "source"
-LONGEST_STEM = 40
-LINE = 100
+MAX_STEM = 40
+MAX_LINE = 100
 
 
 @dataclass
@@ -34,7 +34,7 @@ class Query:
         self.dialect = dialect
         self._table = table_parts(table)
         self._steps: dict[str, Step] = {}
-        self._names = Names(dialect)
+        self._names = NamePool(dialect)
         self._generator = sqlglot.Dialect.get_or_raise(dialect.name).generator()
 
     def source(self, name: str) -> Sql:
@@ -46,7 +46,7 @@ class Query:
 
         It also waits for the steps in `after`, so that fewer values are needed at once.
         """
-        stem = re.sub(r"\W+", "_", str(subject))[:LONGEST_STEM].strip("_")
+        stem = re.sub(r"\W+", "_", str(subject))[:MAX_STEM].strip("_")
         name = self._names.fresh(f"{stem}_{role}")
         read = self._read_by(value)
         earlier = [*read, *(self._steps[column.name] for column in after)]
@@ -60,12 +60,13 @@ class Query:
         for step in read:
             step.last = final
         for step in reversed(self._steps.values()):
-            for needed in step.read if step.last else ():
-                needed.last = max(needed.last, step.stage)
+            if step.last:
+                for needed in step.read:
+                    needed.last = max(needed.last, step.stage)
         stages = [self._stage(stage) for stage in range(1, final)]
         self._check_width(max(map(len, [*stages, outputs])))
 
-        names, clauses = Names(self.dialect, self._table), []
+        names, clauses = NamePool(self.dialect, self._table), []
         source = f"{'.'.join(self._sql(quoted(part)) for part in self._table)} AS {SOURCE}"
         for number, columns in enumerate(stages, 1):
             name = names.fresh(f"stage_{number}")
@@ -84,7 +85,7 @@ class Query:
         ]
 
     def _check_width(self, width: int) -> None:
-        if width > self.dialect.most_columns:
+        if width > self.dialect.max_columns:
             raise too_wide(width, self.dialect)
 
     def _select(self, columns: Sequence[tuple[str, Sql | None]], source: str) -> str:
@@ -100,7 +101,7 @@ class Query:
         match value:
             case exp.Add():
                 texts = list(map(self._sql, value.flatten(unnest=False)))
-                return ("\n      + " if sum(map(len, texts)) > LINE else " + ").join(texts)
+                return ("\n      + " if sum(map(len, texts)) > MAX_LINE else " + ").join(texts)
             case exp.Case(args={"this": None, "default": None, "ifs": [only]}):
                 result = self._laid_out(only.args["true"])
                 return f"CASE WHEN {self._sql(only.this)} THEN {result} END"
@@ -113,5 +114,5 @@ class Query:
 def too_wide(width: int, dialect: Dialect) -> InputError:
     return InputError(
         f"The query would need at least {width:,} columns at once, and the limit for "
-        f"{dialect.title} is {dialect.most_columns:,}. Use fewer columns or classes."
+        f"{dialect.title} is {dialect.max_columns:,}. Use fewer columns or classes."
     )

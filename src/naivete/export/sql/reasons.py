@@ -4,23 +4,23 @@ import numpy as np
 
 from naivete.arrays import Floats
 from naivete.export.sql import syntax
-from naivete.export.sql.cells import LARGEST
 from naivete.export.sql.evidence import Evidence
+from naivete.export.sql.inputs import MAX_DOUBLE
 from naivete.export.sql.query import Query
 from naivete.export.sql.syntax import NULL, Sql, call, case, cast, equal, integer, minus, plus
 
 # Below any evidence, yet far enough from overflow to be subtracted from.
-LOWEST = -LARGEST / 4
+MIN_STRENGTH = -MAX_DOUBLE / 4
 
 
 def reasons(evidence: Evidence, winner: Sql, count: int) -> list[Sql]:
     """Return the column and the evidence of each reason in turn. `winner` is a class's position."""
     query, dialect, base = evidence.query, evidence.query.dialect, evidence.scoring.base
-    lowest, strengths = dialect.double(LOWEST), {}
+    lowest, strengths = dialect.double(MIN_STRENGTH), {}
     log_priors = np.maximum(base - base.max(), -700.0)
     for name, by_class in evidence.by_column().items():
         strength = _strength(query, name, by_class, log_priors, winner)
-        if (amount := evidence.cells.counted.get(name)) is not None:
+        if (amount := evidence.inputs.counted.get(name)) is not None:
             strength = case([(syntax.unequal(amount, integer(0)), strength)], lowest)
         strengths[name] = query.define(name, "strength", strength)
     names = [(integer(place), dialect.text(str(name))) for place, name in enumerate(strengths)]
@@ -48,7 +48,10 @@ def _strength(
         first, last = by_class[0], by_class[-1]
         return case(zip(places, [minus(first, last), minus(last, first)], strict=False), of=winner)
     others = [
-        case([(equal(winner, place), dialect.double(LOWEST))], plus(value, dialect.double(prior)))
+        case(
+            [(equal(winner, place), dialect.double(MIN_STRENGTH))],
+            plus(value, dialect.double(prior)),
+        )
         for place, value, prior in zip(places, by_class, log_priors, strict=True)
     ]
     peak = query.define(name, "peak", dialect.largest(others))

@@ -1,4 +1,4 @@
-"""Sums of many tables, in few digits and few look-ups.
+"""TableSums of many tables, in few digits and few look-ups.
 
 The default model's numbers are whole multiples of a step, so they are written as integers. Those of
 several classes share one 64-bit word, in which they add up side by side.
@@ -21,7 +21,7 @@ MAX_NAMED_CELLS = 400
 
 
 @dataclass(frozen=True)
-class Term:
+class Summand:
     """A row scores `table[cell]`, or nothing if its cell is NULL."""
 
     subject: str
@@ -29,7 +29,7 @@ class Term:
     table: Floats
 
 
-class Sums:
+class TableSums:
     def __init__(self, query: Query) -> None:
         self.query = query
         # The sum that new cells wait for, the last one made, and the cells named in between.
@@ -37,7 +37,7 @@ class Sums:
         self._latest: list[Sql] = []
         self._n_cells = 0
 
-    def of(self, terms: Sequence[Term], step: float, when: Sql | None = None) -> list[Sql]:
+    def of(self, terms: Sequence[Summand], step: float, when: Sql | None = None) -> list[Sql]:
         """Return each class's sum over the terms, which is NULL unless `when` holds."""
         starts = range(0, len(terms), syntax.GROUP)
         batches = [terms[start : start + syntax.GROUP] for start in starts]
@@ -52,7 +52,7 @@ class Sums:
             return totals
         return [times(cast(total, dialect.double_type), dialect.double(step)) for total in totals]
 
-    def _whole(self, terms: Sequence[Term], step: float, when: Sql | None) -> list[Sql]:
+    def _whole(self, terms: Sequence[Summand], step: float, when: Sql | None) -> list[Sql]:
         tables = [(term.table / step).astype(np.int64) for term in terms]
         lowest = np.sum([table.min(axis=0, initial=0) for table in tables], axis=0)
         highest = np.sum([table.max(axis=0, initial=0) for table in tables], axis=0)
@@ -75,7 +75,7 @@ class Sums:
         ]
 
     def _look_up(
-        self, terms: Sequence[Term], tables: Sequence[Array], when: Sql | None
+        self, terms: Sequence[Summand], tables: Sequence[Array], when: Sql | None
     ) -> list[Sql]:
         """Return a step with the sum of each column of the tables."""
         query, cells, width = self.query, [term.cell for term in terms], tables[0].shape[1]

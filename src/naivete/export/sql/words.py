@@ -77,11 +77,13 @@ def _aliases(known: Categories) -> tuple[dict[str, int], dict[str, str]]:
     folds = _letter_folds()
     table = str.maketrans(folds)
     aliases = {key: code for key, code in known.aliases.items() if code != UNSEEN}
-    for value in cast(Sequence[str], known.values):
-        for form in () if value.isascii() else word_forms(value.strip(PADDING)):
+    for value in [value for value in cast(Sequence[str], known.values) if not value.isascii()]:
+        for form in word_forms(value.strip(PADDING)):
             if (code := known.aliases.get(match_key(form), UNSEEN)) != UNSEEN:
                 aliases.setdefault(number_key(form.translate(table)), code)
-    alphabet = set("".join(aliases)) | set("." if any(k[:1] == "0" for k in aliases) else "")
+    alphabet = set("".join(aliases))
+    if any(key.startswith("0") for key in aliases):  # A number's key starts so.
+        alphabet.add(".")
     return aliases, {letter: folded for letter, folded in folds.items() if folded in alphabet}
 
 

@@ -41,10 +41,12 @@ def like_classes(labels: pa.DictionaryArray, classes: list[Any]) -> pa.Dictionar
         return labels
     if type(classes[0]) in (int, float):
         return as_integers(labels)
-    known = {as_text(label): label for label in classes}
-    for word in set(labels.dictionary.to_pylist()) - set(known):
-        raise InputError(f"The label {quote(word)} is not of the same type as the model's classes.")
-    return respelled(labels, pa.array([known[word] for word in labels.dictionary.to_pylist()]))
+    known, words = {as_text(label): label for label in classes}, labels.dictionary.to_pylist()
+    if new := [word for word in words if word not in known]:
+        raise InputError(
+            f"The label {quote(new[0])} is not of the same type as the model's classes."
+        )
+    return respelled(labels, pa.array([known[word] for word in words]))
 
 
 def check_are_classes(labels: pa.DictionaryArray, target: str) -> None:

@@ -23,6 +23,9 @@ from naivete.wording import quote
 
 Result = TypeVar("Result")
 
+# Files of more bytes than this are too much work for kernels that run as Python.
+_LONG_JOB_BYTES = 8 << 20
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -70,9 +73,10 @@ class TableData(Data):
 
     def rows(self, share: float = 1.0, ahead: bool = True) -> Iterator[Chunk]:
         """Yield the rows in order: all of them, or a uniform draw of about `share` of them."""
+        is_large = sum(self.reader.files.sizes) > _LONG_JOB_BYTES
         for batch, positions in self.reader.batches(share, ahead):
-            if self.progress < 1:
-                expect_long_job()
+            if is_large:
+                expect_long_job()  # Here, so that threads parse the next pieces meanwhile.
             yield self._split(batch)._replace(positions=positions)
         if self.target and share == 1 and not (self._is_part or self.reader.account.rows):
             raise InputError(f"{self.reader.files.name} has no rows with a label.")

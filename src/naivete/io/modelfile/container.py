@@ -38,7 +38,7 @@ def write(
     start = PREAMBLE.pack(MAGIC, FORMAT_VERSION, len(text), length) + UNPACKED_LENGTH.pack(unpacked)
     checksum = hashlib.sha256(start)
     checksum.update(packed)
-    with replacing(path) as temporary, temporary.open("wb") as file:
+    with replacing(path) as file:
         file.writelines([start, packed, checksum.digest()])
 
 

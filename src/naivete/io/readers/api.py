@@ -41,9 +41,9 @@ def read_table(
     sources = [source] if isinstance(source, str | os.PathLike) else source
     files = Files(sources, ReadOptions(**options))
     forced = {files.find(name): type_ for name, type_ in (types or {}).items()}
-    for type_ in set(forced.values()) - set(get_args(ColumnType)):
+    if wrong := [type_ for type_ in forced.values() if type_ not in get_args(ColumnType)]:
         raise InputError(
-            f"{quote(type_)} is not a type. Choose from {listing(get_args(ColumnType))}."
+            f"{quote(wrong[0])} is not a type. Choose from {listing(get_args(ColumnType))}."
         )
     reader = Reader(files, [Column(name, forced.get(name)) for name in files.names])
     table = None

@@ -75,9 +75,9 @@ def open_file(path: Path, name: str, options: ReadOptions, expected: Collection[
             from naivete.io.readers.excel import ExcelSheet
 
             return ExcelSheet(head + stream.read(), name, options, expected)
-        for signature in filter(starts, _LOADERS):
+        if signature := next(filter(starts, _LOADERS), None):
             return ArrowFile.holding(name, _LOADERS[signature](head + stream.read()))
-        for signature in filter(starts, _REFUSED):
+        if signature := next(filter(starts, _REFUSED), None):
             raise InputError(f"{name} is {_REFUSED[signature]}")
     return _open_text(TextFile(path, name, options.encoding, head), options, expected)
 

@@ -137,8 +137,10 @@ def _examine(
             return column.type != "number"
         return bool(verdict.doubt) and not (column.type == "number" and source.decimal)
 
+    if not open_:
+        return verdicts
     wanted = {places[index]: pa.string() for index in open_}
-    for piece in source.pieces(Request(wanted, is_a_look=True)) if open_ else ():
+    for piece in source.pieces(Request(wanted, is_a_look=True)):
         found = piece().columns
         for index in open_:
             column, cells = columns[index], found[places[index]]

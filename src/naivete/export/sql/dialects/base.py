@@ -30,8 +30,8 @@ class Dialect(ABC):
 
     name: ClassVar[str]
     title: ClassVar[str]
-    most_columns: ClassVar[int]
-    longest_name: ClassVar[int | None] = None
+    max_columns: ClassVar[int]
+    max_name_bytes: ClassVar[int | None] = None
     raises_on_underflow: ClassVar[bool] = False
     few_words: ClassVar[int] = FEW_KEYS
 
@@ -68,7 +68,7 @@ class Dialect(ABC):
         return exp.replace_placeholders(_parsed(template, self.name), x=column, **others)
 
     def name_key(self, name: str) -> bytes:
-        """Names with the same key are one name to the database."""
+        """NamePool with the same key are one name to the database."""
         return name.encode().lower()
 
     def double(self, value: float) -> Sql:

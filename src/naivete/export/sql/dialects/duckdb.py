@@ -21,7 +21,7 @@ MIN_RULED_EDGES = 12
 class DuckDB(Dialect):
     name, title = "duckdb", "DuckDB"
     # It has no limit of its own, but its time to plan grows with the square of the width.
-    most_columns = 5000
+    max_columns = 5000
     few_words = 3
     double_type = "DOUBLE"
     # Integers are checked for overflow, at thrice the time. Floats are exact at any table's size.

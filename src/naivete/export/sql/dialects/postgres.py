@@ -21,8 +21,8 @@ from naivete.export.sql.syntax import (
 
 class PostgreSQL(Dialect):
     name, title = "postgres", "PostgreSQL"
-    most_columns = 1664
-    longest_name = 63
+    max_columns = 1664
+    max_name_bytes = 63
     raises_on_underflow = True
     fence = " OFFSET 0"
     double_type = "DOUBLE PRECISION"
@@ -55,7 +55,7 @@ class PostgreSQL(Dialect):
         PG_TYPEOF(:x) IN ('text', 'varchar', 'bpchar') AND BTRIM(CAST(:x AS TEXT)) LIKE '%.___'"""
 
     def name_key(self, name: str) -> bytes:
-        return name.encode()[: self.longest_name].decode(errors="ignore").encode()
+        return name.encode()[: self.max_name_bytes].decode(errors="ignore").encode()
 
     def text(self, text: str) -> Sql:
         """An escape string means the same whatever `standard_conforming_strings` is set to."""

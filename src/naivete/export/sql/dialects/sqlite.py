@@ -13,12 +13,12 @@ from naivete.export.sql import syntax
 from naivete.export.sql.dialects.base import FEW_KEYS, Dialect, collated, packed, spelled
 from naivete.export.sql.syntax import Sql, call, case, cast, integer, plus, string, times
 
-SHORT_TABLE = 10
+MAX_CASE_TABLE = 10
 
 
 class SQLite(Dialect):
     name, title = "sqlite", "SQLite"
-    most_columns = 2000
+    max_columns = 2000
     fence = " LIMIT -1 OFFSET 0"
     double_type, whole_type = "REAL", "INTEGER"
     exact_collation = "BINARY"
@@ -78,7 +78,7 @@ class SQLite(Dialect):
     def element(self, table: Array, position: Sql) -> Sql:
         """SQLite has no arrays, but it finds a place in a BLOB without reading up to it."""
         is_whole = table.dtype.kind != "f"
-        if len(table) <= SHORT_TABLE:
+        if len(table) <= MAX_CASE_TABLE:
             results = map(integer if is_whole else self.double, table.tolist())
             return case(zip(map(integer, range(len(table))), results, strict=True), of=position)
         texts = spelled(table)

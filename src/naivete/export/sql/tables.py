@@ -16,10 +16,10 @@ from naivete.core.encoders.measures import Cycle
 from naivete.core.forms.shares import Shares
 from naivete.core.forms.tables import STEP, Additive
 from naivete.export.sql import forms, syntax
-from naivete.export.sql.cells import Cells
 from naivete.export.sql.dialects.base import Dialect
+from naivete.export.sql.inputs import SourceColumns
 from naivete.export.sql.query import Query
-from naivete.export.sql.sums import Sums, Term
+from naivete.export.sql.sums import Summand, TableSums
 from naivete.export.sql.syntax import (
     NULL,
     Sql,
@@ -43,9 +43,9 @@ SHARE_STEP = 2.0**-24
 class TableEvidence:
     """Gives a value for each class of the form: in all, or for each column."""
 
-    def __init__(self, encoder: CellEncoder, form: Additive, cells: Cells) -> None:
-        self.form, self.query = form, cells.query
-        self._finder, self._sums = _CellFinder(encoder, cells), Sums(cells.query)
+    def __init__(self, encoder: CellEncoder, form: Additive, inputs: SourceColumns) -> None:
+        self.form, self.query = form, inputs.query
+        self._finder, self._sums = _CellFinder(encoder, inputs), TableSums(inputs.query)
         self._tables = [form.main, *(fallback.tables for fallback in form.fallbacks)]
         self._cells = [self._finder.cells(tables.grid) for tables in self._tables]
         self._factors = self._doubt_factors() if form.fallbacks else []
@@ -53,16 +53,16 @@ class TableEvidence:
     def total(self) -> list[Sql]:
         terms = [
             [
-                Term(subject, cell, tables.table[tables.grid.span(term)])
+                Summand(subject, cell, tables.table[tables.grid.span(term)])
                 for term, (subject, cell) in enumerate(cells)
             ]
             for tables, cells in zip(self._tables, self._cells, strict=True)
         ]
         return self._mixed(terms, STEP)
 
-    def by_column(self, columns: Sequence[Name], shares: Sequence[Shares]) -> forms.Terms:
+    def by_column(self, columns: Sequence[Name], shares: Sequence[Shares]) -> forms.ColumnScores:
         """`shares` has those of the main tables, and then of each fallback."""
-        terms: list[list[list[Term]]] = [[[] for _ in shares] for _ in columns]
+        terms: list[list[list[Summand]]] = [[[] for _ in shares] for _ in columns]
         for layer, (own, cells) in enumerate(zip(shares, self._cells, strict=True)):
             sizes = np.diff(self._tables[layer].grid.starts)
             joined: dict[tuple[int, int], Floats] = {}
@@ -71,7 +71,7 @@ class TableEvidence:
                 joined[term, column] = joined.get((term, column), 0) + table
             for (term, column), table in joined.items():
                 rounded = np.rint(table / SHARE_STEP) * SHARE_STEP
-                terms[column][layer].append(Term(*cells[term], rounded))
+                terms[column][layer].append(Summand(*cells[term], rounded))
         pairs = zip(columns, terms, strict=True)
         return {name: self._mixed(own, SHARE_STEP) for name, own in pairs}
 
@@ -92,7 +92,7 @@ class TableEvidence:
             )
         return factors
 
-    def _mixed(self, terms: Sequence[Sequence[Term]], step: float) -> list[Sql]:
+    def _mixed(self, terms: Sequence[Sequence[Summand]], step: float) -> list[Sql]:
         """Weigh the terms of the main tables and of each fallback by the row's doubt."""
         main = self._sums.of(terms[0], step)
         if not self._factors:
@@ -108,11 +108,11 @@ class TableEvidence:
 class _CellFinder:
     """Computes each source's code, and each axis's level, once for all grids."""
 
-    def __init__(self, encoder: CellEncoder, cells: Cells) -> None:
+    def __init__(self, encoder: CellEncoder, inputs: SourceColumns) -> None:
         first_mix = encoder.sources.first_projection
         mixes = [f"mix {place + 1}" for place in range(len(encoder.names) - first_mix)]
-        self.names, self.query = [*encoder.names[:first_mix], *mixes], cells.query
-        self.codes = _source_codes(encoder, self.names, cells)
+        self.names, self.query = [*encoder.names[:first_mix], *mixes], inputs.query
+        self.codes = _source_codes(encoder, self.names, inputs)
         self._levels: dict[tuple[int, bytes], Sql] = {}
 
     def cells(self, grid: Grid) -> list[tuple[str, Sql]]:
@@ -140,23 +140,23 @@ class _CellFinder:
         return self._levels[key]
 
 
-def _source_codes(encoder: CellEncoder, names: Sequence[Name], cells: Cells) -> list[Sql]:
+def _source_codes(encoder: CellEncoder, names: Sequence[Name], inputs: SourceColumns) -> list[Sql]:
     """Return the bins of numbers, the codes of categories, and the bins of projections."""
-    query, sources = cells.query, encoder.sources
+    query, sources = inputs.query, encoder.sources
 
     def binned(source: int, value: Sql) -> Sql:
         edges, define = sources.edges(source), partial(query.define, names[source])
         found = query.dialect.bin(value, edges, define)
         return define("bin", call("COALESCE", found, integer(len(edges) + 1)))
 
-    numbers = list(map(cells.number, encoder.numbers))
+    numbers = list(map(inputs.number, encoder.numbers))
     for cycle in encoder.cycles:
         value = _cycle(cycle, numbers[cycle.column], query)
         numbers.append(query.define(names[len(numbers)], "value", value))
     mixes = _projections(sources.projections, numbers, query)
     return [
         *starmap(binned, enumerate(numbers)),
-        *(cells.code(name, known, len(known)) for name, known in encoder.categories.items()),
+        *(inputs.code(name, known, len(known)) for name, known in encoder.categories.items()),
         *starmap(binned, enumerate(mixes, sources.first_projection)),
     ]
 

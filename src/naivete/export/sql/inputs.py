@@ -20,10 +20,10 @@ from naivete.export.sql.query import Query
 from naivete.export.sql.syntax import NULL, Sql, above, below, call, case, cast, integer, is_null
 from naivete.export.sql.words import word_code
 
-LARGEST = sys.float_info.max
+MAX_DOUBLE = sys.float_info.max
 
 
-class Cells:
+class SourceColumns:
     """`faults` collects the conditions under which Python would refuse a row.
 
     `counted` has the columns of counts, which are a reason only where they are not zero.
@@ -38,7 +38,7 @@ class Cells:
         self._profiles = schema.all_profiles if schema else {}
         self._unknown = schema.unknown if schema else ()
 
-    def number(self, name: Name, low: float = -LARGEST, high: float = LARGEST) -> Sql:
+    def number(self, name: Name, low: float = -MAX_DOUBLE, high: float = MAX_DOUBLE) -> Sql:
         """The column as a double, NULL where it is missing. A value out of range is a fault."""
         dialect, profile = self.dialect, self._profiles.get(name) or Profile("bool")
         if name in self._unknown:
