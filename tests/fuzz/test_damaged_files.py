@@ -110,3 +110,12 @@ def test_train_and_predict(name, data):
 def test_a_file_that_nearly_has_another_format_does_not_hang(content, n_rows):
     Path("near.csv").write_text(content)
     assert len(naivete.read_table("near.csv")) == n_rows
+
+
+@pytest.mark.parametrize(
+    "content", ['{"\\ud800": 1}', '[{"\\ud800": 1}]', '[{"a": ' + "9" * 5000 + "}]"], ids=range(3)
+)
+def test_json_that_python_cannot_hold_is_refused(content):
+    Path("odd.json").write_text(content)
+    with pytest.raises(naivete.InputError, match=r"odd\.json"):
+        naivete.read_table("odd.json")

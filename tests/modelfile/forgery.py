@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import math
+import pickle
 
 import numpy as np
 import pyarrow as pa
@@ -118,11 +119,15 @@ def uses(estimator, data):
         "explain": lambda: model.explain(data).reasons(2),
         "show": lambda: (model.tables(), model.notes, model.layers),
         "sets": lambda: model.sets(data, 0.9),
+        "pickle": lambda: pickle.loads(pickle.dumps(estimator)),
         "sql": lambda: estimator.to_sql("t"),
         "onnx": estimator.to_onnx,
     }
     if hasattr(estimator, "drift"):
         calls["drift"] = lambda: estimator.drift(data)
+        calls["importances"] = lambda: estimator.feature_importances_
+    if isinstance(data, dict):
+        calls["one"] = lambda: model.predict_one({name: cells[0] for name, cells in data.items()})
     if hasattr(estimator, "partial_fit"):
         calls["update"] = lambda: estimator.partial_fit(data, LABELS).model_.probabilities(data)
     return calls

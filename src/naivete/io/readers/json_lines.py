@@ -1,7 +1,7 @@
 """JSON objects as rows: one to a line, or all in one array."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -24,8 +24,7 @@ class JsonLinesFile(TableFile):
     def __init__(self, file: TextFile, options: ReadOptions) -> None:
         self.name, self._file, self._skip = file.name, file, options.skip
         head = self._objects(next(file.blocks(BLOCK_BYTES))).values()
-        self.names = list({key: None for row in head for key in row})
-        check_width(self.name, len(self.names))
+        self.names = _keys(self.name, head)
         # Left to itself, Arrow would turn some strings into dates and lose their spelling.
         strings = {key for row in head for key, value in row.items() if isinstance(value, str)}
         self._strings = pa.schema([(key, pa.string()) for key in strings])
@@ -87,19 +86,27 @@ class JsonLinesFile(TableFile):
 
 def read_whole(file: TextFile) -> TableFile:
     """Return a JSON array of objects, whose columns are all of their keys, or one object."""
+    text = file.text()
     try:
-        rows = json.loads(file.text())
-    except (json.JSONDecodeError, RecursionError) as error:
+        rows = json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file.name} is not one whole JSON array or object: {error}.") from None
     if isinstance(rows, dict):
         rows = [rows]
     for number, row in enumerate(rows, 1):
         if not isinstance(row, dict):
             raise InputError(f"{file.name}, row {number} is not a JSON object: {quote(row)}.")
-    names = list({key: None for row in rows for key in row})
-    check_width(file.name, len(names))
-    columns = {name: _column([row.get(name) for row in rows]) for name in names}
+    columns = {name: _column([row.get(name) for row in rows]) for name in _keys(file.name, rows)}
     return ArrowFile.holding(file.name, pa.table(columns))
+
+
+def _keys(name: str, rows: Iterable[dict[str, Any]]) -> list[str]:
+    keys = list({key: None for row in rows for key in row})
+    check_width(name, len(keys))
+    for key in keys:
+        if _spell(key) != key:
+            raise InputError(f"{name} has a key that is not valid Unicode: {key[:60]!a}.")
+    return keys
 
 
 def _column(values: list[Any]) -> pa.Array:
