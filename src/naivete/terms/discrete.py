@@ -67,6 +67,8 @@ class CountTerms(Terms):
         return replace(self, sums=self.sums.placed(places, n_classes, axis=1))
 
     def _among(self, names: Sequence[Name]) -> Sums:
+        if names == self.columns:
+            return self.sums
         return self.sums.placed(places_among(self.columns, names), len(names), axis=0)
 
     def merge(self, other: "CountTerms") -> "CountTerms":
