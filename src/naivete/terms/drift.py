@@ -253,8 +253,11 @@ class _Moments:
             noise = _noise(n_trained, n_rows)
             if n_old > 1 and n_new > 1:
                 apart, excess = self._divergence(j, *(self.sums[1:, j] / n_new).tolist())
-                psi, freedom = psi + apart * n_new / n_rows, freedom + 2
-                noise = excess * _noise(n_old, n_new)
+                # Bands would give no more than for two samples that have none in common.
+                most, _ = stability_index(np.array([n_old, 0]), np.array([0, n_new]))
+                scale = most / max(apart, most)
+                psi, freedom = psi + scale * apart * n_new / n_rows, freedom + 2
+                noise = scale * excess * _noise(n_old, n_new)
             yield ColumnDrift(name, psi, 0.0, 1 - n_new / n_rows, freedom, noise)
 
     def _divergence(self, j: int, *moments: float) -> tuple[float, float]:
