@@ -96,10 +96,3 @@ def other_folds(counts: Array, hidden: Sequence[int] = ()) -> Array:
     mixing = (others.T[:, None, :, None] * same[:, None]).reshape(size, size)
     np.matmul(counts.reshape(-1, size), mixing, out=out.reshape(-1, size))
     return out
-
-
-def some_rows(n_rows: int, most: int, random: np.random.Generator) -> Array:
-    """Return all positions, or `most` of them at random, in order."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    return np.sort(random.choice(n_rows, most, replace=False, shuffle=False))
