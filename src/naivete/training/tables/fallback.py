@@ -22,14 +22,14 @@ from naivete.training.tables.smoothing import MIN_ALPHA
 
 # By the number of columns in a table: the most columns drawn on, and the most levels of each.
 MAX_SOURCES = {1: 1 << 30, 2: 16, 3: 6}
-RESOLUTIONS = {1: 24, 2: 16, 3: 12}
+RESOLUTIONS = {1: 48, 2: 16, 3: 12}
 # The most cells of one order's joint tables, and the most cells times classes of any order.
 MAX_CELLS, MAX_COUNTS = 10_000, 100_000
 WIDTH, SHARE = 0.035, 0.01
 COUNTED_ROWS, MASKED_ROWS, MASKED_SCORES = 10_000, 2000, 200_000
 # The gain is linear in the share of columns known between these points.
-KNOTS = (0.0, 0.15, 0.4, 1.0)
-RIDGE, ROUNDS = 1.0, 15
+KNOTS = (0.0, 0.1, 0.25, 0.5, 1.0)
+RIDGE, ROUNDS = 3.0, 15
 
 
 def fit_fallbacks(
