@@ -1,10 +1,11 @@
 """Accuracy and speed on images, beside scikit-learn and OpenCV's Haar cascade.
 
-Usage: python benchmarks/images.py [accuracy] [speed] [scan]
+Usage: python benchmarks/images.py [accuracy] [boxes] [speed] [scan]
 """
 
 import csv
 import sys
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from naivete import ImageNB, read_ascii_images
 from naivete.io.readers.pictures import read_picture
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+PHOTOS = DATA / "photos"
 ASCII_SETS = {
     "faces": (70, "facedatatrain", "facedatatrainlabels", "facedatatest", "facedatatestlabels"),
     "digits": (28, "trainingimages", "traininglabels", "testimages", "testlabels"),
@@ -33,8 +35,12 @@ def ascii_set(name):
 
 
 def cbcl():
-    arrays = np.load(DATA / "photos" / "cbcl19.npz")
+    arrays = np.load(PHOTOS / "cbcl19.npz")
     return tuple(arrays[name] for name in ("X_train", "y_train", "X_test", "y_test"))
+
+
+def fit_cbcl():
+    return ImageNB().fit(*cbcl()[:2])
 
 
 def small_digits():
@@ -54,30 +60,19 @@ def quality(truth, probabilities):
 
 
 def accuracy():
-    header(
-        "test accuracy (log-loss)",
-        "default",
-        "plain",
-        "logistic regression",
-        "default's fit",
-        "its fit",
-    )
+    header("test accuracy (log-loss)", "default", "plain", "logistic regression")
     for name, (train, labels, test, truth) in {
         "ASCII faces": ascii_set("faces"),
         "ASCII digits": ascii_set("digits"),
         "CBCL grey faces": cbcl(),
         "scikit-learn's 8 x 8 digits": small_digits(),
     }.items():
-        default, peer, top = ImageNB(), LogisticRegression(max_iter=1000), train.max()
-        fits = [(default, train), (peer, flat(train) / top)]
-        times = [seconds(lambda m=model, x=x, y=labels: m.fit(x, y)) for model, x in fits]
-        plain = ImageNB(plain=True).fit(train, labels)
         results = [
-            default.predict_proba(test),
-            plain.predict_proba(test),
-            peer.predict_proba(flat(test) / top),
+            ImageNB(plain=plain).fit(train, labels).predict_proba(test) for plain in (False, True)
         ]
-        row(name, *(quality(truth, result) for result in results), *map(duration, times))
+        peer = LogisticRegression(max_iter=1000).fit(flat(train) / train.max(), labels)
+        results.append(peer.predict_proba(flat(test) / train.max()))
+        row(name, *(quality(truth, result) for result in results))
 
 
 def speed():
@@ -121,47 +116,60 @@ def matches(found, truth):
     return np.array(hits)
 
 
-def scan():
-    import cv2
-
+def photographs():
     truth = defaultdict(list)
-    with (DATA / "photos" / "boxes.csv").open() as file:
+    with (PHOTOS / "boxes.csv").open() as file:
         for name, *corners in list(csv.reader(file))[1:]:
             truth[name].append(list(map(float, corners)))
-    pictures = {path.name: read_picture(path) for path in (DATA / "photos" / "scenes").iterdir()}
-    model = ImageNB().fit(*cbcl()[:2])
+    return {path.name: read_picture(path) for path in (PHOTOS / "scenes").iterdir()}, truth
+
+
+def trained_against_backgrounds():
+    faces = np.load(PHOTOS / "caltech36.npz")["faces"]
+    return ImageNB().fit(faces, np.ones(len(faces), int), backgrounds=PHOTOS / "backgrounds")
+
+
+def detectors(model):
+    import cv2
+
     cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_default.xml")
 
     def haar(picture):
         boxes, neighbours = cascade.detectMultiScale2(picture)
         return [(x, y, x + w, y + h, n) for (x, y, w, h), n in zip(boxes, neighbours, strict=True)]
 
+    return {
+        "Caltech faces and backgrounds": model.scan,
+        "CBCL patches alone": fit_cbcl().scan,
+        "OpenCV's Haar cascade": haar,
+    }
+
+
+def boxes():
+    pictures, truth = photographs()
     faces = sum(map(len, truth.values()))
-    header(
-        f"{len(pictures)} photographs",
-        "average precision",
-        f"faces of {faces}",
-        "false boxes",
-        "time",
-    )
-    for name, detect in {
-        "naivete": model.scan,
-        "naivete, `pad=0.25`": lambda picture: model.scan(picture, pad=0.25),
-        "naivete, `threshold=5`": lambda picture: model.scan(picture, threshold=5),
-        "Haar cascade": haar,
-    }.items():
-        found = {}
-
-        def run(found=found, detect=detect):
-            found.update({file: detect(picture) for file, picture in pictures.items()})
-
-        time = seconds(run)
-        hits = matches(found, truth)
+    header(f"{len(pictures)} photographs", "average precision", f"faces of {faces}", "false boxes")
+    for name, detect in detectors(trained_against_backgrounds()).items():
+        hits = matches({file: detect(picture) for file, picture in pictures.items()}, truth)
         precision = (hits.cumsum() / np.arange(1, len(hits) + 1))[hits].sum() / faces
-        row(name, f"{precision:.3f}", hits.sum(), (~hits).sum(), duration(time))
+        row(name, f"{precision:.3f}", hits.sum(), (~hits).sum())
+
+
+def scan():
+    pictures, start = photographs()[0].values(), time.perf_counter()
+    model = trained_against_backgrounds()
+    fits = [duration(time.perf_counter() - start), duration(seconds(fit_cbcl)), ""]
+    times = {
+        name: seconds(lambda detect=detect: list(map(detect, pictures)), fewest=3)
+        for name, detect in detectors(model).items()
+    }
+    *_, peer = times.values()
+    header("detector", "training", f"scanning {len(pictures)} photographs")
+    for (name, own), fit in zip(times.items(), fits, strict=True):
+        row(name, fit, duration(own) if own is peer else f"{ratio(peer, own)} ({duration(own)})")
 
 
 if __name__ == "__main__":
-    parts = {"accuracy": accuracy, "speed": speed, "scan": scan}
+    parts = {"accuracy": accuracy, "boxes": boxes, "speed": speed, "scan": scan}
     for part in sys.argv[1:] or parts:
         parts[part]()

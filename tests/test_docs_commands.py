@@ -60,15 +60,13 @@ def write_images(rng):
     labels = np.arange(40) % 2
     images = rng.random((40, SIDE, SIDE)) < 0.2
     images[labels == 1, 4:7] = True
-    for name, rows in {"facedatatrain": slice(30), "facedatatest": slice(30, 40)}.items():
-        lines = np.where(images[rows], "#", " ").reshape(-1, SIDE)
-        Path(name).write_text("".join("".join(line) + "\n" for line in lines))
-        np.savetxt(f"{name}labels", labels[rows], "%d")
     for number, (image, label) in enumerate(zip(images, labels, strict=True)):
         folder = Path("pictures", ["other", "face"][label])
         folder.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(folder / f"{number}.png")
-    shutil.copytree("pictures/face", "new")
+    for name in ("new", "faces", "holiday"):
+        shutil.copytree("pictures/face", name)
+    shutil.copytree("pictures/other", "scenery")
     Image.fromarray(images[1]).save("photo.jpg")
     Image.fromarray(np.tile(images[1], (3, 3))).save("party.jpg")
 
@@ -82,7 +80,6 @@ def stock(tmp_path_factory):
         write_images(rng)
         write_mail()
         run("train", "customers.csv", "--target", "churn", "-o", "churn.nb")
-        run("train", "pictures", "-o", "faces.nb")
         for day in ("monday", "tuesday"):
             run("train", "mail", "--plain", "-o", f"{day}.nb")
     return folder

@@ -31,10 +31,12 @@ def target(side):
     return 120 + 80 * np.cos(18 * np.hypot(x, y))
 
 
-def patches(count=60, side=20):
+def patches(count=60, side=20, noise=0.3):
     """Return noisy rings, labelled "ring", and as many patches of texture, labelled "wall"."""
     random = np.random.default_rng(1)
-    rings = [0.7 * target(side) + 0.3 * texture((side, side), random) for _ in range(count)]
+    rings = [
+        (1 - noise) * target(side) + noise * texture((side, side), random) for _ in range(count)
+    ]
     walls = [texture((side, side), random) for _ in range(count)]
     return np.array(rings + walls).clip(0, 255).astype(np.uint8), ["ring"] * count + [
         "wall"

@@ -101,6 +101,28 @@ def test_scan_prints_and_draws_boxes(tmp_path):
     assert "another folder" in run("scan", "rings.nb", "scene.png", "--draw", ".", ok=False).stderr
 
 
+def test_training_against_backgrounds(tmp_path):
+    rings = patches()[0][:60]
+    np.savez("rings.npz", rings=rings)
+    for folder, pictures in {"sorted/ring": rings, "walls": [scene([], (200, 300))]}.items():
+        (tmp_path / folder).mkdir(parents=True)
+        for number, picture in enumerate(pictures):
+            Image.fromarray(picture).save(f"{folder}/{number}.png")
+    Image.fromarray(scene([(50, 40, 48)])).save("scene.png")
+    for data, label in {"rings.npz": 1, "sorted/ring": 1, "sorted": "ring"}.items():
+        trained = run("train", data, "--background", "walls", "-o", "rings.nb")
+        assert f"Finds class {label} " in trained.stderr
+        _, row = csv.reader(io.StringIO(run("scan", "rings.nb", "scene.png").stdout))
+        np.testing.assert_allclose(np.array(row[1:5], int), (50, 40, 98, 88), atol=4)
+    assert "Chance of ink: ring" in run("show", "rings.nb").stdout
+    assert ",ring," in run("predict", "rings.nb", "sorted/ring/0.png").stdout
+    run("evaluate", "sorted", "--model", "rings.nb", "--report", "rings.html")
+    # Patches of background in a folder of their own must not be taken for things.
+    Image.fromarray(rings[0]).save("sorted/loose.png")
+    mixed = run("train", "sorted", "--background", "walls", "-o", "rings.nb", ok=False)
+    assert "Not every image" in mixed.stderr
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -111,6 +133,11 @@ def test_scan_prints_and_draws_boxes(tmp_path):
         ("train folder --ignore r0c0 -o m.nb", "no columns"),
         ("train folder --method pvalue -o m.nb", "for tables"),
         ("train images --labels labels -o labels", "also an input"),
+        ("train images.npy --background absent -o m.nb", "absent"),
+        ("train images.npy --background labels -o m.nb", "not a PNG"),
+        ("train labels --background folder -o m.nb", "--background is for images"),
+        ("train images.npy --background folder --plain -o m.nb", "not the plain one"),
+        ("train images.npy --background folder --report r.html -o m.nb", "does not go with"),
         ("flatten images", "--height"),
         ("flatten images folder --height 24", "apart from"),
     ],

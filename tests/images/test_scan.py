@@ -6,7 +6,7 @@ from images.drawings import patches, scene, shapes
 from PIL import Image
 
 from naivete import ImageNB, InputError
-from naivete.terms.pixels import pyramid, scan
+from naivete.terms.pixels import grid, pyramid, scan
 
 RINGS = [(10, 20, 20), (150, 70, 64), (60, 100, 37)]
 
@@ -48,7 +48,7 @@ def test_a_box_scores_the_models_log_odds(plain):
 
 def test_early_rejection_keeps_the_boxes(model, monkeypatch):
     boxes = model.scan(scene(RINGS))
-    monkeypatch.setattr(scan, "_PATIENCE", 1e6)
+    monkeypatch.setattr(grid, "_PATIENCE", 1e6)
     assert model.scan(scene(RINGS))[:3] == boxes[:3]
 
 
@@ -58,11 +58,41 @@ def test_settings(model):
     between = (boxes[0].score + boxes[1].score) / 2
     strict = model.scan(picture, threshold=between)
     assert [box.score for box in strict] == [boxes[0].score]
-    assert model.with_costs({"wall": np.exp(between)}).scan(picture) == strict
+    assert model.with_costs({"wall": np.exp(between)}).scan(picture, threshold=0) == strict
     assert_found(model.scan(picture, min_size=32), RINGS[1:])
     assert model.scan(picture[20:40, 10:30], pad=0.5)[0][:4] == (0, 0, 20, 20)
     assert_found(model.scan(scene([(80, 50, 40)]), pad=0.25), [(64, 34, 72)])
-    assert len(model.scan(picture, label="wall")) > 20
+    assert len(model.scan(picture, label="wall", threshold=0)) > 20
+
+
+def test_the_default_threshold_rises_with_the_windows_but_not_with_blanks(model):
+    def threshold(picture):
+        slider = model.model_.part.slider(0, model.class_count_)
+        return slider.default_threshold(slider.levels(picture), 100) + 100
+
+    small, large = scene([], (400, 400)), scene([], (1200, 1200))
+    assert threshold(small[:20, :20]) == 0
+    assert threshold(large) - threshold(small) == pytest.approx(np.log(9), abs=0.2)
+    assert_found(model.scan(scene(RINGS, (1500, 1500))), RINGS)
+    assert threshold(np.pad(small, 400)) == pytest.approx(threshold(small), abs=0.3)
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_four_boxes_in_five_are_right_by_default(plain):
+    images, labels = patches(noise=0.7)
+    model = ImageNB(plain=plain).fit(images, labels)
+    picture = scene(RINGS, (600, 800))
+    assert len(model.scan(picture, threshold=0)) > 10
+    boxes = model.scan(picture)
+    assert len(boxes) == len(RINGS)
+    assert_found(boxes, RINGS)
+
+
+def test_priors_move_the_scores_but_not_the_default_boxes(model):
+    boxes, rare = model.scan(scene(RINGS)), model.with_priors({"ring": 0.001, "wall": 0.999})
+    moved = [(*box[:4], box.score - np.log(999)) for box in boxes]
+    np.testing.assert_allclose(rare.scan(scene(RINGS)), moved)
+    assert model.with_costs({"wall": 1e30}).scan(scene(RINGS)) == []
 
 
 def test_a_picture_may_be_a_path_an_image_colour_or_small(model, tmp_path):
@@ -77,10 +107,11 @@ def test_a_picture_may_be_a_path_an_image_colour_or_small(model, tmp_path):
     assert model.scan(picture[:10]) == []
 
 
-def test_a_merged_box_encloses_the_strong_hits_on_the_same_place():
+def test_a_merged_box_encloses_the_strong_hits_on_the_same_place(model):
     best, strong, weak = [2, 2, 12, 12, 4], [1, 2, 11, 12, 3], [3, 3, 13, 13, 1]
     off_centre, apart = [2, 7, 12, 17, 3.5], [11, 0, 21, 10, 0.5]
-    merged = scan.merge_hits(np.array([weak, apart, strong, best, off_centre]), threshold=0)
+    slider = model.model_.part.slider(0, model.class_count_)
+    merged = slider.merge(np.array([weak, apart, strong, best, off_centre]), grid._SLACK)
     assert merged.tolist() == [[1, 2, 12, 12, 4], apart]
 
 

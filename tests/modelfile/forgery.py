@@ -126,6 +126,8 @@ def uses(estimator, data):
     if hasattr(estimator, "drift"):
         calls["drift"] = lambda: estimator.drift(data)
         calls["importances"] = lambda: estimator.feature_importances_
+    if hasattr(estimator, "scan"):
+        calls["scan"] = lambda: estimator.scan(data[:8].reshape(-1, 2 * data.shape[2]))
     if isinstance(data, dict):
         calls["one"] = lambda: model.predict_one({name: cells[0] for name, cells in data.items()})
     if hasattr(estimator, "partial_fit"):

@@ -61,6 +61,7 @@ SAMPLES = {
     "plain-image": (naivete.ImageNB(plain=True), BITS),
     "image": (naivete.ImageNB(), BITS),
     "grey-image": (naivete.ImageNB(), GREYS),
+    "detector": (naivete.ImageNB(), GREYS.repeat(2, axis=1).repeat(2, axis=2)),
     "larger-tables": (naivete.NaiveBayes(), THREE_WAY),
     "spelled": (naivete.NaiveBayes(max_order=2), SPELLED),
     "sparse": (naivete.NaiveBayes(), SPARSE),
@@ -75,6 +76,8 @@ LATER = {
 
 def trained(name):
     estimator, data = SAMPLES[name]
+    if name == "detector":
+        return clone(estimator).fit(data, LABELS == "mid", backgrounds=[GREYS.reshape(90, 96)])
     model = clone(estimator).fit(data, LABELS)
     return LATER[name](model, data) if name in LATER else model
 

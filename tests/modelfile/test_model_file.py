@@ -80,7 +80,7 @@ def test_a_file_of_format_1_still_learns(name):
 
 
 @pytest.mark.parametrize(
-    "name", [n for n in SAMPLES if not re.search("image|text|spelled|sparse", n)]
+    "name", [n for n in SAMPLES if not re.search("image|detector|text|spelled|sparse", n)]
 )
 def test_the_documented_description_is_enough_to_score(name, tmp_path):
     estimator, data = SAMPLES[name]

@@ -82,6 +82,7 @@ def _jobs(random: np.random.Generator) -> Iterator[Callable[[], None]]:
     yield _refine
     images = random.integers(0, 100, (_N_ROWS, 12, 12), np.uint8)
     images[np.arange(_N_ROWS), 3 * labels] = 255
+    yield partial(_detect, images[labels == 0], images[1:60:3].reshape(-1, 12))
     for plain, y in product((False, True), (labels, labels % 2)):
         for X in (frame, frame[["note"]], counts.astype(float), counts.astype(np.float32)):
             yield partial(_use, naivete.NaiveBayes(plain=plain), X, y)
@@ -134,6 +135,12 @@ def _use_from_file(plain: bool, frame: pd.DataFrame, y: Any) -> None:
     model.predict_one(frame.iloc[0].to_dict())
     for rows in (slice(1), slice(None)):
         model.partial_fit(frame[rows], y[rows])
+
+
+def _detect(things: Any, background: Any) -> None:
+    model = naivete.ImageNB().fit(things, np.ones(len(things)), backgrounds=[background])
+    model.predict(things)
+    model.scan(background)
 
 
 def _scan(plain: bool, images: Any, y: Any) -> None:

@@ -13,16 +13,12 @@ from naivete.cli.output import check_output, csv_output
 from naivete.cli.terminal import note
 from naivete.errors import InputError
 from naivete.io.atomic import replacing
-from naivete.io.datasets.images import list_sources
 from naivete.io.modelfile import read_model
-from naivete.io.paths import find_files
-from naivete.io.readers.pictures import is_picture, read_colour, read_picture
+from naivete.io.readers.pictures import picture_paths, read_colour, read_picture
 from naivete.parallel.ahead import in_order
+from naivete.terms.pixels.cascade import CascadePart
 from naivete.terms.pixels.scan import Box, Search
 from naivete.training.methods.images import ImageModel
-
-# Boxes under this log-odds, which is 95%, are mostly false alarms, and are drawn faintly.
-_SURE = 3.0
 
 
 @click.command("scan")
@@ -38,15 +34,14 @@ _SURE = 3.0
 @click.option(
     "--min-score",
     metavar="N",
-    default=0.0,
-    show_default=True,
-    help="The least log-odds of a box. Raise it for fewer false alarms.",
+    type=float,
+    help="The least log-odds of a box.  [default: set in training, or by the picture's size]",
 )
 @click.option(
     "--min-size",
     metavar="PIXELS",
     type=click.IntRange(1),
-    help="The shorter side of the smallest box.  [default: that of the training images]",
+    help="The shorter side of the smallest box.  [default: that of the model's window]",
 )
 @click.option(
     "--pad",
@@ -60,7 +55,7 @@ def command(
     output: str | None,
     draw: str | None,
     positive: str | None,
-    min_score: float,
+    min_score: float | None,
     min_size: int | None,
     pad: float,
 ) -> None:
@@ -71,7 +66,7 @@ def command(
     image,x_min,y_min,x_max,y_max,score, and each picture's best box first.
 
     \b
-      naivete train patches/ -o faces.nb
+      naivete train faces/ --background scenery/ -o faces.nb
       naivete scan faces.nb party.jpg holiday/ --draw boxed/
     """
     hide_pandas()
@@ -80,10 +75,10 @@ def command(
         raise InputError(f"{model_path} was not trained on images, so it cannot scan.")
     named = None if positive is None else find_class(positive, model.labels)
     label = model.labels[model.sought_class(named)]
-    paths = _pictures(patterns)
+    paths = picture_paths(patterns)
     check_output(output, [model_path, *paths])
     drawings = _drawing_paths(paths, Path(draw)) if draw else {}
-    if positive is None:
+    if positive is None and not isinstance(model.part, CascadePart):
         note(f"Looking for class {label}. Choose the other with --positive.")
 
     def scan(path: Path) -> list[Box]:
@@ -103,15 +98,6 @@ def command(
                 writer.write([list(column) for column in zip(*rows, strict=True)])
 
 
-def _pictures(patterns: Sequence[str]) -> list[Path]:
-    paths: list[Path] = []
-    for source in (source for pattern in patterns for source in list_sources(pattern)):
-        paths += filter(is_picture, find_files(source)) if source.is_dir() else [source]
-    if not paths:
-        raise InputError(f"{patterns[0]} holds no PNG, JPEG or other picture files.")
-    return list(dict.fromkeys(paths))
-
-
 def _drawing_paths(paths: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """Return a file of its own for each picture's drawing, and make their folder."""
     if folder.resolve() in {path.resolve().parent for path in paths}:
@@ -129,9 +115,6 @@ def _draw(path: Path, boxes: Sequence[Box], target: Path) -> None:
     pen, thickness = ImageDraw.Draw(picture), 1 + max(picture.size) // 800
     for box in reversed(boxes):
         corners = (box.x_min, box.y_min, box.x_max - 1, box.y_max - 1)
-        if box.score < _SURE:
-            pen.rectangle(corners, outline="steelblue")
-            continue
         pen.rectangle(corners, outline="yellow", width=thickness)
         size = max(10, (box.x_max - box.x_min) // 5)
         place = (box.x_min, max(0, box.y_min - size - 2))

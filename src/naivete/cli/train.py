@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,7 +16,7 @@ from naivete.cli.terminal import note
 from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.errors import InputError
-from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.base import ColumnChoices, Data
 from naivete.io.datasets.selection import for_unlabeled
 from naivete.io.datasets.source import FileSource
 from naivete.io.datasets.tables import TableData
@@ -34,6 +35,12 @@ from naivete.wording import quote
 @click.option(
     "--unlabeled", metavar="FILE", multiple=True, help="Also learn from rows that have no labels."
 )
+@click.option(
+    "--background",
+    metavar="DIR",
+    multiple=True,
+    help="For a model that scans: pictures that hold none of what the images show.",
+)
 @options.column_options
 @options.model_options
 @options.decision_options
@@ -44,6 +51,7 @@ def command(
     report: str | None,
     scheduler: str | None,
     unlabeled: Sequence[str],
+    background: Sequence[str],
     choices: ColumnChoices,
     recipe: ModelChoices,
     decision: DecisionChoices,
@@ -59,16 +67,24 @@ def command(
       naivete train customers.csv --target churn -o churn.nb
       naivete train 'logs/*.parquet' --target status --ignore id -o status.nb
       naivete train mail/ --plain -o spam.nb
+      naivete train faces/ --background scenery/ -o faces.nb
     """
     if not (report or scheduler):
         hide_pandas()
     if len(recipe.alphas) > 1:
         raise InputError("train takes one --alpha. Compare several with naivete evaluate.")
+    if background and (report or scheduler or unlabeled):
+        raise InputError("--background does not go with --report, --scheduler or --unlabeled.")
     if scheduler is not None:
         from naivete.distributed.files import fit_files, shared_paths  # Dask is an extra.
 
         patterns = shared_paths(patterns)
-    data = training_data(patterns, choices, reading)
+    if background:
+        from naivete.io.datasets.images import patch_data  # Pillow is slow to import.
+
+    data = (
+        patch_data(patterns, choices) if background else training_data(patterns, choices, reading)
+    )
     check_model_output(output, [*patterns, *data.paths])
     check_output(report, [*patterns, *data.paths], ".html")
     if report and Path(report).resolve() == Path(output).resolve():
@@ -81,6 +97,8 @@ def command(
                 "--report."
             )
         model = data.retrying(lambda: _train_with(unlabeled, data, method, output))
+    elif background:
+        model = _train_against(background, data, method, output)
     elif scheduler is None:
         model = data.retrying(lambda: train(FileSource(data), method))
     else:
@@ -94,6 +112,15 @@ def command(
         from naivete.cli.results import report_training
 
         report_training(data, model, report)
+
+
+def _train_against(background: Sequence[str], data: Data, method: Any, output: str) -> Model:
+    from naivete.io.readers.pictures import picture_paths, picture_readers
+    from naivete.training.detector.fit import train_detector
+
+    paths = picture_paths(background)
+    check_model_output(output, paths)
+    return train_detector(data.whole().labelled(), picture_readers(paths), method)
 
 
 def _train_with(unlabeled: Sequence[str], data: TableData, method: Method, output: str) -> Model:

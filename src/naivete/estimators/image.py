@@ -1,16 +1,15 @@
 """The estimator for small images."""
 
-import os
 from typing import Any, Self
-
-from PIL import Image
 
 from naivete.arrays import Floats
 from naivete.core.batch import Batch
 from naivete.core.decision import Costs, Priors
+from naivete.estimators.base import flat_labels
 from naivete.estimators.learning import Learning
-from naivete.io.readers.pictures import grey_pixels, read_picture
+from naivete.io.readers.pictures import grey_pixels, picture_readers
 from naivete.terms.pixels.scan import Box, Search
+from naivete.training.detector.fit import train_detector
 from naivete.training.methods.images import ImageMethod, ImageModel, make_image_batch
 
 
@@ -64,6 +63,20 @@ class ImageNB(Learning[ImageModel]):
     def _batch(self, X: Any, y: Any, weights: Any) -> Batch:
         return make_image_batch(X, y, weights)
 
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, backgrounds: Any = None) -> Self:
+        """Learn from the images and their labels, starting anew.
+
+        `backgrounds` make a model for `scan`. They are pictures of any size that hold none of the
+        thing to find: paths, folders, Pillow images or arrays. The images may then all be of one
+        class, and the other is called "background", or 0 beside a number.
+        """
+        if backgrounds is None:
+            return super().fit(X, y, sample_weight)
+        batch, decision = self._batch(X, flat_labels(y), sample_weight), self.decision()
+        model = train_detector(batch, picture_readers(backgrounds), self.method())
+        self.model_ = model.with_decision(decision)
+        return self
+
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take back images that a plain model learned by mistake."""
         return self._forget(X, y, sample_weight)
@@ -77,7 +90,7 @@ class ImageNB(Learning[ImageModel]):
         picture: Any,
         *,
         label: Any = None,
-        threshold: float = 0.0,
+        threshold: float | None = None,
         min_size: int | None = None,
         pad: float = 0.0,
     ) -> list[Box]:
@@ -85,14 +98,12 @@ class ImageNB(Learning[ImageModel]):
 
         Return boxes (x_min, y_min, x_max, y_max, score), the highest log-odds first. `label` is the
         class to find: by default 1, or the one that looks least like a background. Boxes must score
-        over `threshold`. Their shorter side starts at `min_size`, by default the training images'.
+        over `threshold`: by default the one that was set on `backgrounds`, or else one that rises
+        with the size of the picture. Their shorter side starts at `min_size`, by default that of
+        the training images, or about 24 pixels if larger ones were trained against backgrounds.
         A box is cropped as those were, unless `pad` adds that share of its side all round.
         """
-        if isinstance(picture, str | os.PathLike):
-            picture = read_picture(picture)
-        elif isinstance(picture, Image.Image):
-            picture = grey_pixels(picture)
-        return self._fitted.scan(picture, label, Search(threshold, min_size, pad))
+        return self._fitted.scan(grey_pixels(picture), label, Search(threshold, min_size, pad))
 
     @property
     def image_shape_(self) -> tuple[int, int]:

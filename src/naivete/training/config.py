@@ -176,6 +176,21 @@ class Config:
     less_pooling_gain: float = 0.02
     image_offset_ridge: float = 2.0
 
+    # Images against backgrounds: the pixels held, and the false boxes allowed in a million.
+    background_pixels: int = 64_000_000
+    false_boxes: float = 1.0
+    # Boosting: the most terms, the squares tried for each, and the windows of a class in a round.
+    squares: int = 512
+    tried_squares: int = 100
+    boosted_windows: int = 20_000
+    # A table's share of the log-ratio; its pseudo-count in all, as a share of a class's weight; and
+    # the chance of a flipped bit, by which a code lends its count to those like it.
+    square_rate: float = 0.25
+    square_pseudo_count: float = 0.2
+    bit_noise: float = 0.12
+    # The share of the things that are under a term's floor.
+    dropped_things: float = 0.015
+
     def capacity(self, n_columns: int, text_bytes: float = 0.0) -> int:
         """Return how many rows a sample holds, if a row has `text_bytes` of text on average."""
         most = self.sample_rows

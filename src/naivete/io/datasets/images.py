@@ -28,13 +28,17 @@ _FILE_COLUMN = "file"
 
 @dataclass
 class ImageData(Data):
-    """Images in memory. `files` names each one, if each came from a file of its own."""
+    """Images in memory. `files` names each one, if each came from a file of its own.
+
+    `labels` is None if any image lacks one, and `is_unlabelled` if all their sources do.
+    """
 
     images: Array
     paths: Sequence[Path]
     labels: Any = None
     files: Sequence[str] = ()
     remarks: list[str] = field(default_factory=list)
+    is_unlabelled: bool = False
 
     def __post_init__(self) -> None:
         self.kept_names = [_FILE_COLUMN] if self.files else []
@@ -57,7 +61,24 @@ def training_data(
     """Return labelled images, or None if the patterns name texts or tables."""
     if not (choices.labels or any(map(_holds_images, patterns))):
         return None
-    data = open_images(patterns, choices, keep)
+    return _with_labels(open_images(patterns, choices, keep), patterns)
+
+
+def patch_data(patterns: Sequence[str], choices: ColumnChoices) -> ImageData:
+    """Return images to train against backgrounds. If none has a label, all have the label 1."""
+    sources = (source for pattern in patterns for source in _list_sources(pattern))
+    if not (
+        choices.labels or all(s.is_dir() or is_picture(s) or is_array_file(s) for s in sources)
+    ):
+        raise InputError("--background is for images: a folder of pictures, or a file of images.")
+    data = open_images(patterns, choices)
+    if data.is_unlabelled and not choices.labels:
+        data.labels = np.ones(len(data.images), np.int64)
+        return data
+    return _with_labels(data, patterns)
+
+
+def _with_labels(data: ImageData, patterns: Sequence[str]) -> ImageData:
     labels = _required_labels(data, patterns)
     data.labels = as_integers(labels) if are_whole(labels) else labels
     return data
@@ -88,7 +109,7 @@ def open_images(
     chosen = choices.columns or choices.ignore or choices.kinds
     if choices.target or choices.weight or choices.group or chosen:
         raise InputError("Images have no columns. Their labels come from --labels or sub-folders.")
-    sources = [source for pattern in patterns for source in list_sources(pattern)]
+    sources = [source for pattern in patterns for source in _list_sources(pattern)]
     labels = read_label_file(choices.labels) if choices.labels else None
     if all(source.is_dir() or is_picture(source) for source in sources):
         data = _open_pictures(sources, shape)
@@ -107,7 +128,7 @@ def open_images(
     return data
 
 
-def list_sources(pattern: str) -> list[Path]:
+def _list_sources(pattern: str) -> list[Path]:
     """Return the files that a pattern matches, or the folder or array that it names."""
     is_literal = Path(pattern).is_dir() or split_name(Path(pattern))[1]
     return [Path(pattern)] if is_literal else list(expand([pattern]))
@@ -129,6 +150,7 @@ def _open_pictures(sources: Sequence[Path], shape: tuple[int, int] | None) -> Im
     images, resized = read_pictures(paths, shape)
     names = [str(path).encode(errors="backslashreplace").decode() for path in paths]
     data = ImageData(images, paths, None if None in labels else labels, names)
+    data.is_unlabelled = not any(labels)
     if resized:
         data.remarks.append(f"Resized {resized:,} of the pictures to {shape[0]} x {shape[1]}.")
     if others:
@@ -157,7 +179,8 @@ def _open_stacks(
         stacks.append(images)
         labels += [None] if own is None else own
     paths = [split_name(source)[0] for source in sources]
-    return ImageData(np.concatenate(stacks), paths, None if None in labels else labels)
+    known = None if None in labels else labels
+    return ImageData(np.concatenate(stacks), paths, known, is_unlabelled=not any(labels))
 
 
 def _holds_images(pattern: str) -> bool:

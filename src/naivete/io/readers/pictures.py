@@ -6,17 +6,20 @@ import re
 import threading
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from naivete.arrays import Array
 from naivete.errors import InputError
-from naivete.io.paths import find_files
+from naivete.io.paths import expand, find_files
 from naivete.parallel import map_items
+from naivete.terms.pixels.pixels import as_image
 
 _SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|p[bgp]m|png|tiff?|webp)")
 # Some of Pillow's other formats start outside programs.
@@ -34,9 +37,38 @@ def read_picture(path: str | os.PathLike[str]) -> Array:
         return grey_pixels(picture)
 
 
-def grey_pixels(picture: Image.Image) -> Array:
-    """Do the same for a picture that is already open."""
-    return np.asarray(_to_grey(ImageOps.exif_transpose(picture)))
+def grey_pixels(picture: Any) -> Array:
+    """Return the checked grey pixels of a path, a Pillow image or an array."""
+    if isinstance(picture, str | os.PathLike):
+        return read_picture(picture)
+    if isinstance(picture, Image.Image):
+        return np.asarray(_to_grey(ImageOps.exif_transpose(picture)))
+    return as_image(picture)
+
+
+def picture_paths(patterns: Iterable[str | os.PathLike[str]]) -> list[Path]:
+    """Return the files that these name or match, and the pictures under those that are folders."""
+    paths: list[Path] = []
+    for pattern in patterns:
+        for source in [Path(pattern)] if Path(pattern).is_dir() else expand([pattern]):
+            found = list(filter(is_picture, find_files(source))) if source.is_dir() else [source]
+            if not found:
+                raise InputError(f"{source} holds no PNG, JPEG or other picture files.")
+            paths += found
+    return list(dict.fromkeys(paths))
+
+
+def picture_readers(pictures: Any) -> list[Callable[[], Array]]:
+    """Return a function that reads each picture: of a path, folder, image or array, or several."""
+    is_array = isinstance(pictures, np.ndarray) and pictures.dtype.kind in "buif"
+    is_one = is_array and (pictures.ndim < 3 or (pictures.ndim == 3 and pictures.shape[2] <= 4))
+    if is_one or isinstance(pictures, str) or not isinstance(pictures, Iterable):
+        pictures = [pictures]
+    return [
+        partial(grey_pixels, picture)
+        for item in pictures
+        for picture in (picture_paths([item]) if isinstance(item, str | os.PathLike) else [item])
+    ]
 
 
 def read_colour(path: Path) -> Image.Image:

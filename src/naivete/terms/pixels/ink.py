@@ -16,9 +16,9 @@ from naivete.core.statistics.sums import Sums
 from naivete.core.terms import Terms
 from naivete.records import record, require_array
 from naivete.terms.discrete import bernoulli, bernoulli_levels
+from naivete.terms.pixels.grid import GridSlider, Window
 from naivete.terms.pixels.part import ImagePart, PixelEncoder, check_shape
 from naivete.terms.pixels.pixels import ink, position_names
-from naivete.terms.pixels.scan import Window
 
 
 @record("ink")
@@ -102,10 +102,11 @@ class InkPart(ImagePart):
             for term, counts, logs in zip(self.terms, *self._levels(class_weights), strict=True)
         ]
 
-    def window(self, class_weights: Floats) -> Window:
+    def slider(self, sought: int, class_weights: Floats) -> GridSlider:
         counts, table = (array.reshape(-1, 2).T for array in self._levels(class_weights))
         starts = np.arange(0, table.shape[1], 2).reshape(self.ink.shape[:2])
-        return Window(ink, self.ink.shape[:2], 1, starts, table, counts)
+        window = Window(ink, self.ink.shape[:2], 1, starts, table, counts)
+        return GridSlider(window, sought, is_calibrated=False)
 
     def on_pixels(self, values: Floats) -> Floats:
         return values.reshape(len(values), *self.ink.shape)

@@ -1,14 +1,19 @@
 """What the terms of images share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.core.data.blocks import Block, Lazy, tile_rows_for
-from naivete.core.part import Part
+from naivete.core.part import Part, TermTable, importance
 from naivete.errors import InputError
 from naivete.records import require, require_array
-from naivete.terms.pixels.scan import Window
+from naivete.terms.pixels.scan import Slider
+
+_SHOWN_PATTERNS = 8
 
 
 class PixelEncoder(ABC):
@@ -32,7 +37,7 @@ class PixelEncoder(ABC):
 
 
 class ImagePart(Part):
-    """Each term is a position. `ink[row, column, class]` weighs the images with ink there."""
+    """Each term is a place. `ink[row, column, class]` weighs the images with ink there."""
 
     encoder: PixelEncoder
     ink: Floats
@@ -42,12 +47,33 @@ class ImagePart(Part):
         require(self.ink.size, "its images have no pixels")
 
     @abstractmethod
-    def window(self, class_weights: Floats) -> Window:
+    def slider(self, sought: int, class_weights: Floats) -> Slider:
         """Return the terms of a two-class model as a scan takes them."""
 
     @abstractmethod
     def on_pixels(self, values: Floats) -> Floats:
         """Lay `values[image, term, class]` out as [image, row, column, class], keeping the sum."""
+
+
+def pattern_table(
+    term: str,
+    counts: Floats,
+    evidence: Floats,
+    describe: Callable[[int], str],
+    class_weights: Floats,
+) -> TermTable:
+    """List the commonest patterns, from arrays that are indexed [code, class]."""
+    frequencies = counts.sum(axis=1)
+    shown = np.argsort(-frequencies, kind="stable")[:_SHOWN_PATTERNS]
+    return TermTable(
+        term,
+        "pattern",
+        importance(evidence, frequencies, class_weights),
+        list(map(describe, shown.tolist())),
+        counts[shown],
+        counts[shown] / counts.sum(axis=0).clip(1e-300),
+        evidence[shown] - evidence[shown].mean(axis=1, keepdims=True),
+    )
 
 
 def check_shape(found: tuple[int, ...], shape: tuple[int, ...]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from naivete.arrays import Array
 from naivete.errors import InputError
@@ -41,6 +42,28 @@ def as_image(image: Any) -> Array:
     if np.ndim(image) not in (2, 3):
         raise InputError(f"An image must have the shape (height, width), not {np.shape(image)}.")
     return np.asarray(as_images(np.asarray(image)[None])[0])
+
+
+def resized(images: Array, shape: tuple[int, ...]) -> Array:
+    """Return the images at this (height, width), in float32."""
+    if images.shape[1:] == shape:
+        return images.astype(np.float32)
+    out = np.empty((len(images), *shape), np.float32)
+    for image, target in zip(images, out, strict=True):
+        picture = Image.fromarray(image.astype(np.float32))
+        target[:] = picture.resize((shape[1], shape[0]), Image.Resampling.BILINEAR)
+    return out
+
+
+def byte_gain(darkest: Any, lightest: Any) -> Any:
+    """Return the factor that stretches this range of pixels to that of a byte."""
+    return 255 / np.maximum(lightest - darkest, 1e-30)
+
+
+def as_bytes(images: Array) -> Array:
+    """Stretch each float32 image to run from 0 to 255."""
+    darkest, lightest = (end(axis=(1, 2), keepdims=True) for end in (images.min, images.max))
+    return np.asarray((images - darkest) * byte_gain(darkest, lightest) + 0.5, np.uint8)
 
 
 def ink(images: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,9 +10,9 @@ from PIL import Image
 
 from naivete.arrays import Array
 
-_SCALE_STEP = 2**0.25
-_LEVELS_PER_HALVING = 4
-# A level of up to this many pixels is held whole, as the source of smaller ones.
+SCALE_STEP = 2**0.25
+_SPARE_DETAIL = 1.3
+# A copy of up to this many pixels is held whole, as the source of smaller levels.
 _MAX_HELD = 4_000_000
 PIECE_SIDE = 1024
 
@@ -65,13 +65,13 @@ def _reach(span: tuple[int, int], length: int, source_length: int) -> tuple[slic
 def pyramid(picture: Array, first: float, window: tuple[int, int]) -> list[Level]:
     """Return the levels from 1 / `first` of the picture's size down to the window's."""
     levels: list[Level] = []
+    source = Level.of(picture, (picture.shape[0], picture.shape[1]))
     while True:
-        height, width = (round(side / first / _SCALE_STEP ** len(levels)) for side in picture.shape)
+        height, width = (round(side / first / SCALE_STEP ** len(levels)) for side in picture.shape)
         if height < window[0] or width < window[1]:
             return levels
-        # Resizing costs by the source's area, and a copy of twice the size has detail enough.
-        is_deep = len(levels) > _LEVELS_PER_HALVING
-        level = Level.of(
-            levels[-_LEVELS_PER_HALVING].source if is_deep else picture, (height, width)
-        )
-        levels.append(level.held() if height * width <= _MAX_HELD else level)
+        # Resizing costs by the source's area, and a somewhat larger copy has detail enough.
+        spare = min(_SPARE_DETAIL, math.sqrt(_MAX_HELD / (height * width)))
+        if spare >= 1 and 2 * spare * height <= source.shape[0]:
+            source = replace(source, shape=(round(spare * height), round(spare * width))).held()
+        levels.append(replace(source, shape=(height, width)))

@@ -1,7 +1,8 @@
 """Slide a two-class model over a picture at several scales, and merge the hits."""
 
 import math
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,19 +10,16 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.errors import InputError
-from naivete.kernels.windows import STAGE, find_leaders, score_windows
+from naivete.kernels.windows import find_leaders
 from naivete.parallel import map_items, tiles
 from naivete.terms.pixels.pyramid import PIECE_SIDE, Level, pyramid
 
 # Windows are about this share of their side apart.
 _STRIDE = 1 / 16
-# A window is dropped once it is this many standard deviations short of the pace a hit needs.
-_PATIENCE = 3.0
 _OVERLAP = 0.3
 # Merging takes time by hits times boxes, and a poor model can hit on every window.
 _MAX_HITS = 200_000
-_WINDOWS_AT_ONCE = 16_384
-_PIECES_AT_ONCE = 8
+_PIECES_AT_ONCE = 16
 
 
 class Box(NamedTuple):
@@ -38,140 +36,128 @@ class Box(NamedTuple):
 class Search:
     """The least score and size of a box, and the share of its side that is added all round."""
 
-    threshold: float = 0.0
+    threshold: float | None = None
     min_size: int | None = None
     pad: float = 0.0
 
     def __post_init__(self) -> None:
-        if not math.isfinite(self.threshold):
+        if self.threshold is not None and not math.isfinite(self.threshold):
             raise InputError(f"The least score must be a finite log-odds, not {self.threshold}.")
         if not 0 <= self.pad < math.inf:
             raise InputError(f"The padding must be a share of the box from 0 up, not {self.pad}.")
 
 
-class Window(NamedTuple):
-    """A window scores `table[class, starts[row, column] + code]` at each position.
-
-    `encode` gives each pixel's code, and `counts` says how often training saw each entry. The
-    window is `shape` pixels, after shrinking by `shrink`.
-    """
-
-    encode: Callable[[Array], Array]
-    shape: tuple[int, int]
-    shrink: int
-    starts: Array
-    table: Floats
-    counts: Floats
+class Piece(NamedTuple):
+    level: Level
+    top: int
+    left: int
 
 
-class Detector:
-    """Finds the windows in which the class at `sought` has high log-odds: `bias` plus the terms."""
+class Slider(ABC):
+    """A model's terms as a scan takes them. Its scores and thresholds are evidence alone."""
 
-    def __init__(self, window: Window, sought: int, bias: float) -> None:
-        self.window, self.bias = window, bias
-        self.stride = max(1, round(min(window.shape) * _STRIDE))
-        odds, seen = window.table[sought] - window.table[1 - sought], window.counts[sought]
-        self.spread = math.sqrt(
-            np.average((odds - np.average(odds, weights=seen)) ** 2, weights=seen)
-        )
-        # Shuffled, the first stages are a fair sample of the window. Zeros fill up the last one.
-        order = np.random.default_rng(0).permutation(window.starts.size)
-        self.table = np.append(odds, np.zeros(512)).astype(np.float32)
-        stages = np.zeros((3, -(-len(order) // STAGE) * STAGE), np.uint32)
-        stages[:2, : len(order)] = np.divmod(order, window.starts.shape[1])
-        stages[2] = len(odds)
-        stages[2, : len(order)] = window.starts.ravel()[order]
-        self.rows, self.columns, self.starts = stages.reshape(3, -1, STAGE)
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """The (height, width) of a window."""
 
-    def scan(self, picture: Array, search: Search) -> list[Box]:
-        """Return the merged boxes, the highest score first."""
-        side, shrink, min_size = min(self.window.shape), self.window.shrink, search.min_size
-        if min_size is not None and not min_size >= side * shrink / 4:
+    @property
+    def margin(self) -> int:
+        """How far a window's box reaches beyond it."""
+        return 0
+
+    @property
+    @abstractmethod
+    def first_scale(self) -> float:
+        """How many times smaller than the picture its first level is, by default."""
+
+    @abstractmethod
+    def default_threshold(self, levels: Sequence[Level], offset: float) -> float:
+        """Return the least score of a box. Scores plus `offset` are log-odds at even priors."""
+
+    def allow_for_clutter(self, scores: Floats, threshold: float) -> float:
+        """Return the default threshold anew, once the scores of a picture's boxes are known."""
+        return threshold
+
+    @abstractmethod
+    def hits(self, pixels: Array, level: Level, threshold: float) -> tuple[Array, Array, Floats]:
+        """Return the row, column and score of the promising windows in a piece of a level."""
+
+    @abstractmethod
+    def merge(self, hits: Floats, threshold: float) -> Floats:
+        """Return a box for each group of hits. Both have the fields of `Box`."""
+
+    @property
+    def side(self) -> int:
+        """The shorter side of a window's box."""
+        return min(self.shape) + 2 * self.margin
+
+    @property
+    def stride(self) -> int:
+        return max(1, round(self.side * _STRIDE))
+
+    @property
+    def _piece_side(self) -> int:
+        return PIECE_SIDE // self.stride * self.stride
+
+    def pieces(self, levels: Sequence[Level]) -> list[Piece]:
+        """Return pieces that between them hold each window once."""
+        side = self._piece_side
+        return [Piece(level, *at) for level in levels for at in level.corners(side, self.shape)]
+
+    def pixels(self, piece: Piece) -> Array:
+        height, width = (self._piece_side + length - 1 for length in self.shape)
+        return piece.level.piece(piece.top, piece.left, height, width)
+
+    def levels(self, picture: Array, min_size: int | None = None) -> list[Level]:
+        least = self.side * max(1, self.first_scale) / 4
+        if min_size is not None and not min_size >= least:
             raise InputError(
-                f"The smallest size to look for is {math.ceil(side * shrink / 4)} pixels, "
-                f"a quarter of the training images', not {min_size}."
+                f"The smallest size to look for is {math.ceil(least)} pixels, a quarter of the "
+                f"model's window, not {min_size}."
             )
-        first = shrink if min_size is None else min_size / side
-        floors = self._floors(search.threshold - self.bias)
-        side = PIECE_SIDE // self.stride * self.stride
-        pieces = [
-            (level, *corner)
-            for level in pyramid(picture, first, self.window.shape)
-            for corner in level.corners(side, self.window.shape)
-        ]
+        scale = self.first_scale if min_size is None else min_size / self.side
+        return pyramid(picture, scale, self.shape)
 
-        def piece_hits(piece: tuple[Level, int, int]) -> Floats:
-            level, top, left = piece
-            pixels = level.piece(top, left, *(side + length - 1 for length in self.window.shape))
+    def find(self, levels: Sequence[Level], shape: tuple[int, ...], threshold: float) -> Floats:
+        """Return the merged boxes in a picture of this shape, the highest score first.
+
+        Some may be under the threshold.
+        """
+
+        def piece_hits(piece: Piece) -> Floats:
+            pixels = self.pixels(piece)
             if pixels.min() == pixels.max():
                 return np.empty((0, 5))  # There is nothing to find on a blank.
-            boxes = self._hits(_with_contrast(pixels, level), len(pixels), floors)
-            boxes[:, :4] += (left, top, left, top)
-            boxes[:, :4] *= np.tile(np.divide(picture.shape, level.shape)[::-1], 2)
-            return boxes
+            rows, columns, scores = self.hits(pixels, piece.level, threshold)
+            best = np.argsort(-scores)[:_MAX_HITS]
+            corners = np.column_stack([columns[best], rows[best]]) + np.array(
+                [piece.left, piece.top], float
+            )
+            boxes = np.hstack([corners - self.margin, corners + self.shape[::-1] + self.margin])
+            boxes *= np.tile(np.divide(shape, piece.level.shape)[::-1], 2)
+            return np.column_stack([boxes, scores[best]])
 
-        hits = np.empty((0, 5))
+        hits, pieces = np.empty((0, 5)), self.pieces(levels)
         for start, stop in tiles(0, len(pieces), _PIECES_AT_ONCE):
-            found = map_items(piece_hits, pieces[start:stop], 50 * min(picture.size, side**2))
-            hits = _ranked(np.concatenate([hits, *found]))
-        return _boxes(merge_hits(hits, search.threshold), search.pad, picture.shape)
-
-    def _hits(self, level: Array, n_rows: int, floors: Array) -> Floats:
-        """Return the windows in the first `n_rows` of a piece that stay over the floors."""
-        codes = self.window.encode(level[np.newaxis]).astype(np.uint16, copy=False).ravel()
-        (height, width), line = self.window.shape, level.shape[1]
-        tops = np.arange(0, n_rows - height + 1, self.stride, dtype=np.uint32) * line
-        lefts = np.arange(0, line - width + 1, self.stride, dtype=np.uint32)
-        terms = np.stack([self.rows * line + self.columns, self.starts], axis=-1)
-        places, sums = [], []
-        band = max(1, _WINDOWS_AT_ONCE // len(lefts))
-        for first in range(0, len(tops), band):
-            corners = (tops[first : first + band, np.newaxis] + lefts).ravel()
-            scores = np.zeros(len(corners), np.float32)
-            count = score_windows(codes, terms, self.table, floors, corners, scores)
-            places.append(corners[:count].copy())
-            sums.append(scores[:count].astype(float))
-        totals = np.concatenate(sums)
-        best = np.argpartition(totals, max(0, len(totals) - _MAX_HITS))[-_MAX_HITS:]
-        y, x = np.divmod(np.concatenate(places)[best], line)
-        return np.stack([x, y, x + width, y + height, totals[best] + self.bias], axis=1)
-
-    def _floors(self, goal: float) -> Array:
-        """Return the least running sum after each stage from which `goal` is still plausible."""
-        total = self.window.starts.size
-        seen = np.minimum(np.arange(STAGE, total + STAGE, STAGE), total)
-        deviation = self.spread * np.sqrt(seen * (1 - seen / total))
-        return np.asarray(goal * seen / total - _PATIENCE * deviation, np.float32)
-
-
-def _with_contrast(pixels: Array, level: Level) -> Array:
-    """Add rows that hold the level's extremes, since codes depend on an image's whole range."""
-    padded = np.pad(pixels, ((0, 3), (0, 0)), "edge")
-    padded[-2], padded[-1] = level.darkest, level.lightest
-    return padded
+            work = 10 * sum(math.prod(piece.level.shape) for piece in pieces[start:stop])
+            hits = _ranked(np.concatenate([hits, *map_items(piece_hits, pieces[start:stop], work)]))
+        return _ranked(self.merge(hits, threshold))
 
 
 def _ranked(hits: Floats) -> Floats:
     return hits[np.argsort(-hits[:, 4], kind="stable")[:_MAX_HITS]]
 
 
-def merge_hits(hits: Floats, threshold: float) -> Floats:
-    """Return one box for each group of overlapping hits, with its best score, the highest first.
-
-    It encloses the hits that are much the same window as the best one, and at least half as far
-    over the threshold.
-    """
+def group_hits(hits: Floats) -> tuple[Floats, Array]:
+    """Return the hits from the best down, and for each the place of the best one of its group."""
     ranked = _ranked(hits)
     leaders = np.empty(len(ranked), np.int64)
     find_leaders(ranked, _OVERLAP, leaders)
-    best = ranked[leaders]
-    close = (_iou(ranked, best) > 0.5) & (2 * ranked[:, 4] >= best[:, 4] + threshold)
-    np.minimum.at(best[:, :2], leaders[close], ranked[close, :2])
-    np.maximum.at(best[:, 2:4], leaders[close], ranked[close, 2:4])
-    return np.asarray(best[leaders == np.arange(len(ranked))])
+    return ranked, leaders
 
 
-def _iou(first: Floats, second: Floats) -> Floats:
+def iou(first: Floats, second: Floats) -> Floats:
     """Return the intersection over the union of each pair of boxes."""
     low, high = np.maximum(first[:, :2], second[:, :2]), np.minimum(first[:, 2:4], second[:, 2:4])
     shared = (high - low).clip(0).prod(axis=1)
@@ -179,8 +165,9 @@ def _iou(first: Floats, second: Floats) -> Floats:
     return np.asarray(shared / (areas - shared))
 
 
-def _boxes(hits: Floats, pad: float, shape: tuple[int, ...]) -> list[Box]:
-    low, high = hits[:, :2], hits[:, 2:4]
+def as_boxes(found: Floats, bias: float, pad: float, shape: tuple[int, ...]) -> list[Box]:
+    """Pad the boxes, keep them inside the picture, and add `bias` to their scores."""
+    low, high = found[:, :2], found[:, 2:4]
     corners = np.hstack([low - pad * (high - low), high + pad * (high - low)])
     inside = np.rint(corners.clip(0, np.tile(shape[::-1], 2))).astype(int)
-    return list(map(Box, *inside.T.tolist(), hits[:, 4].tolist()))
+    return list(map(Box, *inside.T.tolist(), (found[:, 4] + bias).tolist()))

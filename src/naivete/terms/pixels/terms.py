@@ -11,18 +11,16 @@ import numpy as np
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.data.labels import Labels
-from naivete.core.part import Part, TermTable, importance
+from naivete.core.part import Part, TermTable
 from naivete.core.statistics.fold import fold, placed, total
 from naivete.core.terms import Terms
 from naivete.records import record, require, require_array
+from naivete.terms.pixels.grid import GridSlider, Window
 from naivete.terms.pixels.ink import InkTerms
-from naivete.terms.pixels.part import ImagePart, PixelEncoder
+from naivete.terms.pixels.part import ImagePart, PixelEncoder, pattern_table
 from naivete.terms.pixels.patterns import Pattern
 from naivete.terms.pixels.pixels import position_names
-from naivete.terms.pixels.scan import Window
 from naivete.terms.pixels.zones import Zones, ZoneTables
-
-_SHOWN_PATTERNS = 8
 
 
 @dataclass(frozen=True)
@@ -146,24 +144,15 @@ class PatternPart(ImagePart):
     def _zone_table(self, start: int, class_weights: Floats) -> TermTable:
         zone = slice(start, start + self.pattern.levels)
         counts, evidence = self.counts[:, zone].T, self.form.table[:, zone].T
-        frequencies = counts.sum(axis=1)
-        shown = np.argsort(-frequencies, kind="stable")[:_SHOWN_PATTERNS]
-        return TermTable(
-            "",
-            "pattern",
-            importance(evidence, frequencies, class_weights),
-            list(map(self.pattern.describe, shown.tolist())),
-            counts[shown],
-            counts[shown] / counts.sum(axis=0).clip(1e-300),
-            evidence[shown] - evidence[shown].mean(axis=1, keepdims=True),
-        )
+        return pattern_table("", counts, evidence, self.pattern.describe, class_weights)
 
-    def window(self, class_weights: Floats) -> Window:
+    def slider(self, sought: int, class_weights: Floats) -> GridSlider:
         zones, shrink = self.form.zones, self.pattern.shrink
-        window = (self.ink.shape[0] // shrink, self.ink.shape[1] // shrink)
+        shape = (self.ink.shape[0] // shrink, self.ink.shape[1] // shrink)
         starts = zones.starts.reshape(zones.grid)
         encode = self.pattern.code_planes
-        return Window(encode, window, shrink, starts, self.form.table, self.counts)
+        window = Window(encode, shape, shrink, starts, self.form.table, self.counts)
+        return GridSlider(window, sought, is_calibrated=True)
 
     def on_pixels(self, values: Floats) -> Floats:
         shrink, (height, width) = self.pattern.shrink, self.form.zones.grid

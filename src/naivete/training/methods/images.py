@@ -1,7 +1,6 @@
 """The method of `ImageNB`, and what its models add: maps and scanning."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -14,11 +13,12 @@ from naivete.core.method import Ability, check_amount, check_switch
 from naivete.core.model import Model
 from naivete.core.statistics.fold import difference
 from naivete.errors import InputError
-from naivete.records import record
+from naivete.records import record, require
+from naivete.terms.pixels.cascade import CascadePart
 from naivete.terms.pixels.ink import InkTerms
 from naivete.terms.pixels.part import ImagePart, check_shape
 from naivete.terms.pixels.pixels import as_image, as_images
-from naivete.terms.pixels.scan import Box, Detector, Search
+from naivete.terms.pixels.scan import Box, Search, as_boxes
 from naivete.terms.pixels.terms import PatternTerms
 from naivete.training.config import Config
 from naivete.training.draft import Draft, TunedMethod
@@ -73,6 +73,10 @@ class ImageMethod(TunedMethod):
 
 
 class ImageModel(Model):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require(len(self.state) + len(self.tuned) == 1, "it has no terms of pixels")
+
     @property
     def ink(self) -> Floats:
         """The weight of the training images with ink at each [row, column, class]."""
@@ -81,8 +85,7 @@ class ImageModel(Model):
 
     @property
     def part(self) -> ImagePart:
-        (part,) = self.parts
-        return cast(ImagePart, part)
+        return cast(ImagePart, self.parts[0])
 
     def check_shape(self, shape: tuple[int, ...]) -> None:
         check_shape(shape, self.shape)
@@ -127,17 +130,21 @@ class ImageModel(Model):
     def sought_class(self, label: Any = None) -> int:
         """Return the position of the class to scan for.
 
-        Unless `label` names it, it is 1 of 0 and 1, or else the class whose look depends most on
-        position, since a background looks alike everywhere.
+        Unless `label` names it, it is the one that was trained against backgrounds, 1 of 0 and 1,
+        or else the class whose look depends most on position: a background looks alike everywhere.
         """
         if len(self.classes) != 2 or not self.priors.all():
             raise InputError(
                 f"Scanning needs a model of two classes, one to find and one for the background, "
                 f"but this one predicts {np.count_nonzero(self.priors)}."
             )
+        if label is not None and label not in self.labels:
+            raise InputError(f"{label!r} is not one of the classes: {self.labels}.")
+        if isinstance(self.part, CascadePart):
+            if label not in (None, thing := self.labels[self.part.sought]):
+                raise InputError(f"The model was trained to find {thing!r}, not its background.")
+            return self.part.sought
         if label is not None:
-            if label not in self.labels:
-                raise InputError(f"{label!r} is not one of the classes: {self.labels}.")
             return self.labels.index(label)
         if self.labels in ([0, 1], ["0", "1"]):
             return 1
@@ -145,11 +152,19 @@ class ImageModel(Model):
 
     def scan(self, picture: Any, label: Any, search: Search) -> list[Box]:
         """Return the boxes that hold the sought class. Costs move the threshold."""
-        sought = self.sought_class(label)
-        if self.log_costs is not None:
-            shift = self.log_costs[1 - sought] - self.log_costs[sought]
-            search = replace(search, threshold=search.threshold + shift)
+        sought, pixels = self.sought_class(label), as_image(picture)
+        slider = self.part.slider(sought, self.class_weights)
+        levels = slider.levels(pixels, search.min_size)
         bias = float(self.base[sought] - self.base[1 - sought])
-        return Detector(self.part.window(self.class_weights), sought, bias).scan(
-            as_image(picture), search
-        )
+        if search.threshold is not None:
+            least = search.threshold - bias
+        else:
+            # The default takes the place of the priors, which are those of patches.
+            offsets = np.zeros(2) if self.offsets is None else self.offsets
+            least = slider.default_threshold(levels, offsets[sought] - offsets[1 - sought])
+        if self.log_costs is not None:
+            least += self.log_costs[1 - sought] - self.log_costs[sought]
+        found = slider.find(levels, pixels.shape, least)
+        if search.threshold is None:
+            least = slider.allow_for_clutter(found[:, 4], least)
+        return as_boxes(found[found[:, 4] > least], bias, search.pad, pixels.shape)
