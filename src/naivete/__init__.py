@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from naivete.estimators.image import ImageNB
     from naivete.estimators.naive_bayes import NaiveBayes
     from naivete.estimators.pvalue import PValueClassifier
-    from naivete.evaluation import evaluate
+    from naivete.evaluation.api import evaluate
     from naivete.io.modelfile import read_model
     from naivete.io.readers.api import read_mail, read_table
     from naivete.io.readers.ascii_images import read_ascii_images
@@ -37,7 +37,7 @@ _HOMES = {
     "NaiveBayes": "estimators.naive_bayes",
     "NewValuesWarning": "errors",
     "PValueClassifier": "estimators.pvalue",
-    "evaluate": "evaluation",
+    "evaluate": "evaluation.api",
     "load": "estimators.base",
     "read_ascii_images": "io.readers.ascii_images",
     "read_image_folder": "io.readers.pictures",

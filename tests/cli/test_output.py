@@ -90,7 +90,8 @@ def test_the_heavy_libraries_stay_unloaded(model):
     script = """
 import sys
 from naivete.cli import cli
-for words in ("train a.csv -t label -o d.nb", "predict d.nb a.csv --explain 1", "show m.nb"):
+scoring = "predict d.nb a.csv --explain 1", "evaluate a.csv --model m.nb"
+for words in ("train a.csv -t label -o d.nb", *scoring, "show m.nb"):
     cli(words.split(), standalone_mode=False)
 sys.exit(str({"sklearn", "pandas", "matplotlib"} & set(sys.modules) or "") or 0)
 """

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_classification
 from sklearn.model_selection import StratifiedKFold, cross_val_predict, train_test_split
 
+import naivete
 from naivete import GaussianNB, MultinomialNB, NaiveBayes, PValueClassifier, evaluate
 from naivete.evaluation import totals
 
@@ -163,3 +165,12 @@ def test_the_result_is_plain_json_and_prints_its_tables():
     result = evaluate(NaiveBayes(plain=True), *TWO, per_feature=True, alphas=[1, 2])
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["classes"] == [0, 1]
     assert f"TN {result.confusion[0, 0]}  FP {result.confusion[0, 1]}" in repr(result)
+
+
+@pytest.mark.parametrize("n_wrong", [0, 1, 7, 20])
+def test_the_interval_is_scipys_wilson_interval(n_wrong):
+    X, y = np.arange(20.0)[:, np.newaxis], np.arange(20) >= 10
+    model = naivete.GaussianNB().fit(X, y)
+    result = naivete.evaluate(model, X, y ^ (np.arange(20) < n_wrong), refit=False)
+    expected = binomtest(20 - n_wrong, 20).proportion_ci(method="wilson")
+    assert result.accuracy_interval == pytest.approx(expected)

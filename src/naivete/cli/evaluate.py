@@ -11,7 +11,7 @@ import click
 from naivete.arrays import Floats
 from naivete.cli import options
 from naivete.cli.choices import DecisionChoices, ModelChoices, find_class
-from naivete.cli.inputs import model_data, training_data
+from naivete.cli.inputs import hide_pandas, model_data, training_data
 from naivete.cli.output import check_output
 from naivete.cli.results import (
     file_names,
@@ -160,6 +160,8 @@ def command(**given: Any) -> None:
     splitting = ("folds", "repeats", "test_size", "stratify", "seed")
     plan = SplitPlan(**{name: given.pop(name) for name in splitting})
     arguments = Arguments(plan=plan, **given)
+    if arguments.model_path and not arguments.report:
+        hide_pandas()
     result = _score_saved(arguments) if arguments.model_path else _train_and_score(arguments)
     print_result(result, arguments.as_json, arguments.mistakes)
 

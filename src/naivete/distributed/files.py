@@ -10,7 +10,7 @@ from naivete.core.data.schema import infer_schema
 from naivete.core.method import Method
 from naivete.core.model import Model
 from naivete.distributed.connection import connected, finishing
-from naivete.distributed.partitions import Partitions, Task, call
+from naivete.distributed.partitions import Partitions, Task, lazy_call
 from naivete.errors import InputError
 from naivete.io.datasets.base import Chunk, Data
 from naivete.io.datasets.tables import TableData
@@ -68,9 +68,9 @@ class _Files(Partitions):
     def map(self, task: Task, only: Sequence[Name] | None = None) -> list[Any]:
         data = self.data if only is None else self.data.narrowed(only)
         files = enumerate(map(data.only, range(len(data.paths))))
-        pairs = [call(partial(_run, task, number, file)) for number, file in files]
-        self._accounts = [call(itemgetter(1), pair) for pair in pairs]
-        return [call(itemgetter(0), pair) for pair in pairs]
+        pairs = [lazy_call(partial(_run, task, number, file)) for number, file in files]
+        self._accounts = [lazy_call(itemgetter(1), pair) for pair in pairs]
+        return [lazy_call(itemgetter(0), pair) for pair in pairs]
 
     def compute(self, lazy: Any, title: str) -> Any:
         result, *accounts = self._client.compute([lazy, *self._accounts])

@@ -54,24 +54,24 @@ class Partitions(Source):
     def tune(self, method: TunedMethod, config: Config) -> Draft:
         """One worker tunes, on the rows that all of them have drawn."""
         texts = [name for name, kind in self.kinds.items() if kind == "text"]
-        sizes = self.compute(call(list, self.map(partial(measure, texts), texts)), "Surveying")
+        sizes = self.compute(lazy_call(list, self.map(partial(measure, texts), texts)), "Surveying")
         draw = PartitionSampler.of(sizes, self.kinds, len(self.names), config)
         tune = partial(_tune, method, self.kinds, draw.threshold, config)
-        return cast(Draft, self.compute(call(tune, self.map(draw)), "Sampling"))
+        return cast(Draft, self.compute(lazy_call(tune, self.map(draw)), "Sampling"))
 
     def fold(self, add: Callable[[Model | None, Batch], Model], title: str) -> Model:
         """The tree is fixed beforehand, so not even rounding depends on which worker does what."""
         level = self.map(partial(_add_all, add))
         while len(level) > 1:
             groups = [level[start : start + BRANCHES] for start in range(0, len(level), BRANCHES)]
-            level = [call(_merge, group) for group in groups]
+            level = [lazy_call(_merge, group) for group in groups]
         merged: Model | None = self.compute(level[0], title)
         if merged is None:
             raise no_rows()
         return merged
 
 
-def call(function: Callable[..., Any], *lazy: Any) -> Any:
+def lazy_call(function: Callable[..., Any], *lazy: Any) -> Any:
     """Return a lazy call. Bind other arguments with `partial`, or Dask will take them apart."""
     return delayed(function)(*lazy)
 

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
@@ -13,7 +12,7 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.labels import unite_classes
 from naivete.core.model import Model
 from naivete.core.statistics.moments import share
-from naivete.evaluation.scored import Scored, as_scored, score, totals
+from naivete.evaluation.scored import Scored, as_scored, score, total_scores
 from naivete.evaluation.study import Learner
 from naivete.parallel import tiles
 
@@ -66,6 +65,8 @@ def _answers(
 
 def _by_term(model: Model, test: Batch) -> Iterator[tuple[Name, Scored]]:
     """A textbook model of one column is that column's term, so one fit serves them all."""
+    from scipy.special import log_softmax  # Scoring a saved model does without SciPy.
+
     united = unite_classes(model.classes, test.labels.classes)
     size = max(1, CHUNK_CELLS // max(1, len(model.terms) * len(model.classes)))
     for start, stop in tiles(0, len(test), size):
@@ -90,7 +91,7 @@ def compare_learners(learners: Sequence[Learner], pairs: Iterable[tuple[Batch, B
     """Return each learner's accuracy and log-loss over the (train, test) pairs."""
     sums = np.zeros((len(learners), 3))
     for train, test in pairs:
-        sums += [totals(learner.fit(train), test) for learner in learners]
+        sums += [total_scores(learner.fit(train), test) for learner in learners]
     return share(sums[:, 1:], sums[:, :1])
 
 

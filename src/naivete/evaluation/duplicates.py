@@ -3,18 +3,18 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from naivete.arrays import Array
-from naivete.core.data.arrow import factorize, to_numbers
+from naivete.core.data.arrow import factorize, to_arrow, to_numbers
 from naivete.core.data.blocks import Name, Sparse, array_block, tile_rows_for
+from naivete.core.data.labels import text_keys
 from naivete.core.data.table import Table
 from naivete.core.model import Model
 from naivete.core.table_model import TableModel
 from naivete.parallel import tiles
 
 
-def fingerprints(model: Model, data: Any) -> Array:
+def row_hashes(model: Model, data: Any) -> Array:
     """Return a 64-bit hash of what the model reads in each row: identifiers are no part of it."""
     total = np.zeros(len(data), np.uint64)
     if isinstance(model, TableModel):
@@ -51,7 +51,7 @@ def _cell_bits(table: Table, name: Name) -> Array:
     if table.value_type(name) != "string":
         return _bits(to_numbers(column, name))
     values, places = factorize(column)
-    hashes = pd.util.hash_array(values.to_numpy(zero_copy_only=False), categorize=False)
+    hashes = text_keys(to_arrow(values))
     return np.asarray(np.append(hashes, _bits(np.array([np.nan])))[places])
 
 
@@ -70,13 +70,13 @@ def _mixed(bits: Array) -> Array:
     return bits
 
 
-def row_kinds(hashes: Array) -> Array:
+def distinct_codes(hashes: Array) -> Array:
     """Number the distinct rows from 0."""
-    return np.asarray(pd.factorize(hashes)[0])
+    return factorize(to_arrow(hashes))[1]
 
 
-def repeated(kinds: Array, train: Array | slice, test: Array | slice) -> Array:
-    """Tell for each test row whether a training row is of the same kind."""
-    is_trained = np.zeros(len(kinds), bool)
-    is_trained[kinds[train]] = True
-    return np.asarray(is_trained[kinds[test]])
+def repeated(codes: Array, train: Array | slice, test: Array | slice) -> Array:
+    """Tell for each test row whether a training row has the same code."""
+    is_trained = np.zeros(len(codes), bool)
+    is_trained[codes[train]] = True
+    return np.asarray(is_trained[codes[test]])

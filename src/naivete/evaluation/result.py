@@ -1,19 +1,19 @@
 """The figures of an evaluation."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy.stats import binomtest
-from sklearn import metrics
 
 from naivete.arrays import Array, Floats
 from naivete.core.batch import Batch
 from naivete.core.data.blocks import Name
 from naivete.core.model import Model
+from naivete.core.statistics.moments import share
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation.comparisons import ColumnScore, Smoothing
@@ -140,22 +140,16 @@ class Evaluation:
         if not self._totals.sample.is_thinned:  # Uneven weights make for fewer effective rows.
             weights = self.sample.weights / self.sample.weights.mean()
             n_rows = max(1, round(n_rows / (weights**2).mean()))
-        low, high = binomtest(round(self.accuracy * n_rows), n_rows).proportion_ci(method="wilson")
+        low, high = _wilson(round(self.accuracy * n_rows), n_rows)
         return float(min(low, self.accuracy)), float(max(high, self.accuracy))
 
     @cached_property
     def per_class(self) -> list[ClassScore]:
         """Precision, recall, F1 and support for each class. An undefined figure is 0."""
-        truth, predicted = np.nonzero(self.confusion)
-        figures = metrics.precision_recall_fscore_support(
-            truth,
-            predicted,
-            labels=np.arange(len(self.classes)),
-            average=None,
-            sample_weight=self.confusion[truth, predicted],
-            zero_division=0,
-        )
-        columns = [np.asarray(column, float).tolist() for column in figures]
+        hits, called = self.confusion.diagonal(), self.confusion.sum(axis=0)
+        f1 = share(2 * hits, called + self.support)
+        figures = share(hits, called), share(hits, self.support), f1, self.support
+        columns = [column.tolist() for column in figures]
         return list(map(ClassScore, self.classes, *columns))
 
     @property
@@ -270,6 +264,8 @@ class Evaluation:
 
     def predictions(self) -> Any:
         """Return a pandas frame of the held-out predictions, in the order of the rows."""
+        import pandas as pd
+
         classes = self._totals.classes
         scored = Scored.joined([part for _, part in self.answers], classes)
         splits = np.concatenate([np.full(len(part.rows), split) for split, part in self.answers])
@@ -295,3 +291,10 @@ class Evaluation:
 
     def __repr__(self) -> str:
         return "\n".join([*text_lines(self), *(["", *self.notes] if self.notes else [])])
+
+
+def _wilson(hits: int, n_rows: int) -> tuple[float, float]:
+    z = NormalDist().inv_cdf(0.975)
+    middle = (hits + z**2 / 2) / (n_rows + z**2)
+    margin = z * math.sqrt(hits * (n_rows - hits) / n_rows + z**2 / 4) / (n_rows + z**2)
+    return max(0.0, middle - margin), min(1.0, middle + margin)

@@ -22,7 +22,7 @@ from naivete.evaluation.comparisons import (
     score_columns,
     smoothing_table,
 )
-from naivete.evaluation.duplicates import fingerprints, repeated, row_kinds
+from naivete.evaluation.duplicates import distinct_codes, repeated, row_hashes
 from naivete.evaluation.result import Evaluation
 from naivete.evaluation.scored import Scored, check_class_count
 from naivete.evaluation.slices import Slices
@@ -75,8 +75,8 @@ def run_study(study: Study, extras: Extras) -> Evaluation:
         training, held_out = study.pair(train, test)
         model = learner.fit(training) if table or study.trained is None else study.trained
         if split == 0:
-            first_model, kinds = model, _row_kinds(model, study)
-        totals.add(split, model, held_out, repeated(kinds, train, test))
+            first_model, codes = model, _distinct_codes(model, study)
+        totals.add(split, model, held_out, repeated(codes, train, test))
 
     result = Evaluation(totals, first_model, extras.positive, study)
     result.smoothing, result.answers = table, answers
@@ -126,9 +126,9 @@ def _compare_alphas(study: Study, alphas: Sequence[float]) -> list[Smoothing]:
     return smoothing_table(alphas, compare_learners(learners, inner.pairs()), held_out)
 
 
-def _row_kinds(model: Model, study: Study) -> Array:
+def _distinct_codes(model: Model, study: Study) -> Array:
     sets = [study.dataset] if study.test is None else [study.dataset, study.test]
-    return row_kinds(np.concatenate([fingerprints(model, dataset.data) for dataset in sets]))
+    return distinct_codes(np.concatenate([row_hashes(model, dataset.data) for dataset in sets]))
 
 
 def run_model(

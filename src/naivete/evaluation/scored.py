@@ -148,7 +148,7 @@ def as_scored(model: Model, rows: Batch, logs: Floats, united: tuple[Array, ...]
     return Scored(classes, rows.rows, truth, predicted, logs, rows.weights, slices)
 
 
-def totals(model: Model, dataset: Batch) -> Floats:
+def total_scores(model: Model, dataset: Batch) -> Floats:
     return np.asarray(sum(scored.totals() for _, scored in score(model, dataset)))
 
 

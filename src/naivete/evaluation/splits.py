@@ -9,11 +9,9 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn import model_selection
 
 from naivete.arrays import Array, Floats
-from naivete.core.data.arrow import to_arrow
+from naivete.core.data.arrow import factorize, to_arrow
 from naivete.core.data.blocks import Name
 from naivete.core.data.labels import Labels
 from naivete.core.data.schema import infer_schema
@@ -73,10 +71,10 @@ def group_codes(labels: Labels) -> Array | None:
     """Number the groups from 0, if there are any. A row with no group is a group of its own."""
     if not len(labels.groups):
         return None
-    codes, is_alone = pd.factorize(labels.groups)[0], labels.groups == 0
-    return np.asarray(
-        pd.factorize(np.where(is_alone, len(codes) + np.arange(len(codes)), codes))[0]
+    keys = np.where(
+        labels.groups == 0, np.arange(len(labels.groups), dtype=np.uint64), labels.groups
     )
+    return factorize(to_arrow(keys))[1]
 
 
 def _count_units(labels: Labels) -> int:
@@ -112,6 +110,8 @@ class Splits:
         return InputError(f"The data has {units}, which is too few {purpose}.")
 
     def _folds(self) -> Any:
+        from sklearn import model_selection  # It takes a second to load, and only splits need it.
+
         if self._units < self.count:
             raise self._too_few(f"for {self.count} folds. Use fewer folds")
         if (rare := (self._sizes > 0) & (self._sizes < self.count)).any():
@@ -129,6 +129,8 @@ class Splits:
         return kind(self.count, shuffle=True, random_state=self.plan.seed)
 
     def _random(self, share: float) -> Any:
+        from sklearn import model_selection
+
         if math.ceil(share * self._units) >= self._units:
             raise self._too_few(f"to hold out {100 * share:g}% and train on the rest")
         kind = model_selection.ShuffleSplit

@@ -33,7 +33,7 @@ def name(label: object) -> str:
     return shortened(label, MAX_NAME)
 
 
-def spread(result: "Evaluation") -> str:
+def uncertainty(result: "Evaluation") -> str:
     low, high = result.accuracy_interval
     interval = f"95% interval {percent(low)} to {percent(high)}"
     if result.accuracy_std is None:
@@ -164,7 +164,7 @@ def column_text(result: "Evaluation") -> TextTable:
 def _headline(result: "Evaluation") -> Iterator[str]:
     yield f"{counted(result.rows, 'row')} scored by {result.method}"
     yield ""
-    yield f"  Accuracy           {percent(result.accuracy, 2)}  ({spread(result)})"
+    yield f"  Accuracy           {percent(result.accuracy, 2)}  ({uncertainty(result)})"
     always = name(result.baseline_class)
     yield f"  Baseline           {percent(result.baseline, 2)}  (always {always})"
     yield f"  Balanced accuracy  {percent(result.balanced_accuracy, 2)}"

@@ -65,7 +65,7 @@ def term_cards(
 def _card(model: TableModel, table: TermTable, value: Any, rank: int, scale: float) -> TermCard:
     card = TermCard(table, None if is_missing(value) else as_text(value))
     if table.kind in terms.WORD_KINDS:
-        card.words, card.marked = terms.telling_words(table, model), None
+        card.words, card.marked = terms.words_by_class(table, model), None
         return card
     if table.counts is not None:
         card.lines = terms.value_lines(table, model)

@@ -72,7 +72,7 @@ def described(table: TermTable, model: Model) -> Iterator[Value]:
         yield Value(name, counts, toward, strengths[line, toward], bands[line, toward])
 
 
-def telling_words(table: TermTable, model: Model) -> list[Words]:
+def words_by_class(table: TermTable, model: Model) -> list[Words]:
     """Return the words that most favour each of the largest classes."""
     assert table.evidence is not None
     codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MAX_WORD_CLASSES]).tolist()

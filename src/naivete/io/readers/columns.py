@@ -71,7 +71,7 @@ def are_too_long(numbers: pa.Array) -> bool:
     return bool(is_number and (pc.max(numbers).as_py() or 0) >= 10**EXACT_DIGITS)
 
 
-def explain(stray: StrayCellError, column: Column, profile: Profile, line: int | None) -> str:
+def stray_message(stray: StrayCellError, column: Column, profile: Profile, line: int | None) -> str:
     """Return why a cell cannot be read, and the remedies."""
     cell, name, remedies = str(stray.cell), column.name, ["Correct it"]
     expected = f"a {profile.dates} date" if profile.dates else profile.wording[1]

@@ -28,7 +28,7 @@ from naivete.io.readers.table_file import (
     RawRows,
     Request,
     TableFile,
-    check_width,
+    check_row_cells,
 )
 from naivete.parallel import tiles
 from naivete.wording import counted
@@ -226,7 +226,7 @@ class DelimitedFile(TableFile):
 
     def _split(self, text: str, first_line: int) -> Iterator[tuple[int, int, list[str]]]:
         for first, last, cells in self._dialect.rows(text):
-            check_width(f"{self.name}, line {first_line + first}", len(cells))
+            check_row_cells(f"{self.name}, line {first_line + first}", len(cells))
             yield first, last, cells
 
     def _rows(self, block: TextBlock) -> Iterator[Row]:

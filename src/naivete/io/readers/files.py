@@ -18,7 +18,7 @@ from naivete.io.readers.formats import open_file
 from naivete.io.readers.libsvm import LibsvmFile
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.partitions import folder_cells, with_folder_columns
-from naivete.io.readers.table_file import TableFile, check_width
+from naivete.io.readers.table_file import TableFile, check_row_cells
 from naivete.io.readers.text_folder import TEXT, TextFolder
 
 TABLE_NAME = re.compile(
@@ -142,6 +142,6 @@ class Files:
         if self.sources and isinstance(self.sources[0], LibsvmFile):
             expected = self.sources[0].names
         self.sources.append(open_file(path, name, self.options, expected))
-        check_width(name, len(self.sources[-1].names))
+        check_row_cells(name, len(self.sources[-1].names))
         self.paths.append(path)
         self.sizes.append(path.stat().st_size)

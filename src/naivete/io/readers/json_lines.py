@@ -12,7 +12,14 @@ import pyarrow.json as arrow_json
 from naivete.errors import InputError
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.streams import BLOCK_BYTES, TextBlock, TextFile
-from naivete.io.readers.table_file import ArrowFile, Piece, RawRows, Request, TableFile, check_width
+from naivete.io.readers.table_file import (
+    ArrowFile,
+    Piece,
+    RawRows,
+    Request,
+    TableFile,
+    check_row_cells,
+)
 from naivete.wording import quote
 
 
@@ -102,7 +109,7 @@ def read_whole(file: TextFile) -> TableFile:
 
 def _keys(name: str, rows: Iterable[dict[str, Any]]) -> list[str]:
     keys = list({key: None for row in rows for key in row})
-    check_width(name, len(keys))
+    check_row_cells(name, len(keys))
     for key in keys:
         if _spell(key) != key:
             raise InputError(f"{name} has a key that is not valid Unicode: {key[:60]!a}.")

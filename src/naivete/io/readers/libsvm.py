@@ -16,7 +16,7 @@ from naivete.io.readers.table_file import (
     RawRows,
     Request,
     TableFile,
-    check_width,
+    check_row_cells,
 )
 from naivete.parallel import tiles
 from naivete.wording import quote
@@ -51,7 +51,7 @@ class LibsvmFile(TableFile):
         wanted = [int(name[1:]) for name in expected if re.fullmatch(r"f\d+", name)]
         first = min(1, min(indices, default=1), *wanted)
         last = max(0, max(indices, default=0), *wanted)
-        check_width(self.name, last - first + 2)
+        check_row_cells(self.name, last - first + 2)
         self._places, self._values = np.asarray(indices) - first, np.asarray(values)
         self.names = [f"f{index}" for index in range(first, last + 1)] + ["label"]
         self.stored = range(len(self.names) - 1)

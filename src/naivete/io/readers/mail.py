@@ -13,7 +13,7 @@ from naivete.core.values.words import WORDS
 from naivete.errors import InputError
 from naivete.io.readers.streams import HEAD_BYTES, MAX_ROW_BYTES, unpacked
 from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile
-from naivete.io.readers.text_folder import CLASS, FILE, printable
+from naivete.io.readers.text_folder import CLASS, FILE, path_text
 
 FIELDS = ("subject", "sender", "headers", "body", "links", "attachments")
 KINDS = dict.fromkeys(FIELDS, "text") | {FILE: "ignore"}
@@ -171,9 +171,9 @@ class Mail(TableFile):
 
         messages, labels, names = zip(*held, strict=True)
         columns = split_messages(messages, FIELDS) if min(request.types) < len(FIELDS) else {}
-        columns[CLASS] = pa.array([label and printable(label) for label in labels], WORDS)
+        columns[CLASS] = pa.array([label and path_text(label) for label in labels], WORDS)
         if self.names.index(FILE) in request.types:
-            columns[FILE] = pa.array(map(printable, names), pa.string())
+            columns[FILE] = pa.array(map(path_text, names), pa.string())
         wanted = {place: columns[self.names[place]] for place in request.types}
         return RawRows(wanted, range(start + 1, start + len(held) + 1), progress)
 

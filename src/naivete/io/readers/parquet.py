@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
 from naivete.io.readers.columns import is_stored
-from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile, column_names
+from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile, stored_names
 
 _BATCH_BYTES = 8 << 20
 _MAX_BATCH_ROWS = 1 << 17
@@ -29,7 +29,7 @@ class ParquetFile(TableFile):
             self._rows = file.metadata.num_rows
             groups = map(file.metadata.row_group, range(file.num_row_groups))
             size = sum(group.total_byte_size for group in groups)
-        self.names = column_names(schema, name)
+        self.names = stored_names(schema, name)
         self.stored = {p for p, each in enumerate(self.names) if is_stored(schema.field(each).type)}
         row_bytes = max(size // max(self._rows, 1), 8 * len(self.names), 1)
         self._batch_rows = min(max(_BATCH_BYTES // row_bytes, 1024), _MAX_BATCH_ROWS)

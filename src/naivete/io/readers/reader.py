@@ -20,8 +20,8 @@ from naivete.io.readers.columns import (
     Column,
     LateCodesError,
     are_too_long,
-    explain,
     is_stored,
+    stray_message,
     unusable,
 )
 from naivete.io.readers.files import Files
@@ -138,7 +138,7 @@ class Reader:
                 arrays[index] = _convert(plan.columns[index], arrays[index], profile, account)
             except StrayCellError as stray:
                 source, line = plan.source, cells.lines[positions[stray.row]]
-                cause = explain(stray, column, profile, None if source.typed else line)
+                cause = stray_message(stray, column, profile, None if source.typed else line)
                 raise InputError(f"{source.name}, {source.unit} {line}: {cause}") from None
             except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
                 raise unusable(plan.source.name, column.name, arrays[index]) from None

@@ -105,7 +105,7 @@ class ArrowFile(TableFile):
         self, name: str, read: Callable[[], Iterator[tuple[pa.Table, float]]], labelled: bool
     ) -> None:
         self.name, self._read = name, read
-        self.names = column_names(next(read())[0].schema, name)
+        self.names = stored_names(next(read())[0].schema, name)
         self.target = self.names[-1] if labelled else None
 
     @classmethod
@@ -127,7 +127,7 @@ def _slices(table: pa.Table) -> Iterator[tuple[pa.Table, float]]:
         yield table[start:stop], stop / n_rows
 
 
-def column_names(schema: pa.Schema, name: str) -> list[str]:
+def stored_names(schema: pa.Schema, name: str) -> list[str]:
     """Return the names in a file's schema, but for that of a pandas index without one."""
     names = [column for column in schema.names if not column.startswith("__index_level_")]
     if len(set(names)) < len(names):
@@ -135,6 +135,6 @@ def column_names(schema: pa.Schema, name: str) -> list[str]:
     return names
 
 
-def check_width(where: str, n_cells: int) -> None:
+def check_row_cells(where: str, n_cells: int) -> None:
     if n_cells > MAX_ROW_CELLS:
         raise InputError(f"{where} has more than the limit of {MAX_ROW_CELLS:,} cells in a row.")

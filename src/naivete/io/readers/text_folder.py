@@ -33,7 +33,7 @@ class TextFolder(TableFile):
                 start, size = stop, 0
 
     def _read(self, start: int, stop: int, request: Request) -> RawRows:
-        readers = (self._text, self._class, printable)
+        readers = (self._text, self._class, path_text)
         types = (pa.string(), WORDS, pa.string())
         columns = {
             column: pa.array(map(readers[column], self._files[start:stop]), types[column])
@@ -48,8 +48,9 @@ class TextFolder(TableFile):
 
     def _class(self, file: Path) -> str | None:
         folders = file.relative_to(self._folder).parts[:-1]
-        return printable(folders[0]) if folders else None
+        return path_text(folders[0]) if folders else None
 
 
-def printable(path: Path | str) -> str:
+def path_text(path: Path | str) -> str:
+    """Return a name as valid Unicode, which a file system does not promise."""
     return str(path).encode(errors="surrogateescape").decode(errors="replace")
