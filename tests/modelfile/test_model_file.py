@@ -176,7 +176,9 @@ def test_a_forged_file_gives_a_clear_error_or_works(tmp_path_factory, fixture, d
     [
         ("default", "axis.levels", ("cell", 0, 1000), "an axis does not fit its column"),
         ("default", "tables.table", ("size", 0, "less"), "wrong type or shape"),
-        ("default", "cells.numbers[]", "x", "a column that is unknown"),
+        ("plain", "count-terms.columns[]", "x", "a column that it lacks"),
+        ("larger-tables", "bins.edges", ("cell", 0, 1000), "out of order"),
+        ("image", "scoring.parts", [], "no terms of pixels"),
         ("default", "bins.edges", ("hollow",), "longer than the file"),
         ("categorical", "level-counts.counts", ("size", 1, "less"), "different classes"),
         ("categorical", "code-terms.min_categories", 2**40, "would not fit in memory"),

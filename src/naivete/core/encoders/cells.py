@@ -40,6 +40,8 @@ class CellEncoder:
         require(n_numbers == len(sources.number_bins), "columns do not match their bins")
         require(n_numbers + len(sources.projections) == len(self.measures), "a number is unnamed")
         require(all(0 <= c.column < len(self.numbers) for c in self.cycles), "a time is unknown")
+        named = [measure.name for measure in self.measures[: len(self.numbers)]]
+        require(named == list(self.numbers), "a number has another's name")
 
     @cached_property
     def about(self) -> list[Measure | Name]:

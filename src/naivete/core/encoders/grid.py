@@ -44,6 +44,8 @@ class Bins:
         ends = self.starts[:1].tolist() + self.starts[-1:].tolist()
         require(ends == [0, len(self.edges)] and (np.diff(self.starts) >= 0).all(), "bins overlap")
         require(np.isfinite(self.edges).all(), "a bin edge is not a number")
+        falls = np.flatnonzero(self.edges[1:] < self.edges[:-1]) + 1
+        require(set(falls.tolist()) <= set(self.starts.tolist()), "bin edges are out of order")
 
     @classmethod
     def of(cls, edges: Sequence[Floats]) -> "Bins":

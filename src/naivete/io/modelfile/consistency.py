@@ -23,11 +23,16 @@ def check_model(model: Model) -> None:
         "its parts have different classes",
     )
     require(not np.isnan(model.scorer.base).any(), "a class's score is not a number")
+    require(model.method.is_tuned or not model.tuned, "a plain model has tuned parts")
+    if model.held_out is not None:
+        tested = model.held_out.classes
+        found = model.classes.take(model.classes.searchsorted(tested), mode="clip")
+        require(np.array_equal(found, tested), "its held-out scores are of other classes")
     # A drop-in saves no schema, and makes one from its only part.
     if isinstance(model, TableModel) and "schema" in vars(model):
         names = set(model.schema.names)
         is_known = all(names.issuperset(_inputs(part.encoder)) for part in model.parts)
-        require(is_known, "a part reads a column that is unknown")
+        require(is_known and names.issuperset(model.unknown), "it names a column that it lacks")
         for profile in model.schema.profiles.values():
             find_zone(profile.zone or "UTC")
 
