@@ -35,7 +35,7 @@ def logistic():
 # Each has a new model, and the form in which that takes a frame.
 MODELS = {
     "default": (NaiveBayes, lambda frame: frame),
-    "LightGBM": (lambda: LGBMClassifier(verbose=-1), with_categories),
+    "LightGBM": (lambda: LGBMClassifier(verbose=-1, n_jobs=1), with_categories),
     "logistic regression": (logistic, lambda f: pd.get_dummies(with_categories(f)).to_numpy(float)),
     "plain": (lambda: NaiveBayes(plain=True), lambda frame: frame),
 }

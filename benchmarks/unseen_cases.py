@@ -22,7 +22,7 @@ MEASURES = {
     "AUC": lambda y, chances: roc_auc_score(y, chances[:, 1]),
 }
 PEERS = {
-    "LightGBM": lambda: LGBMClassifier(verbose=-1),
+    "LightGBM": lambda: LGBMClassifier(verbose=-1, n_jobs=1),
     "discriminant analysis": LinearDiscriminantAnalysis,
     "MultinomialNB": MultinomialNB,
 }
