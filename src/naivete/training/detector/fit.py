@@ -64,7 +64,8 @@ def train_detector(
 
     tested = things.take(order[:n_held]) if n_held else things
     scores = _scores(cascade, tested.windows(_TESTED_WINDOWS, cascade, random))
-    threshold = false_alarm_threshold(cascade, backgrounds.held_out, config.false_boxes)
+    mirrored = [own[:, ::-1] for own in backgrounds.held_out] if things.is_symmetric else []
+    threshold = false_alarm_threshold(cascade, backgrounds.held_out + mirrored, config.false_boxes)
     # Where the things stand clear of the false alarms, the middle of the gap is safest.
     threshold = max(threshold, (threshold + float(np.quantile(scores, 0.05))) / 2)
 
