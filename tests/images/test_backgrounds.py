@@ -215,10 +215,10 @@ def test_bad_input_names_the_cause_and_leaves_the_model(model, tmp_path):
         ImageNB(plain=True).fit(THINGS, rings, backgrounds=walls())
 
 
-@pytest.mark.parametrize(("count", "side"), [(20_000, 100), (6, 4000)])
-def test_memory_does_not_grow_with_the_backgrounds(count, side):
+@pytest.mark.parametrize(("count", "side", "all_used"), [(20_000, 100, False), (12, 3000, True)])
+def test_memory_does_not_grow_with_the_backgrounds(count, side, all_used):
     picture = np.tile(walls(1, (100, 100))[0], (side // 100, side // 100))
-    config, random = replace(DEFAULT, background_pixels=400_000), np.random.default_rng(0)
+    config, random = replace(DEFAULT, background_pixels=4_000_000), np.random.default_rng(0)
     readers = [picture.copy] * count
     tracemalloc.start()
     try:
@@ -226,9 +226,9 @@ def test_memory_does_not_grow_with_the_backgrounds(count, side):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert sum(own.nbytes for own in mined + held_out) < 500_000
+    assert sum(own.nbytes for own in mined + held_out) < 4_100_000
     assert peak < count * picture.nbytes / 2
-    assert f"of the {count:,} backgrounds" in notes[0]
+    assert (len(mined + held_out) == count) == all_used == (not notes)
 
 
 def test_a_damaged_model_never_reaches_a_kernel(model):

@@ -18,6 +18,8 @@ from naivete.wording import counted
 
 # Each reads one grey picture, so that they need not all be in memory.
 Readers: TypeAlias = Sequence[Callable[[], Array]]
+# To make room for more pictures, none is shrunk to less than about this.
+_ENOUGH_PIXELS = 250_000
 
 
 class Backgrounds(NamedTuple):
@@ -33,15 +35,20 @@ def read_backgrounds(
     if not readers:
         raise InputError("There are no backgrounds. Give pictures that hold none of the thing.")
     room = config.background_pixels
-    # Many pictures teach more than a few large ones.
-    largest = room // min(max(4, len(readers) // 4), 256)
-    pictures, notes, n_read = [], [], 0
+    pictures: list[Array] = []
+    largest, notes, n_read, held = room // 4, [], 0, 0
     for number in random.permutation(len(readers)):
         picture, n_read = _shrunk(readers[number](), largest), n_read + 1
         if _is_usable(picture, frame):
             pictures.append(picture)
-            room -= picture.size
-        if room <= 0:
+            held += picture.size
+        # Many pictures teach more than a few large ones.
+        while held > room and largest > _ENOUGH_PIXELS:
+            largest //= 2
+            shrunk = (_shrunk(own, largest) for own in pictures)
+            pictures = [own for own in shrunk if _is_usable(own, frame)]
+            held = sum(own.size for own in pictures)
+        if held > room:
             break
     unusable = f"blank, or smaller than {frame.height} x {frame.width} pixels"
     if not pictures:
