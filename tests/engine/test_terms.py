@@ -7,6 +7,7 @@ import pytest
 from modelfile.samples import LABELS, SAMPLES
 from numpy.testing import assert_allclose
 
+from naivete import ImageNB
 from naivete.core.batch import Batch, make_batch
 from naivete.core.forms.scorer import Scorer
 from naivete.core.terms import Terms
@@ -20,7 +21,7 @@ from naivete.training.source import in_memory
 def cases():
     for name, (estimator, data) in SAMPLES.items():
         method = estimator.method()
-        batch = (make_image_batch if "image" in name else make_batch)(data, LABELS)
+        batch = (make_image_batch if isinstance(estimator, ImageNB) else make_batch)(data, LABELS)
         if method.is_tuned:
             model = in_memory(batch).tune(method, Config()).model
         else:
