@@ -133,6 +133,15 @@ def test_training_writes_a_report_of_the_saved_model(churn):
     assert "Predicting “churn” in churn.csv" in page
 
 
+def test_a_report_that_fails_leaves_the_older_model(churn):
+    Path("m.nb").write_bytes(b"older")
+    Path("r.html").symlink_to("r.html")
+    run(
+        "train", "churn.csv", "-t", "churn", "--plain", "-o", "m.nb", "--report", "r.html", ok=False
+    )
+    assert Path("m.nb").read_bytes() == b"older"
+
+
 @pytest.mark.usefixtures("one_path")
 def test_a_saved_model_is_scored_in_flat_memory(monkeypatch):
     monkeypatch.setattr(totals, "MAX_SAMPLE_ROWS", 10_000)

@@ -107,11 +107,11 @@ def command(
     if len(model.labels) < 2:
         note(f"Every row has the label {quote(model.labels[0])}, so the model predicts no other.")
     note(*data.notes, *model.notes, *likely_slips(model))
-    save(model, output)
-    if report:
+    if report:  # It comes first, so that its failure leaves an older model in place.
         from naivete.cli.results import report_training
 
         report_training(data, model, report)
+    save(model, output)
 
 
 def _train_against(background: Sequence[str], data: Data, method: Any, output: str) -> Model:
