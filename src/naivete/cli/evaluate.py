@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from os.path import realpath
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +65,7 @@ class Arguments:
             raise InputError("--row explains a row in the report. Give --report too.")
         if "-" in (self.output, self.report):
             raise InputError("Standard output is for the figures. Give the name of a file.")
-        if (
-            self.output
-            and self.report
-            and Path(self.output).resolve() == Path(self.report).resolve()
-        ):
+        if self.output and self.report and realpath(self.output) == realpath(self.report):
             raise InputError("The predictions and the report need different files.")
         choices = self.choices
         trains = choices.columns or choices.ignore or choices.kinds or choices.group

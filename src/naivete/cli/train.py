@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
+from os.path import realpath
 from typing import Any
 
 import click
@@ -87,7 +87,7 @@ def command(
     )
     check_model_output(output, [*patterns, *data.paths])
     check_output(report, [*patterns, *data.paths], ".html")
-    if report and Path(report).resolve() == Path(output).resolve():
+    if report and realpath(report) == realpath(output):
         raise InputError("The model and the report need different names.")
     method = recipe.method_for(data)
     if unlabeled:
