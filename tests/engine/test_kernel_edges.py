@@ -48,6 +48,19 @@ def test_shapes_types_and_gaps(name, order, dtype):
         np.testing.assert_allclose(model.predict_proba(rows), expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("has_wide_registers", [False, True])
+@pytest.mark.parametrize("n_classes", [2, 3, 6, 7, 12])
+def test_long_rows_score_alike_on_any_processor(has_wide_registers, n_classes, monkeypatch):
+    monkeypatch.setattr("naivete.core.forms.linear.holds_five_strips", lambda: has_wide_registers)
+    for name, n_rows, n_columns in ("MultinomialNB", 13, 67), ("BernoulliNB", 16, 96):
+        X = np.random.default_rng(0).poisson(1, (n_rows, n_columns)).astype(np.float32)
+        model = getattr(naivete, name)().fit(X, np.arange(n_rows) % n_classes)
+        for cell in 1, np.nan:
+            X[-2, -1] = cell
+            expected = slow_probabilities(name, model, X)
+            np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize(("name", "bad"), [("GaussianNB", -np.inf), ("MultinomialNB", -1e-30)])
 def test_a_bad_cell_is_found_wherever_it_is(name, bad, order):

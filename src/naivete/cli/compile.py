@@ -66,6 +66,8 @@ def _jobs(random: np.random.Generator) -> Iterator[Callable[[], None]]:
             layouts.append(scipy.sparse.csr_array(cells))
         for X in layouts:
             yield partial(_use, getattr(naivete, name)(), X, labels)
+    for dtype in _TYPES:
+        yield partial(_use, naivete.MultinomialNB(), np.tile(counts, 10).astype(dtype), labels)
     # SciPy chooses between two types of index.
     long_indices = scipy.sparse.csr_array(counts.astype(float))
     long_indices.indices = long_indices.indices.astype(np.int64)

@@ -127,6 +127,30 @@ def _strip_sum(_: Any, strip: Any) -> Any:
     return types.float64(_STRIP), generate
 
 
+def _load_lines(_: Any, array: Any, index: Any, step: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first, step = _address(context, builder, signature, arguments), arguments[2]
+        starts = (builder.gep(first, [builder.mul(step, step.type(n))]) for n in range(LANES))
+        lines = [_load_doubles(builder, start, array.dtype, SQUARE) for start in starts]
+        low, high = (
+            _shuffled(builder, *pair, range(2 * SQUARE)) for pair in (lines[:2], lines[2:])
+        )
+        return _shuffled(builder, low, high, range(STRIP))
+
+    return _STRIP(array, types.int64, types.int64), generate
+
+
+def _line_sums(_: Any, strip: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        rest = arguments[0]
+        while (count := rest.type.count) > LANES:
+            halves = (_shuffled(builder, rest, rest, range(at, count, 2)) for at in (0, 1))
+            rest = builder.fadd(*halves)
+        return rest
+
+    return _LANES(_STRIP), generate
+
+
 def _square_lines(context: Any, builder: Any, kind: Any, arguments: Any, axis: int) -> list[Any]:
     """Return the addresses of a square's lines, which run along this axis of the array."""
     array, place = context.make_array(kind)(context, builder, arguments[0]), arguments[1:]
@@ -247,6 +271,8 @@ less_square: Any = intrinsic(_less_square)
 larger_bits: Any = intrinsic(_larger_bits)
 ones_above: Any = intrinsic(_ones_above)
 strip_sum: Any = intrinsic(_strip_sum)
+load_lines: Any = intrinsic(_load_lines)
+line_sums: Any = intrinsic(_line_sums)
 copy_square: Any = intrinsic(_copy_square)
 fma: Any = intrinsic(_fma)
 exp: Any = intrinsic(_exp)

@@ -12,6 +12,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, inline, inner_kernel, steps, subroutine
+from naivete.kernels.lanes import LANES, store
 from naivete.kernels.scalars import fma
 from naivete.kernels.strips import (
     SQUARE,
@@ -23,6 +24,8 @@ from naivete.kernels.strips import (
     fill_block,
     holds_five_strips,
     larger_bits,
+    line_sums,
+    load_lines,
     load_strip,
     move_sums,
     multiply_add_strips,
@@ -38,9 +41,6 @@ Fault: TypeAlias = tuple[int, float]
 
 COLUMN_BLOCK = 512
 CHAINS = 4
-ROW_GROUP = 16
-# So many weights stay in the nearest cache.
-CACHED_WEIGHTS = 4800
 
 
 @inline
@@ -163,15 +163,19 @@ def sum_by_column(
     return -1, 0.0
 
 
-@inline
-def _shared_classes(n_classes: int) -> int:
-    """Return how many classes to take four at a time, which pays if their sums fit in registers."""
-    return n_classes // 4 * 4 if holds_five_strips() else 0
-
-
 @inner_kernel
 def _amounts(cells: Any, threshold: float) -> Any:
     return ones_above(cells, threshold) if threshold == threshold else cells
+
+
+@subroutine
+def _add_if_clean(peak: Floats, rule: Rule, sums: Floats, scores: Floats) -> bool:
+    if not surely_within(peak, rule[0], rule[1]):
+        return False
+    for c in range(len(scores)):
+        for row in range(scores.shape[1]):
+            scores[c, row] += sums[c, row]
+    return True
 
 
 @steps(lambda rows, scores: (rows.shape[1] + 16) * scores.size)
@@ -182,58 +186,90 @@ def dot_by_row(rows: Array, rule: Rule, weights: Floats, scores: Floats) -> bool
     The weights are padded with zeros to a multiple of `STRIP` columns, so a row's last strip may
     run on into the next rows.
     """
-    low, high, threshold, binary, _ = rule
-    if binary or not len(scores):
-        return False
+    low, high, threshold, _, checked = rule
     (n_rows, n_columns), length = rows.shape, weights.shape[1]
-    sums, spare = np.empty(scores.shape), np.zeros((1, STRIP))
+    sums, spare, end = np.empty(scores.shape), np.zeros((1, STRIP)), length - STRIP
     mask, peak = bit_range(low, high)[0], spread_strip(0.0)
-    n_shared, top = _shared_classes(len(scores)), 0
-    # If not all weights are cached, several rows take each group of classes while its own are.
-    height = 1 if weights.size <= CACHED_WEIGHTS else ROW_GROUP
-    while top < n_rows:
-        bottom, inside = min(top + height, n_rows), length
-        if (bottom - 1) * n_columns + length > rows.size:
-            # Near the array's end, rows go singly, and the last strip is a copy.
-            bottom, inside = top + 1, length - STRIP
-            for j in range(n_columns - inside):
-                spare[0, j] = rows[top, inside + j]
-        for c in range(0, n_shared, 4):
-            for row in range(top, bottom):
-                a0 = a1 = a2 = a3 = spread_strip(0.0)
-                for j in range(0, length, STRIP):
-                    at = row * n_columns + j
-                    cells = load_strip(rows, at) if j < inside else load_strip(spare, 0)
-                    if c == 0:
-                        peak = larger_bits(cells, mask, peak)
-                        ask_ahead(rows, at, STRIP)
-                    cells, at = _amounts(cells, threshold), c * length + j
-                    a0 = multiply_add_strips(load_strip(weights, at), cells, a0)
-                    a1 = multiply_add_strips(load_strip(weights, at + length), cells, a1)
-                    a2 = multiply_add_strips(load_strip(weights, at + 2 * length), cells, a2)
-                    a3 = multiply_add_strips(load_strip(weights, at + 3 * length), cells, a3)
-                sums[c, row], sums[c + 1, row] = strip_sum(a0), strip_sum(a1)
-                sums[c + 2, row], sums[c + 3, row] = strip_sum(a2), strip_sum(a3)
-        for c in range(n_shared, len(scores)):
-            for row in range(top, bottom):
-                total = spread_strip(0.0)
-                for j in range(0, length, STRIP):
-                    at = row * n_columns + j
-                    cells = load_strip(rows, at) if j < inside else load_strip(spare, 0)
-                    if c == 0:
-                        peak = larger_bits(cells, mask, peak)
-                        ask_ahead(rows, at, STRIP)
-                    weight = load_strip(weights, c * length + j)
-                    total = multiply_add_strips(weight, _amounts(cells, threshold), total)
-                sums[c, row] = strip_sum(total)
-        top = bottom
+    for row in range(n_rows):
+        first = row * n_columns
+        if first + length <= rows.size:
+            last = load_strip(rows, first + end)
+        else:
+            for j in range(n_columns - end):
+                spare[0, j] = rows[row, end + j]
+            last = load_strip(spare, 0)
+        peak, last = larger_bits(last, mask, peak), _amounts(last, threshold)
+        for c in range(len(scores)):
+            total = multiply_add_strips(
+                load_strip(weights, c * length + end), last, spread_strip(0.0)
+            )
+            ask_ahead(rows, first + end, STRIP)
+            for j in range(0, end, STRIP):
+                cells = load_strip(rows, first + j)
+                ask_ahead(rows, first + j, STRIP)
+                if checked and c == 0:
+                    peak = larger_bits(cells, mask, peak)
+                weight = load_strip(weights, c * length + j)
+                total = multiply_add_strips(weight, _amounts(cells, threshold), total)
+            sums[c, row] = strip_sum(total)
     store_strip(spare, 0, peak)
-    if not surely_within(spare, low, high):
-        return False
-    for c in range(len(scores)):
-        for row in range(n_rows):
-            scores[c, row] += sums[c, row]
-    return True
+    return _add_if_clean(spare, rule, sums, scores)
+
+
+@inner_kernel
+def _add_five(cells: Any, weights: Floats, starts: Any, j: int, totals: Any) -> Any:
+    return (
+        multiply_add_strips(load_lines(weights, starts[0] + j, 0), cells, totals[0]),
+        multiply_add_strips(load_lines(weights, starts[1] + j, 0), cells, totals[1]),
+        multiply_add_strips(load_lines(weights, starts[2] + j, 0), cells, totals[2]),
+        multiply_add_strips(load_lines(weights, starts[3] + j, 0), cells, totals[3]),
+        multiply_add_strips(load_lines(weights, starts[4] + j, 0), cells, totals[4]),
+    )
+
+
+@steps(lambda rows, scores: 2 * (rows.shape[1] + 16) * scores.size)
+@exact_kernel
+def dot_by_lines(rows: Array, rule: Rule, weights: Floats, scores: Floats) -> bool:
+    """As `dot_by_row`, for wide registers: five classes at a time, on a line of four rows each."""
+    low, high, threshold, _, _ = rule
+    (n_rows, n_columns), length = rows.shape, weights.shape[1]
+    sums, spare = np.empty((len(scores) + 4, n_rows + LANES)), np.zeros((1, STRIP))
+    mask, peak, zeros = bit_range(low, high)[0], spread_strip(0.0), spread_strip(0.0)
+    top, end, final = 0, (n_columns - 1) // SQUARE * SQUARE, weights.size - length
+    while top < n_rows:
+        first, step = top * n_columns, n_columns
+        if first + (LANES - 1) * step + end + SQUARE <= rows.size:
+            last = load_lines(rows, first + end, step)
+        else:
+            # Near the array's end, rows go singly.
+            for j in range(n_columns - end):
+                spare[0, j] = rows[top, end + j]
+            step, last = 0, load_lines(spare, 0, 0)
+        peak, last = larger_bits(last, mask, peak), _amounts(last, threshold)
+        for c in range(0, len(scores), 5):
+            # Past the last class, it is taken again.
+            at = c * length
+            starts = (
+                at,
+                min(at + length, final),
+                min(at + 2 * length, final),
+                min(at + 3 * length, final),
+                min(at + 4 * length, final),
+            )
+            totals = _add_five(last, weights, starts, end, (zeros, zeros, zeros, zeros, zeros))
+            for j in range(0, end if c == 0 else 0, SQUARE):
+                cells = load_lines(rows, first + j, step)
+                peak = larger_bits(cells, mask, peak)
+                ask_ahead(rows, first + LANES * (step + j), STRIP)
+                totals = _add_five(_amounts(cells, threshold), weights, starts, j, totals)
+            for j in range(0, end if c > 0 else 0, SQUARE):
+                cells = load_lines(rows, first + j, step)
+                totals = _add_five(_amounts(cells, threshold), weights, starts, j, totals)
+            for n in range(5):
+                store(sums, (c + n) * sums.shape[1] + top, line_sums(totals[n]))
+        top += LANES if step else 1
+    store_strip(spare, 0, peak)
+    return _add_if_clean(spare, rule, sums, scores)
 
 
 @steps(lambda columns, scores: len(columns) * len(scores) * (scores.shape[1] + 8))
@@ -283,9 +319,9 @@ def _read_block(block: Floats, rule: Rule, offsets: Floats, sums: Floats) -> Fau
 
 @subroutine
 def _add_products(block: Floats, height: int, weights: Floats, first: int, sums: Floats) -> None:
-    """Four classes share each load of a strip of cells."""
+    """Four classes share each load of a strip of cells, if their sums fit in registers."""
     n_classes, length = sums.shape
-    n_shared = _shared_classes(n_classes)
+    n_shared = n_classes // 4 * 4 if holds_five_strips() else 0
     for c in range(0, n_shared, 4):
         for top in range(0, height, STRIP):
             at = c * length + top

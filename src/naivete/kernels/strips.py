@@ -11,7 +11,7 @@ import numpy as np
 
 from naivete.arrays import Array, Floats
 from naivete.kernels.jit import exact_kernel, inner_kernel, intrinsic, steps, subroutine
-from naivete.kernels.lanes import prefetch
+from naivete.kernels.lanes import LANES, prefetch
 from naivete.kernels.scalars import fma
 
 STRIP = 32
@@ -26,8 +26,9 @@ ALL_BITS, ALL_BUT_SIGN = np.uint64(2**64 - 1), np.uint64(2**63 - 1)
 
 @intrinsic
 def holds_five_strips() -> bool:
-    """Tell whether the processor's registers do. The answer must change no result."""
-    return False
+    """Tell whether the processor's registers do. In a kernel, that must change no result."""
+    found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
+    return not {"AVX512F", "X86_V4"}.isdisjoint(found)
 
 
 @intrinsic
@@ -74,6 +75,21 @@ def larger_bits(strip: Any, mask: np.uint64, peak: Any) -> Any:
 @intrinsic
 def ones_above(strip: Any, threshold: float) -> Any:
     return (strip > threshold).astype(np.float64)
+
+
+@intrinsic
+def load_lines(array: Array, index: Any, step: Any) -> Any:
+    """Read `LANES` lines of `SQUARE` numbers, whose starts are `step` apart."""
+    places = index + step * np.arange(LANES)[:, np.newaxis] + np.arange(SQUARE)
+    return array.ravel("K")[places.ravel()].astype(np.float64)
+
+
+@intrinsic
+def line_sums(strip: Any) -> Any:
+    """Add neighbours, until one number is left of each line."""
+    while len(strip) > LANES:
+        strip = strip[::2] + strip[1::2]
+    return tuple(strip)
 
 
 @intrinsic

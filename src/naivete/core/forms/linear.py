@@ -7,20 +7,16 @@ from naivete.core.data.blocks import Dense, Sparse, Tile
 from naivete.core.data.readings import NUMBERS, Reading
 from naivete.core.data.sparse_columns import SparseColumns
 from naivete.core.forms.form import Form, check_shapes, padded
-from naivete.kernels.linear import dot_by_block, dot_by_row
+from naivete.kernels.linear import dot_by_block, dot_by_lines, dot_by_row
 from naivete.kernels.sparse import gather_entries, gather_wide
 from naivete.kernels.sparse_columns import dot_columns
-from naivete.kernels.strips import STRIP
+from naivete.kernels.strips import STRIP, holds_five_strips
 from naivete.parallel import shared_property
 from naivete.records import record, require_array
 
 NO_OFFSETS = np.empty((0, 0))
 WIDE_CLASSES = 48
-# Rows are read as they lie if they are long, yet four classes' weights fit the nearest cache.
-MIN_ROW_CELLS = 64
-MAX_ROW_CELLS = 1200
-MAX_CELLS_OF_TWO_CLASSES = 30_000
-FEW_CLASSES = 12
+MIN_LONG_ROW, FEW_CLASSES = 64, 16
 
 
 @record("linear")
@@ -88,21 +84,19 @@ class Linear(Form):
 
     def _add_dense(self, tile: Dense, scores: Floats) -> None:
         rule, weights = self.reading.rule(tile.values), self._by_class
-        rows = tile.few_rows()
+        dot, rows = dot_by_row, tile.few_rows()
         if rows is None and self._suits_rows:
-            rows = tile.by_row()
-        if rows is None or not dot_by_row(rows, rule, weights, scores):
+            dot, rows = dot_by_lines if len(scores) > 1 else dot_by_row, tile.by_row()
+        needs_blocks = rows is None or self.reading.binary or not len(scores)
+        if needs_blocks or not dot(rows, rule, weights, scores):
             fault = dot_by_block(tile.values, tile.start, rule, weights, self._offsets, scores)
             self.reading.refuse(tile, fault)
 
-    @property
+    @shared_property
     def _suits_rows(self) -> bool:
-        """Tell whether reading each row once for each class costs less than turning it."""
+        """Tell whether reading the rows as they lie costs less than turning them."""
         n_columns, n_classes = self.weights.shape
-        if n_classes <= 2:
-            return bool(MIN_ROW_CELLS <= n_columns <= MAX_CELLS_OF_TWO_CLASSES)
-        is_long = max(MIN_ROW_CELLS, 16 * n_classes) <= n_columns <= MAX_ROW_CELLS
-        return bool(is_long and n_classes <= FEW_CLASSES)
+        return n_columns >= MIN_LONG_ROW and n_classes <= FEW_CLASSES and holds_five_strips()
 
     def _add_entries(self, tile: Sparse, scores: Floats) -> None:
         entries = self.reading.entries(tile)

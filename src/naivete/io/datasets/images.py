@@ -196,6 +196,6 @@ def _required_labels(data: ImageData, patterns: Sequence[str]) -> Any:
         remedy = "Put every picture in its class's sub-folder, or give" if data.files else "Give"
         raise InputError(
             f"Not every image in {', '.join(patterns[:3])} has a label. {remedy} a file of labels "
-            "with --labels (--test-labels for --test). Patches of one thing train with --background."
+            "with --labels (--test-labels for --test). Patches of one thing need --background."
         )
     return data.labels
