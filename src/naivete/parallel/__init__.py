@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # Starting a thread costs about as much as this many simple operations.
-WORK_PER_THREAD = 400_000
+WORK_PER_THREAD = 600_000
 # Each thread holds a tile of a few megabytes. Past these few, a thread needs so much work that its
 # tile is small beside its part of the input.
 FEW_THREADS = 6
@@ -60,8 +60,15 @@ def map_items(task: Callable[[Item], Result], items: Sequence[Item], work: float
     threads = min(thread_count(work), len(items))
     if threads <= 1:
         return [task(item) for item in items]
-    with thread_pool(threads) as pool:
-        return list(pool.map(task, items))
+    # The caller is one of the threads, and takes each item that no other has begun.
+    with thread_pool(threads - 1) as pool:
+        futures = dict(enumerate((pool.submit(task, item) for item in items[1:]), 1))
+        _worker.abandoned = threading.Event()
+        try:
+            own = {n: task(item) for n, item in enumerate(items) if not n or futures[n].cancel()}
+        finally:
+            _worker.abandoned = None
+        return [own[n] if n in own else futures[n].result() for n in range(len(items))]
 
 
 def map_ranges(
