@@ -18,7 +18,7 @@ from timing import detail, duration, header, ratio, row, seconds
 import naivete
 from naivete import NaiveBayes
 
-IN_MANUAL = ("pandas, ", "pandas strings", "pandas objects", "2,000", "Multi", "plain", "default")
+IN_MANUAL = ("pandas, ", "pandas strings", "pandas objects", "2,000")
 
 
 class Assembled:
@@ -88,7 +88,7 @@ ESTIMATORS = {
 def other_calls(folder):
     """Saving is set beside pickle, which neither checks the file nor waits for the disk."""
     names = ["merge", "explain 10k rows", "its top(3)", "save (pickle)", "load (pickle)"]
-    header("5 classes", *names, "fit, predict: time for 1M rows over 100k")
+    detail("5 classes", *names, "fit, predict: time for 1M rows over 100k")
     path, pickled = folder / "model.nb", folder / "model.pickle"
     for name, (model, make) in ESTIMATORS.items():
         times = []
@@ -97,7 +97,7 @@ def other_calls(folder):
             times.append([seconds(partial(model.fit, X, y)), seconds(partial(model.predict, X))])
         why = model.explain(X[:10_000])
         merges = model.model_.can("merge")
-        (row if name.startswith(IN_MANUAL) else detail)(
+        detail(
             name,
             timed(model.merge, model) if merges else "-",
             timed(model.explain, X[:10_000]),

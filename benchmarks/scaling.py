@@ -15,12 +15,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from default_speed import mixed_table
 from text_corpus import make_corpus
-from timing import duration, header, row, seconds
+from timing import detail, duration, header, row, seconds
 
 import naivete
 from naivete import NaiveBayes
 
 SIZES = 2000, 20_000, 200_000
+IN_MANUAL = "fit", "partial_fit", "predict_proba", "explain", "text: partial_fit"
 
 
 def table_calls(model, simple, n_rows):
@@ -82,15 +83,19 @@ def main(words):
     calls = [
         table_calls(model, simple, n) | text_calls(reader, texts[:n], labels[:n]) for n in SIZES
     ]
-    header("call", *(f"{n:,} rows" for n in SIZES), "most for ten times the rows")
+    header("call", *(f"{n:,} rows" for n in SIZES))
+    growth = {}
     for name in chosen(calls[0]):
         times = np.array([seconds(own[name], 0.2) for own in calls])
-        row(name, *map(duration, times), f"{(times[1:] / times[:-1]).max():.1f}x")
-    header("call", "time")
+        (row if name in IN_MANUAL else detail)(name, *map(duration, times))
+        growth[name] = (times[1:] / times[:-1]).max()
+    if worst := max(growth, key=growth.get, default=None):
+        print(f"\nOf {len(growth)} calls, ten times the rows cost the most in", end=" ")
+        print(f"*{worst}*: {growth[worst]:.1f} times the time.")
     with TemporaryDirectory() as folder:
         calls = single_calls(model, simple, X, y, Path(folder, "model.nb"))
         for name in chosen(calls):
-            row(name, duration(seconds(calls[name], 0.2)))
+            detail(name, duration(seconds(calls[name], 0.2)))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ column's rows side by side, so that one strip holds a class's scores in 32 rows.
 intrinsic says in Python what its namesake does in machine code.
 """
 
+import os
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ ALL_BITS, ALL_BUT_SIGN = np.uint64(2**64 - 1), np.uint64(2**63 - 1)
 def holds_five_strips() -> bool:
     """Tell whether the processor's registers do. In a kernel, that must change no result."""
     found = np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
-    return not {"AVX512F", "X86_V4"}.isdisjoint(found)
+    return "NUMBA_CPU_NAME" not in os.environ and not {"AVX512F", "X86_V4"}.isdisjoint(found)
 
 
 @intrinsic

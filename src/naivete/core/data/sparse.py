@@ -15,6 +15,7 @@ from naivete.core.data.blocks import (
     kernel_ready,
 )
 from naivete.kernels.sparse import has_repeats
+from naivete.parallel import map_ranges
 
 
 def is_sparse(value: object) -> bool:
@@ -62,10 +63,20 @@ def sparse_block(matrix: Any, names: Sequence[Name] | None, *, additive: bool = 
     model is `additive`, and so gives the same answer either way.
     """
     matrix = _to_rows(matrix)
-    n_columns = matrix.shape[1]
-    if not additive:
-        seen = np.empty(n_columns if matrix.nnz > n_columns // 8 else 0, np.int64)
-        if has_repeats(kernel_ready(matrix.indices), kernel_ready(matrix.indptr), seen):
-            matrix = checked_rows(matrix).copy()
-            matrix.sum_duplicates()
-    return Sparse(matrix.data, matrix.indices, matrix.indptr, n_columns, names)
+    if not additive and _may_repeat(matrix):
+        matrix = checked_rows(matrix).copy()
+        matrix.sum_duplicates()
+    return Sparse(matrix.data, matrix.indices, matrix.indptr, matrix.shape[1], names)
+
+
+def _may_repeat(matrix: Any) -> bool:
+    """Sorted rows are cleared on threads, with no scratch that would grow with their number."""
+    indices, indptr = kernel_ready(matrix.indices), kernel_ready(matrix.indptr)
+
+    def check(start: int, stop: int, n_seen: int = 0) -> bool:
+        return has_repeats(indices, indptr[start : stop + 1], np.empty(n_seen, np.int64))
+
+    n_rows, n_columns = matrix.shape
+    if not any(map_ranges(check, n_rows, len(indices))):
+        return False
+    return len(indices) <= n_columns // 8 or check(0, n_rows, n_columns)
