@@ -81,6 +81,15 @@ def test_monotonic(loans, given):
     assert steps(model, "income").max() < 1e-9 and steps(model, "age").min() > -1e-9
 
 
+def test_monotonic_and_the_report_follow_the_positive_class(loans):
+    options = "--ignore customer --monotonic income=+1 --positive no --threshold 0.3"
+    done = run(*f"train loans.csv -t bad -o m.nb --report r.html {options}".split())
+    assert "A rise in 'income' never lowers the chance of 'no'." in done.stderr
+    assert naivete.load("m.nb").monotonic_cst == {"income": -1}
+    page = Path("r.html").read_text()
+    assert "At the threshold of 0.3," in page and "probability of no" in page
+
+
 @pytest.mark.parametrize("options", [[], ["--plain"]])
 def test_unknown(loans, options):
     model = train("--ignore", "customer", *options)

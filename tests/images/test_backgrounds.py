@@ -45,6 +45,16 @@ def test_it_finds_the_things_and_nothing_else(model):
     assert model.score(np.vstack([THINGS, WALLS]), ["ring"] * 60 + ["background"] * 60) == 1
 
 
+def test_a_large_picture_may_expect_one_false_box_unless_it_holds_a_crowd():
+    cascade = Cascade(Frame(20, 20, 1), *np.empty((3, 0)))
+    small, large = (cascade.levels(np.zeros((side, side), np.uint8)) for side in (900, 3500))
+    # Twelve million pixels give twelve false boxes over the threshold of 4.
+    alarms = 4 + 0.55 * np.log(12 / np.arange(1, 100))
+    assert cascade.allow_for_clutter(alarms, 4, small) == 4
+    assert np.sum(alarms > cascade.allow_for_clutter(alarms, 4, large)) <= 1
+    assert cascade.allow_for_clutter(np.append(alarms, [8] * 150), 4, large) == 4
+
+
 def test_mining_learns_what_only_looks_like_the_thing():
     def with_parts(picture):
         for left in (10, 50, 90):

@@ -31,5 +31,11 @@ view => {
       faults.push(`${name} is cut off below`);
     }
   }
+
+  for (const cell of all(document, "td.name")) {
+    if (cell.clientWidth < 70 && cell.textContent.trim().length > 8) {
+      faults.push(`${cell.textContent} is squeezed`);
+    }
+  }
   return faults;
 }

@@ -146,6 +146,25 @@ def test_tints_find_words_that_the_tokenizer_respelled():
     assert [run.text for run in runs if run.tint] == ["Straße", wide, quote, "한국"]
 
 
+def test_evidence_is_for_the_positive_class_and_a_row_is_marked_in_its_range(show):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"age": random.integers(18, 90, 400), "joined": pd.date_range("2020", periods=400)}
+    )
+    y = np.where(random.normal(X.age, 10) < 40, "left", "stayed")
+    result = evaluate(NaiveBayes(max_order=1), X, y, test_size=0.5, positive="left")
+    card = show(result, row={"age": "19", "joined": "2020-03-01"}).locator(".term").first
+    assert "evidence for left" in card.inner_text()
+    name, *_, evidence, _ = card.locator(".marked td").all_inner_texts()
+    assert name.startswith("up to") and evidence.startswith("+")
+
+
+def test_a_chosen_text_is_shown(show):
+    texts, y = ["win a prize now", "see you at lunch"] * 10, ["spam", "ham"] * 10
+    page = show(evaluate(NaiveBayes(plain=True), texts, y), row=0)
+    assert page.locator("#row blockquote").inner_text() == texts[0]
+
+
 @pytest.mark.parametrize("cell", [pd.NA, np.inf])
 def test_a_cell_that_has_no_place_on_a_curve_is_not_marked(cell):
     X, y = load_iris(return_X_y=True)

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from naivete.cli.terminal import note
 from naivete.core.data.arrow import as_text
+from naivete.core.data.blocks import Name
 from naivete.core.decision import Decision
 from naivete.core.method import Method, check_amount
 from naivete.core.model import Model
@@ -15,6 +17,7 @@ from naivete.io.datasets.base import Data
 from naivete.io.datasets.tables import TableData
 from naivete.training.methods.naive_bayes import NaiveBayesMethod
 from naivete.training.methods.pvalue import PValueMethod
+from naivete.wording import listing, quote
 
 AnyModel = TypeVar("AnyModel", bound=Model)
 
@@ -42,7 +45,7 @@ class ModelChoices:
         ):
             raise InputError("--monotonic and --max-order are for the default model.")
 
-    def method_for(self, data: Data) -> Method:
+    def method_for(self, data: Data, decision: "DecisionChoices") -> Method:
         """Return the method with the first alpha."""
         columns: Any = dict(data.kinds) or None
         if not isinstance(data, TableData):
@@ -55,11 +58,31 @@ class ModelChoices:
             return ImageMethod(self.plain, self.alphas[0])
         if self.method == "pvalue":
             return PValueMethod(columns)
-        directions: Any = {
+        shape = self.interactions, self.max_order, self._directions(data, decision) or None
+        return NaiveBayesMethod(self.plain, self.alphas[0], columns, *shape)
+
+    def _directions(self, data: TableData, decision: "DecisionChoices") -> dict[Name, int]:
+        """The user's are toward the positive class, and the method's toward the last."""
+        signs: dict[Name, int] = {
             data.reader.files.find(name): sign for name, sign in self.monotonic.items()
         }
-        shape = self.interactions, self.max_order, directions or None
-        return NaiveBayesMethod(self.plain, self.alphas[0], columns, *shape)
+        if not signs or len(classes := data.retrying(lambda: _first_classes(data))) != 2:
+            return signs
+        positive = decision.positive_class(classes)
+        for verb, wanted in ("lowers", 1), ("raises", -1):
+            if names := [name for name, sign in signs.items() if sign == wanted]:
+                note(f"A rise in {listing(names)} never {verb} the chance of {quote(positive)}.")
+        return {name: sign if positive == classes[-1] else -sign for name, sign in signs.items()}
+
+
+def _first_classes(data: Data) -> list[Any]:
+    """Read until two classes have appeared, and return them in order."""
+    classes: set[Any] = set()
+    for rows in data.rows():
+        classes.update(rows.labelled().labels.classes.tolist())
+        if len(classes) > 1:
+            break
+    return sorted(classes)
 
 
 @dataclass(frozen=True)

@@ -172,7 +172,7 @@ def _train_and_score(arguments: Arguments) -> Evaluation:
     notes, names = list(data.notes), file_names(data)
     classes = dataset.labels.classes.tolist()
     extras, decision = arguments.extras(classes), arguments.decision.resolve(classes)
-    learner = Learner(arguments.recipe.method_for(data), decision)
+    learner = Learner(arguments.recipe.method_for(data, arguments.decision), decision)
     study = Study(learner, dataset, arguments.plan, times=arguments.times(rows))
     tested: Sequence[Path] = ()
     if arguments.test:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -24,6 +25,7 @@ from naivete.io.readers.options import ReadOptions
 from naivete.wording import CONTROLS
 
 ENDINGS = {"sql": ".sql", "onnx": ".onnx", "scorecard": None}
+FORMATS = {".onnx": "onnx", ".csv": "scorecard"}
 OWN_OPTIONS = {
     "sql": ("dialect", "table", "keep", "explain"),
     "scorecard": ("points", "odds", "pdo", "test", "target"),
@@ -35,7 +37,7 @@ OWN_OPTIONS = {
 @click.option(
     "--to",
     type=click.Choice(list(ENDINGS)),
-    help="The format to write. By default sql, or onnx if OUT ends in .onnx.",
+    help="The format to write. By default sql, unless OUT ends in .onnx or .csv.",
 )
 @click.option(
     "--dialect",
@@ -98,7 +100,7 @@ def command(
       naivete export loans.nb --to scorecard --positive good --test later.csv -o card.csv
     """
     hide_pandas()
-    to = to or ("onnx" if output and output.lower().endswith(".onnx") else "sql")
+    to = to or FORMATS.get(Path(output or "").suffix.lower(), "sql")
     check_output(output, [model_path], ENDINGS[to])
     source = click.get_current_context().get_parameter_source
     for owner, names in OWN_OPTIONS.items():

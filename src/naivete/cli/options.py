@@ -197,7 +197,7 @@ model_options = _group(
         ),
         "--monotonic": _option(
             "COL=+1",
-            "A rise must not lower (or with -1, raise) the last class's chance.",
+            "A rise must not lower (or with -1, raise) the chance of the --positive class.",
             _directions,
             multiple=True,
         ),

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import click
 
+from naivete.cli.choices import find_class
 from naivete.cli.output import csv_output
 from naivete.cli.terminal import note, say
 from naivete.core.data.table import Table
@@ -57,7 +58,8 @@ def _print_mistake(mistake: Mistake, title: str) -> None:
         click.echo(to_ascii(data[0]))
         return
     for name in model.schema.of_kind("text"):
-        say(f"  {shortened(data.strings(name)[0].as_py() or '', MAX_TEXT)}")
+        if words := (data.strings(name)[0].as_py() or "").split():
+            say(f"  {shortened(' '.join(words), MAX_TEXT)}")
     for reason in mistake.reasons():
         say(f"  {replace(reason, term=term_name(reason.term, MAX_TEXT))}")
 
@@ -119,7 +121,7 @@ def _source_name(paths: Sequence[Path]) -> str:
     return Path(os.path.commonpath([path.resolve() for path in paths])).name
 
 
-def report_training(data: Data, model: Model, path: str) -> None:
+def report_training(data: Data, model: Model, path: str, positive: str | None) -> None:
     """Cross-validate the method of `model` on the rows that it was just trained on."""
     notes = list(data.notes)
     if isinstance(data, TableData) and (n_rows := data.reader.account.rows) > MAX_REPORT_ROWS:
@@ -132,7 +134,8 @@ def report_training(data: Data, model: Model, path: str) -> None:
         rows = data.whole()
     learner, dataset = Learner(model.method, model.decision), rows.labelled()
     plan = SplitPlan().inner(DEFAULT_FOLDS, dataset.labels)
-    result = run_study(Study(learner, dataset, plan), Extras())
+    extras = Extras(None if positive is None else find_class(positive, model.labels))
+    result = run_study(Study(learner, dataset, plan), extras)
     result.model, result.row_names = model, file_names(data)
     result.notes = [*notes, *result.notes]
     save_report(result, path, data)

@@ -89,7 +89,7 @@ def command(
     check_output(report, [*patterns, *data.paths], ".html")
     if report and realpath(report) == realpath(output):
         raise InputError("The model and the report need different names.")
-    method = recipe.method_for(data)
+    method = recipe.method_for(data, decision)
     if unlabeled:
         if scheduler or report or not (method.is_tuned and isinstance(data, TableData)):
             raise InputError(
@@ -110,7 +110,7 @@ def command(
     if report:  # It comes first, so that its failure leaves an older model in place.
         from naivete.cli.results import report_training
 
-        report_training(data, model, report)
+        report_training(data, model, report, decision.positive)
     save(model, output)
 
 

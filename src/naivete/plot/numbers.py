@@ -190,7 +190,7 @@ def strongest_evidence(table: TermTable, model: Model) -> float:
 
 
 def draw_evidence(
-    ax: Axes, table: TermTable, model: Model, mark: float | None, limit: float
+    ax: Axes, table: TermTable, model: Model, mark: float | None, limit: float, toward: int
 ) -> Axes:
     palette = Palette.of(model)
     span = _span(table, palette, mark)
@@ -198,16 +198,19 @@ def draw_evidence(
     is_capped = np.abs(strengths[:, palette.shown]).max() > limit
     names = class_names(palette)
     if len(model.labels) == len(palette.shown) == 2:
-        curve = strengths[:, 1].clip(-limit, limit)
+        curve = strengths[:, toward].clip(-limit, limit)
         ax.plot(x, curve, color=INK, linewidth=0.8)
+        sides = {toward: np.maximum(curve, 0), 1 - toward: np.minimum(curve, 0)}
         handles = [
-            ax.fill_between(x, side(curve, 0), color=palette.colour(code), alpha=0.45, linewidth=0)
-            for code, side in enumerate((np.minimum, np.maximum))
+            ax.fill_between(x, sides[code], color=palette.colour(code), alpha=0.45, linewidth=0)
+            for code in range(2)
         ]
         texts = [f"for {name}" for name in names]
         if table.edges is not None:
             margin = _steps(table.edges, margins(table))[1][:, 1]
-            low, high = ((strengths[:, 1] + own).clip(-limit, limit) for own in (-margin, margin))
+            low, high = (
+                (strengths[:, toward] + own).clip(-limit, limit) for own in (-margin, margin)
+            )
             handles.append(ax.fill_between(x, low, high, color=MUTED, alpha=0.18, linewidth=0))
             texts.append("95% band")
         legend(ax, handles, texts)

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Patch
 
+from naivete.core.explanation import class_place
 from naivete.core.forms.log_odds import contrasts
 from naivete.core.model import Model
 from naivete.core.palette import Palette
@@ -63,17 +64,19 @@ def evidence(
     mark: float | None = None,
     ax: Axes | None = None,
     limit: float | None = None,
+    toward: Any = None,
 ) -> Axes:
     """Draw how far each value of a term moves the log-odds of each class against the rest.
 
-    `limit` fixes the axis of a curve, so that several columns can share one scale.
+    `limit` fixes the axis of a curve, so that several columns can share one scale. Of two
+    classes, the curve is that of `toward`, by default the last.
     """
     held = held_model(model)
     table, palette = _table(held, term), Palette.of(held)
     if numbers.is_curve(table):
-        ax = numbers.draw_evidence(
-            axes(ax), table, held, _drawable(mark), limit or numbers.MAX_EVIDENCE
-        )
+        code = 1 if toward is None else class_place(held.classes, toward)
+        reach = limit or numbers.MAX_EVIDENCE
+        ax = numbers.draw_evidence(axes(ax), table, held, _drawable(mark), reach, code)
         if limit:
             ax.set_ylim(-1.04 * limit, 1.04 * limit)
         return _with_dates(ax, held, table)

@@ -11,6 +11,7 @@ from naivete.core.explanation import Reason
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
 from naivete.evaluation.result import Evaluation
+from naivete.report.mistakes import Run, tinted_texts
 
 MAX_REASONS = 10
 
@@ -32,6 +33,7 @@ class Chosen:
     reasons: list[Reason]
     rest: float
     end: float
+    texts: list[list[Run]]
 
 
 def explain_row(result: Evaluation, row: Any) -> Chosen:
@@ -42,6 +44,7 @@ def explain_row(result: Evaluation, row: Any) -> Chosen:
     if hasattr(row, "items"):
         title, actual, cells = "The chosen row", None, dict(row.items())
         data = model.as_rows(dict.fromkeys(model.schema.used) | cells)
+        cells = dict(model.schema.align_one(cells))
     elif rows is None or row not in rows.rows:
         raise InputError(f"There is no labelled row {row!r} to explain. Rows count from 0.")
     else:
@@ -58,5 +61,6 @@ def explain_row(result: Evaluation, row: Any) -> Chosen:
     start = float(why.base[predicted] - why.base[rival])
     evidence = float((why.evidence[0, :, predicted] - why.evidence[0, :, rival]).sum())
     rest = evidence - sum(reason.evidence for reason in shown)
-    odds = start, shown, rest, start + evidence
-    return Chosen(title, cells, actual, predicted, rival, float(np.exp(logs[predicted])), *odds)
+    odds = float(np.exp(logs[predicted])), start, shown, rest, start + evidence
+    texts = tinted_texts(model, data, model.labels[predicted], model.labels[rival])
+    return Chosen(title, cells, actual, predicted, rival, *odds, texts)

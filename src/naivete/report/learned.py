@@ -1,7 +1,7 @@
 """The part of the report that shows what a model of a table has learned."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,9 +17,10 @@ from naivete.core.part import TermTable
 from naivete.core.table_model import TableModel
 from naivete.evaluation.study import Study
 from naivete.plot.maps import bounds_of
-from naivete.plot.numbers import MAX_EVIDENCE, is_curve, strongest_evidence
+from naivete.plot.numbers import MAX_EVIDENCE, Squeeze, is_curve, strongest_evidence
 from naivete.report import terms
 from naivete.report.figures import svg
+from naivete.report.outline import level_bands
 
 # The most important columns are drawn, and more of them get a table. Pages then stay small.
 MAX_DRAWN, MAX_CARDS = 100, 250
@@ -35,7 +36,8 @@ class TermCard:
     """One column: its figures, its values with their counts, or its lists of words."""
 
     table: TermTable
-    marked: str | None
+    marked: str | None = None
+    marked_line: str | None = None
     figures: Sequence[Markup] = ()
     lines: Sequence[terms.Value] = ()
     words: Sequence[terms.Words] = ()
@@ -55,35 +57,41 @@ def evidence_scale(model: TableModel, tables: Sequence[TermTable]) -> float:
 
 
 def term_cards(
-    model: TableModel, tables: Sequence[TermTable], row: Mapping[Name, Any], scale: float
-) -> list[TermCard]:
-    return [
-        _card(model, table, row.get(table.term), rank, scale) for rank, table in enumerate(tables)
-    ]
-
-
-def _card(model: TableModel, table: TermTable, value: Any, rank: int, scale: float) -> TermCard:
-    card = TermCard(table, None if is_missing(value) else as_text(value))
-    if table.kind in terms.WORD_KINDS:
-        card.words, card.marked = terms.words_by_class(table, model), None
-        return card
-    if table.counts is not None:
-        card.lines = terms.value_lines(table, model)
-    if is_curve(table) and not 0 < len(table.values) <= FEW_LEVELS and rank < MAX_DRAWN:
-        mark = None if card.marked is None else to_number(value, table.term)
-        height = CURVE_HEIGHT + 0.12 * len(Palette.of(model).shown)
-        plots: list[Any] = [partial(plot.evidence, limit=scale)]
-        if rank < FEW_COLUMNS:
-            plots.insert(0, plot.distribution)
-        card.figures = [svg(draw, model, table, mark, height=height) for draw in plots]
-    return card
+    model: TableModel,
+    tables: Sequence[TermTable],
+    row: Mapping[Name, Any],
+    scale: float,
+    positive: Any = None,
+) -> Iterator[TermCard]:
+    """Evidence is toward the `positive` class, if there is one."""
+    height = CURVE_HEIGHT + 0.12 * len(Palette.of(model).shown)
+    for rank, table in enumerate(tables):
+        if table.kind in terms.WORD_KINDS:
+            yield TermCard(table, words=terms.words_by_class(table, model))
+            continue
+        card, mark = TermCard(table), None
+        if table.counts is not None:
+            card.lines = terms.value_lines(table, model, positive)
+        if not is_missing(value := row.get(table.term)):
+            card.marked = card.marked_line = as_text(value)
+            if is_curve(table) or table.cuts is not None:
+                mark = to_number(value, table.term)
+            if mark is not None and table.cuts is not None:
+                band = level_bands(table, terms.MAX_RANGES)[table.cuts.searchsorted(mark)]
+                card.marked_line = card.lines[band].name
+        if is_curve(table) and not 0 < len(table.values) <= FEW_LEVELS and rank < MAX_DRAWN:
+            plots: list[Any] = [partial(plot.evidence, limit=scale, toward=positive)]
+            if rank < FEW_COLUMNS:
+                plots.insert(0, plot.distribution)
+            card.figures = [svg(draw, model, table, mark, height=height) for draw in plots]
+        yield card
 
 
 def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Regions | None:
     """Fit the first split on its two most important columns of numbers, and map its decisions."""
     types = dict(zip(model.schema.names, model.schema.types, strict=True))
     numbers = [t for t in tables if is_curve(t) and types.get(t.term) == "number"]
-    chosen = [table.term for table in sorted(numbers[:FEW_COLUMNS], key=_is_mostly_one_value)[:2]]
+    chosen = [table.term for table in sorted(numbers[:FEW_COLUMNS], key=_piles_up)[:2]]
     if len(chosen) < 2:
         return None
     train, test = (
@@ -101,6 +109,8 @@ def regions(study: Study, model: TableModel, tables: Sequence[TermTable]) -> Reg
     return Regions(chosen, *drawn)
 
 
-def _is_mostly_one_value(table: TermTable) -> bool:
-    """The rows would pile up on one line of the map."""
-    return table.counts is not None and table.counts.sum(axis=1).max() > 0.6 * table.counts.sum()
+def _piles_up(table: TermTable) -> bool:
+    """One common value, or a few far ones, would put most rows on one line of the map."""
+    if table.counts is None:
+        return False
+    return bool(Squeeze.of(table) or table.counts.sum(axis=1).max() > 0.6 * table.counts.sum())

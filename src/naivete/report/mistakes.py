@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from naivete.core.explanation import Reason
+from naivete.core.model import Model
 from naivete.core.palette import SPARE, Palette
 from naivete.evaluation.mistakes import Mistake
 from naivete.evaluation.result import Evaluation
@@ -54,26 +55,27 @@ def mistake_cards(result: Evaluation) -> list[MistakeCard]:
         if has_pictures:
             drawn = pictures.mistake_pictures(mistake, wrong, right)
             return MistakeCard(mistake, title, [], [], drawn, *rest)
-        return MistakeCard(mistake, title, mistake.reasons(), _tinted_texts(mistake), [], *rest)
+        texts = tinted_texts(mistake.model, mistake.data, *classes)
+        return MistakeCard(mistake, title, mistake.reasons(), texts, [], *rest)
 
     return list(map(card, result.varied_mistakes(MAX_PICTURES if has_pictures else MAX_ROWS)))
 
 
-def _tinted_texts(mistake: Mistake) -> list[list[Run]]:
+def tinted_texts(model: Model, data: Any, predicted: Any, other: Any) -> list[list[Run]]:
     """Return each text in the row, unless it is empty."""
-    model, texts = mistake.model, []
+    texts = []
     for part in model.parts:
         if not isinstance(part, TextPart):
             continue
-        row = model.prepare(mistake.data)
+        row = model.prepare(data)
         whole = row.strings(part.encoder.column)[0].as_py() or ""
         start = unicodedata.normalize("NFC", whole[: 10 * MAX_TEXT])
         if text := shortened(" ".join(start.split()), MAX_TEXT):
             items = part.items(row)
             words, evidence = items.describe(np.arange(len(items.rows))), items.evidence
-            known = mistake.actual in model.labels
-            rival = evidence[:, model.labels.index(mistake.actual)] if known else evidence.mean(1)
-            strengths = evidence[:, model.labels.index(mistake.predicted)] - rival
+            known = other in model.labels
+            rival = evidence[:, model.labels.index(other)] if known else evidence.mean(1)
+            strengths = evidence[:, model.labels.index(predicted)] - rival
             texts.append(tint(text, dict(zip(words, strengths.tolist(), strict=True))))
     return texts
 

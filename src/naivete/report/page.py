@@ -108,13 +108,17 @@ def _learned(result: Evaluation, row: Mapping[Name, Any]) -> dict[str, Any]:
     tables = [entry.table() for entry in outline.columns[: learned.MAX_CARDS]]
     scale = learned.evidence_scale(model, tables)
     rows = rows if study is None else study.dataset
+    positive = None
+    if len(model.labels) == 2:
+        positive = result.positive if result.positive in model.labels else model.labels[1]
     if outline.pairs and rows is not None:
-        shown["pairs"] = list(pair_grids(model, outline.pairs[:MAX_PAIRS], rows))
+        shown["pairs"] = list(pair_grids(model, outline.pairs[:MAX_PAIRS], rows, positive))
     return shown | {
         "outline": outline,
         "scale": scale,
         "counted": terms.counted_classes(model),
         "ranked": terms.ranking(outline),
-        "cards": learned.term_cards(model, tables, row, scale),
+        "cards": list(learned.term_cards(model, tables, row, scale, positive)),
+        "positive": positive,
         "regions": study and learned.regions(study, model, tables),
     }

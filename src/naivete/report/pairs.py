@@ -1,7 +1,7 @@
 """What each pair of columns adds, as a small grid that is averaged over some rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,10 +31,12 @@ class PairGrid(NamedTuple):
     down: Side
     across: Side
     cells: list[list[Value]]
-    n_rows: int
+    n_rows: float
 
 
-def pair_grids(model: TableModel, pairs: Sequence[Entry], rows: Batch) -> Iterator[PairGrid]:
+def pair_grids(
+    model: TableModel, pairs: Sequence[Entry], rows: Batch, positive: Any
+) -> Iterator[PairGrid]:
     part = next(part for part in model.parts if isinstance(part, BinnedPart))
     main, n_classes = part.form.main, len(model.labels)
     every, _, places = unite_classes(model.classes, rows.labels.classes)
@@ -64,6 +66,6 @@ def pair_grids(model: TableModel, pairs: Sequence[Entry], rows: Batch) -> Iterat
         found, sums = (band_sums(cells, own, size + 1)[:size] for own in (counts, scores))
         evidence = sums / np.maximum(found.sum(axis=1, keepdims=True), 1e-300)
         table = TermTable(entry.term, "pair", entry.importance, [""] * size, found, None, evidence)
-        values = list(described(table, model))
+        values = list(described(table, model, positive))
         lines = [values[start : start + width] for start in range(0, size, width)]
-        yield PairGrid(entry, down, across, lines, len(rows))
+        yield PairGrid(entry, down, across, lines, counts.sum())

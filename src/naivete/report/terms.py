@@ -29,7 +29,7 @@ class Ranked(NamedTuple):
 class Value(NamedTuple):
     """One value of a term, with its counts, and its evidence toward a class give or take `margin`.
 
-    Of two classes, that is always the last; of more, the one that the value favours most.
+    Of two classes, that is always the positive one; of more, the one that the value favours most.
     """
 
     name: str
@@ -55,19 +55,19 @@ def counted_classes(model: Model) -> list[int]:
     return list(range(len(model.labels))) if len(model.labels) <= MAX_COUNTED else []
 
 
-def value_lines(table: TermTable, model: Model) -> list[Value]:
+def value_lines(table: TermTable, model: Model, positive: Any) -> list[Value]:
     """Return a column's ranges, or its commonest values and the rest."""
     if table.cuts is not None or len(table.values) > 3:
         table = coarser(table, MAX_VALUES if table.cuts is None else MAX_RANGES)
-    return list(described(table, model))
+    return list(described(table, model, positive))
 
 
-def described(table: TermTable, model: Model) -> Iterator[Value]:
+def described(table: TermTable, model: Model, positive: Any) -> Iterator[Value]:
     assert table.evidence is not None and table.counts is not None
     strengths, bands = contrasts(table.evidence, model.class_weights), margins(table)
     classes = counted_classes(model)
     for line, name in enumerate(table.values):
-        toward = 1 if len(model.labels) == 2 else int(strengths[line].argmax())
+        toward = int(strengths[line].argmax()) if positive is None else model.labels.index(positive)
         counts = table.counts[line, classes].tolist() or [float(table.counts[line].sum())]
         yield Value(name, counts, toward, strengths[line, toward], bands[line, toward])
 

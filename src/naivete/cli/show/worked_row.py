@@ -45,14 +45,17 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
     if model.can("reject"):
         factor = "p-value of {}"
     lines = [("base" if is_tuned else "prior P(class)", model.base)]
+    facts = [f"{name}={value}" for name, value in given.items()]
     for term, score in zip(model.terms, scores, strict=True):
         if term in given and term in model.schema.of_kind("text"):
             lines += _word_lines(model, row, term, score)
         elif term in given:
             lines.append(("x " + factor.format(f"{term}={shortened(given[term], 30)}"), score))
         elif score.any():
-            remark = " (missing)" if term in model.schema.names else ""
-            lines.append((f"x {shortened(term, 50)}{remark}", score))
+            title = shortened(term, 50)
+            if term in model.schema.names:  # A blank here was telling in training.
+                facts.append(title := f"{title} (missing)")
+            lines.append((f"x {title}", score))
     lines.append(("= product", joint))
     print_table(["", *names], [[title, *map(_power, logs[classes])] for title, logs in lines])
     say()
@@ -61,7 +64,7 @@ def work_out(model: Model, assignments: Sequence[str], class_limit: int | None) 
         terms += " + ..."
     say(f"evidence = {terms} = {_power(evidence)}")
     likelihoods = scores.sum(axis=0)
-    condition = ", ".join(f"{name}={value}" for name, value in given.items())
+    condition = ", ".join(facts)
     for name, c in zip(names, classes, strict=True):
         say(
             f"P({name} | {condition if len(condition) <= 40 else 'row'}) = {_power(model.base[c])}"

@@ -39,8 +39,12 @@ def as_images(images: Any) -> Array:
 
 def as_image(image: Any) -> Array:
     """Return one checked (height, width) image."""
-    if np.ndim(image) not in (2, 3):
-        raise InputError(f"An image must have the shape (height, width), not {np.shape(image)}.")
+    shape = np.shape(image)
+    if len(shape) < 2 or shape[2:] not in ((), (1,), (3,), (4,)) or 0 in shape:
+        raise InputError(
+            "An image must have the shape (height, width), with RGB on a third axis if any, not "
+            f"{shape or type(image).__name__}."
+        )
     return np.asarray(as_images(np.asarray(image)[None])[0])
 
 

@@ -75,9 +75,9 @@ class Slider(ABC):
     def default_threshold(self, levels: Sequence[Level], offset: float) -> float:
         """Return the least score of a box. Scores plus `offset` are log-odds at even priors."""
 
-    def allow_for_clutter(self, scores: Floats, threshold: float) -> float:
+    @abstractmethod
+    def allow_for_clutter(self, scores: Floats, threshold: float, levels: Sequence[Level]) -> float:
         """Return the default threshold anew, once the scores of a picture's boxes are known."""
-        return threshold
 
     @abstractmethod
     def hits(self, pixels: Array, level: Level, threshold: float) -> tuple[Array, Array, Floats]:
