@@ -132,9 +132,7 @@ def _load_lines(_: Any, array: Any, index: Any, step: Any) -> Any:
         first, step = _address(context, builder, signature, arguments), arguments[2]
         starts = (builder.gep(first, [builder.mul(step, step.type(n))]) for n in range(LANES))
         lines = [_load_doubles(builder, start, array.dtype, SQUARE) for start in starts]
-        low, high = (
-            _shuffled(builder, *pair, range(2 * SQUARE)) for pair in (lines[:2], lines[2:])
-        )
+        low, high = (_shuffled(builder, lines[n], lines[n + 1], range(2 * SQUARE)) for n in (0, 2))
         return _shuffled(builder, low, high, range(STRIP))
 
     return _STRIP(array, types.int64, types.int64), generate

@@ -87,8 +87,8 @@ class Linear(Form):
         dot, rows = dot_by_row, tile.few_rows()
         if rows is None and self._suits_rows:
             dot, rows = dot_by_lines if len(scores) > 1 else dot_by_row, tile.by_row()
-        needs_blocks = rows is None or self.reading.binary or not len(scores)
-        if needs_blocks or not dot(rows, rule, weights, scores):
+        needs_blocks = self.reading.binary or not len(scores)
+        if needs_blocks or rows is None or not dot(rows, rule, weights, scores):
             fault = dot_by_block(tile.values, tile.start, rule, weights, self._offsets, scores)
             self.reading.refuse(tile, fault)
 
