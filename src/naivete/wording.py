@@ -18,9 +18,17 @@ def shortened(text: object, limit: int) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def abridged(text: object, limit: int) -> str:
+    """Shorten a name in its middle, since long names often differ only at their ends."""
+    whole = str(text)
+    line = printable(whole if len(whole) <= 2 * limit else whole[:limit] + whole[-limit:])
+    head = (limit - 1) // 2
+    return line if len(line) <= limit else f"{line[:head]}…{line[head + 1 - limit :]}"
+
+
 def term_name(term: object, limit: int) -> str:
     """Return a term's name. A bare number, which a file without a header gives, is a column's."""
-    return shortened(f"column {term}" if str(term).isdecimal() else term, limit)
+    return abridged(f"column {term}" if str(term).isdecimal() else term, limit)
 
 
 def quote(text: object) -> str:

@@ -24,10 +24,15 @@ PREFERENCES = {
 }
 
 
-@pytest.fixture(scope="module", params=[2, 24], ids="{} classes".format)
+LONG = "mixed_cochlear_age_and_noise_{}_with_otitis_media"
+CLASSES = {"two": (2, LONG), "many": (24, LONG), "wide letters": (2, "mixed 退会しました{}")}
+
+
+@pytest.fixture(scope="module", params=CLASSES)
 def report(request, tmp_path_factory):
+    n_classes, name = CLASSES[request.param]
     random, n_rows = np.random.default_rng(0), 960
-    codes = np.arange(n_rows) % request.param
+    codes = np.arange(n_rows) % n_classes
     kinds = np.where(random.random(n_rows) < 0.7, codes, random.integers(0, 24, n_rows))
     columns = {
         "yearly income before tax, in the local currency": random.lognormal(13 + codes / 8, 2),
@@ -35,7 +40,7 @@ def report(request, tmp_path_factory):
         "dose": random.normal(codes % 3) / 1e4,
         "kind": [f"a category whose name goes on and on, number {kind}" for kind in kinds],
     }
-    y = [f"mixed_cochlear_age_and_noise_{code}_with_otitis_media" for code in codes]
+    y = list(map(name.format, codes))
     model = NaiveBayes(interactions=[("dose", "kind")])
     result = evaluate(model, pd.DataFrame(columns), y, test_size=0.5, by="kind")
     write_report(result, path := tmp_path_factory.mktemp("layout") / "report.html", row=0)

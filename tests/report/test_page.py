@@ -159,6 +159,28 @@ def test_evidence_is_for_the_positive_class_and_a_row_is_marked_in_its_range(sho
     assert name.startswith("up to") and evidence.startswith("+")
 
 
+def test_long_names_keep_their_ends(show):
+    names = [f"{'Office of ' * 12}{place}" for place in ("Leeds", "York")]
+    page = show(evaluate(NaiveBayes(plain=True), np.arange(20.0)[:, None], np.repeat(names, 10)))
+    assert "of Leeds" in page.locator("#classes table").inner_text()
+
+
+def test_a_chosen_row_needs_a_column_of_the_model(tmp_path):
+    result = evaluate(NaiveBayes(plain=True), {"age": range(20)}, [0, 1] * 10)
+    with pytest.raises(InputError, match="age"):
+        write_report(result, tmp_path / "report.html", row={"Alter": 3})
+
+
+def test_texts_of_a_folder_are_named_by_their_files(tmp_path):
+    for number, label in enumerate(["ham", "spam"] * 6):
+        (folder := tmp_path / "texts" / label).mkdir(parents=True, exist_ok=True)
+        (folder / f"{number}.txt").write_text("win now" if number % 2 or not number else "at noon")
+    report = tmp_path / "report.html"
+    done = run("evaluate", tmp_path / "texts", "--plain", "--mistakes", 1, "--report", report)
+    assert "0.txt): predicted spam" in done.stdout
+    assert "0.txt)" in report.read_text() and tmp_path.name not in report.read_text()
+
+
 def test_a_chosen_text_is_shown(show):
     texts, y = ["win a prize now", "see you at lunch"] * 10, ["spam", "ham"] * 10
     page = show(evaluate(NaiveBayes(plain=True), texts, y), row=0)

@@ -103,6 +103,10 @@ class Arguments:
             raise InputError("--by takes one column.")
         return self.slices.marked(rows.labelled(), rows.kept[0])
 
+    def row_names(self, data: Data) -> Sequence[str]:
+        """They may take a pass over the files, so they are read only if they will be shown."""
+        return file_names(data) if self.mistakes or self.report or self.output else ()
+
     def times(self, rows: Chunk) -> Floats | None:
         if not self.choices.time:
             return None
@@ -169,7 +173,7 @@ def _train_and_score(arguments: Arguments) -> Evaluation:
     arguments.check_outputs(data)
     rows = data.whole()
     dataset = rows.labelled() if arguments.test else arguments.scored(rows)
-    notes, names = list(data.notes), file_names(data)
+    notes, scored = list(data.notes), data
     classes = dataset.labels.classes.tolist()
     extras, decision = arguments.extras(classes), arguments.decision.resolve(classes)
     learner = Learner(arguments.recipe.method_for(data, arguments.decision), decision)
@@ -186,10 +190,10 @@ def _train_and_score(arguments: Arguments) -> Evaluation:
         if study.times is not None and (later := arguments.times(rows)) is not None:
             check_later(study.times, later)
         study = replace(study, test=arguments.scored(rows), trained=model)
-        notes, names, tested = [*notes, *test.notes], file_names(test), test.paths
+        notes, scored, tested = [*notes, *test.notes], test, test.paths
     result = run_study(study, extras)
     result.notes = [*dict.fromkeys(notes), *result.notes]
-    result.row_names = names
+    result.row_names = arguments.row_names(scored)
     if arguments.report:
         save_report(result, arguments.report, data, arguments.row, tested)
     if arguments.output:
@@ -212,10 +216,11 @@ def _score_saved(arguments: Arguments) -> Evaluation:
                 at_hand[:] = [dataset]
             yield dataset
 
-    with streamed_predictions(model, arguments.output, file_names(data)) as listener:
+    names = arguments.row_names(data)
+    with streamed_predictions(model, arguments.output, names) as listener:
         result = run_model(model, batches(), arguments.extras(model.labels), listener)
         result.notes = [*data.notes, *result.notes]
-        result.row_names = file_names(data)
+        result.row_names = names
         if arguments.report:
             result.rows_at_hand = at_hand[0]
             save_report(result, arguments.report, data, arguments.row)

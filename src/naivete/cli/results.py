@@ -27,7 +27,9 @@ from naivete.evaluation.summary import text_lines
 from naivete.evaluation.totals import Listener
 from naivete.io.datasets.base import Data
 from naivete.io.datasets.images import ImageData
-from naivete.io.datasets.tables import TableData
+from naivete.io.datasets.tables import Selection, TableData
+from naivete.io.readers.mail import Mail
+from naivete.io.readers.text_folder import FILE, TextFolder
 from naivete.terms.pixels.pixels import to_ascii
 from naivete.wording import counted, shortened, term_name
 
@@ -142,5 +144,13 @@ def report_training(data: Data, model: Model, path: str, positive: str | None) -
 
 
 def file_names(data: Data) -> Sequence[str]:
-    """Return the file of each picture, if each has one."""
+    """Return the file of each picture, text or message, if the rows are those."""
+    if isinstance(data, TableData) and isinstance(data.reader.files.sources[0], TextFolder | Mail):
+        files: Sequence[str] = (
+            TableData(data.reader.files, Selection({}, kept=[FILE]), None)
+            .whole()
+            .kept[0]
+            .to_pylist()
+        )
+        return files
     return data.files if isinstance(data, ImageData) else ()

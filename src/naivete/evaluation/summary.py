@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from naivete.evaluation.thresholds import Threshold
-from naivete.wording import aligned, amount, counted, percent, shortened
+from naivete.wording import abridged, aligned, amount, counted, percent
 
 if TYPE_CHECKING:
     from naivete.evaluation.result import Evaluation
@@ -30,7 +30,7 @@ class TextTable(NamedTuple):
 
 
 def name(label: object) -> str:
-    return shortened(label, MAX_NAME)
+    return abridged(label, MAX_NAME)
 
 
 def uncertainty(result: "Evaluation") -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, PowerNorm
+from rich.cells import cell_len
 
 from naivete.core.palette import SLATE
 from naivete.core.statistics.moments import share
@@ -56,7 +57,7 @@ def _name_classes(ax: Axes, labels: list[Any]) -> None:
     """Where the names would collide, the columns have the numbers that the rows show."""
     names, places = distinct_texts(labels, 22), range(len(labels))
     size = "medium" if len(names) <= MAX_NUMBERED else "small"
-    if (max(map(len, names)) + 1) * len(names) <= NAMES_ACROSS:
+    if (max(map(cell_len, names)) + 1) * len(names) <= NAMES_ACROSS:
         ax.set_xticks(places, names, size=size)
         ax.set_yticks(places, names, size=size)
     else:

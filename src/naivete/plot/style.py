@@ -9,11 +9,12 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter
+from rich.cells import cell_len
 
 from naivete.core.model import Model
 from naivete.core.palette import Palette
 from naivete.errors import InputError
-from naivete.wording import printable, shortened, term_name
+from naivete.wording import abridged, printable, shortened, term_name
 
 Arguments = ParamSpec("Arguments")
 
@@ -34,18 +35,22 @@ WIDER_FONTS = (
 
 def text(value: object, limit: int = 28) -> str:
     """Return a user's text so that matplotlib draws it as it is, and never as a formula."""
-    return shortened(value, limit).replace("$", r"\$")
+    return shortened(value, _letters([printable(value)], limit)).replace("$", r"\$")
 
 
 def distinct_texts(values: Sequence[object], limit: int = 28) -> list[str]:
     """Shorten names so that no two read alike: by dropping their middles, or else numbering."""
     full = [printable(value) for value in values]
-    head = (limit - 1) // 2
-    middles = [n if len(n) <= limit else f"{n[:head]}…{n[head + 1 - limit :]}" for n in full]
-    numbered = [f"{shortened(name, limit - 4)} #{place}" for place, name in enumerate(full)]
-    choices = [shortened(name, limit) for name in full], middles, numbered
+    room = _letters(full, limit)
+    numbered = [f"{shortened(name, room - 4)} #{place}" for place, name in enumerate(full)]
+    choices = *([cut(name, room) for name in full] for cut in (shortened, abridged)), numbered
     best = next(names for names in choices if len(set(names)) >= len(set(full)))
     return [text(name, limit + 8) for name in best]
+
+
+def _letters(names: Sequence[str], limit: int) -> int:
+    """Return how many letters fit where `limit` Latin ones do. A Chinese one is twice as wide."""
+    return min([limit, *(limit * len(n) // cell_len(n) for n in names if cell_len(n) > limit)])
 
 
 def class_names(palette: Palette) -> list[str]:
@@ -53,7 +58,7 @@ def class_names(palette: Palette) -> list[str]:
 
 
 def term_text(term: object, limit: int = 28) -> str:
-    return text(term_name(term, limit), limit)
+    return text(term_name(term, _letters([str(term)], limit)), limit + 8)
 
 
 def held_model(model: Any) -> Model:
@@ -104,7 +109,7 @@ def _installed_wider_fonts() -> list[str]:
 
 def legend(ax: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
     """Put a legend above the plot, where it hides nothing."""
-    columns = max(1, min(len(names), 54 // (max(map(len, names), default=0) + 7)))
+    columns = max(1, min(len(names), 54 // (max(map(cell_len, names), default=0) + 7)))
     lines = -(-len(names) // columns)
     box = ax.legend(
         handles,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from naivete.core.data.blocks import Name
+from naivete.core.data.schema import absent_columns
 from naivete.core.explanation import Reason
 from naivete.core.table_model import TableModel
 from naivete.errors import InputError
@@ -33,7 +34,7 @@ class Chosen:
     reasons: list[Reason]
     rest: float
     end: float
-    texts: list[list[Run]]
+    texts: dict[Name, list[Run]]
 
 
 def explain_row(result: Evaluation, row: Any) -> Chosen:
@@ -43,8 +44,9 @@ def explain_row(result: Evaluation, row: Any) -> Chosen:
         raise InputError("Only a table's row can be explained in the report.")
     if hasattr(row, "items"):
         title, actual, cells = "The chosen row", None, dict(row.items())
+        if not cells.keys() & set(model.schema.used):
+            raise absent_columns(list(model.schema.used), tuple(cells))
         data = model.as_rows(dict.fromkeys(model.schema.used) | cells)
-        cells = dict(model.schema.align_one(cells))
     elif rows is None or row not in rows.rows:
         raise InputError(f"There is no labelled row {row!r} to explain. Rows count from 0.")
     else:

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from naivete.core.model import Model
 from naivete.report.outline import Outline
 from naivete.report.terms import ranking
-from naivete.wording import amount, percent, shortened, term_name
+from naivete.wording import abridged, amount, percent, term_name
 
 MAX_LOG_ODDS = math.log(999_000)
 
@@ -47,7 +47,7 @@ def _templates() -> jinja2.Environment:
         "percent": percent,
         "place": _place,
         "breakable": _breakable,
-        "short": shortened,
+        "short": abridged,
         "term": term_name,
     }
     return templates

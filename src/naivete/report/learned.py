@@ -65,6 +65,7 @@ def term_cards(
 ) -> Iterator[TermCard]:
     """Evidence is toward the `positive` class, if there is one."""
     height = CURVE_HEIGHT + 0.12 * len(Palette.of(model).shown)
+    as_read = model.schema.align_one(row)
     for rank, table in enumerate(tables):
         if table.kind in terms.WORD_KINDS:
             yield TermCard(table, words=terms.words_by_class(table, model))
@@ -72,8 +73,9 @@ def term_cards(
         card, mark = TermCard(table), None
         if table.counts is not None:
             card.lines = terms.value_lines(table, model, positive)
-        if not is_missing(value := row.get(table.term)):
-            card.marked = card.marked_line = as_text(value)
+        if not is_missing(value := as_read.get(table.term)):
+            given, card.marked_line = row[table.term], as_text(value)
+            card.marked = f"{given:.10g}" if isinstance(given, float) else as_text(given)
             if is_curve(table) or table.cuts is not None:
                 mark = to_number(value, table.term)
             if mark is not None and table.cuts is not None:

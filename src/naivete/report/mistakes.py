@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from naivete.core.data.blocks import Name
 from naivete.core.explanation import Reason
 from naivete.core.model import Model
 from naivete.core.palette import SPARE, Palette
@@ -36,7 +37,7 @@ class MistakeCard(NamedTuple):
     mistake: Mistake
     title: str
     reasons: list[Reason]
-    texts: list[list[Run]]
+    texts: dict[Name, list[Run]]
     pictures: list[str]
     # Of what spoke for the predicted class, and for the true one.
     colours: tuple[str, str]
@@ -54,29 +55,27 @@ def mistake_cards(result: Evaluation) -> list[MistakeCard]:
         rest = (wrong, right), result.confusion[actual, predicted] / result.passes
         if has_pictures:
             drawn = pictures.mistake_pictures(mistake, wrong, right)
-            return MistakeCard(mistake, title, [], [], drawn, *rest)
+            return MistakeCard(mistake, title, [], {}, drawn, *rest)
         texts = tinted_texts(mistake.model, mistake.data, *classes)
         return MistakeCard(mistake, title, mistake.reasons(), texts, [], *rest)
 
     return list(map(card, result.varied_mistakes(MAX_PICTURES if has_pictures else MAX_ROWS)))
 
 
-def tinted_texts(model: Model, data: Any, predicted: Any, other: Any) -> list[list[Run]]:
+def tinted_texts(model: Model, data: Any, predicted: Any, other: Any) -> dict[Name, list[Run]]:
     """Return each text in the row, unless it is empty."""
-    texts = []
-    for part in model.parts:
-        if not isinstance(part, TextPart):
-            continue
-        row = model.prepare(data)
-        whole = row.strings(part.encoder.column)[0].as_py() or ""
+    texts, row = {}, model.prepare(data)
+    parts = {part.encoder.column: part for part in model.parts if isinstance(part, TextPart)}
+    for column in filter(parts.__contains__, row.names):
+        whole = row.strings(column)[0].as_py() or ""
         start = unicodedata.normalize("NFC", whole[: 10 * MAX_TEXT])
         if text := shortened(" ".join(start.split()), MAX_TEXT):
-            items = part.items(row)
+            items = parts[column].items(row)
             words, evidence = items.describe(np.arange(len(items.rows))), items.evidence
             known = other in model.labels
             rival = evidence[:, model.labels.index(other)] if known else evidence.mean(1)
             strengths = evidence[:, model.labels.index(predicted)] - rival
-            texts.append(tint(text, dict(zip(words, strengths.tolist(), strict=True))))
+            texts[column] = tint(text, dict(zip(words, strengths.tolist(), strict=True)))
     return texts
 
 

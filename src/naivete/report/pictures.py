@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import Colormap, LinearSegmentedColormap
 from scipy.ndimage import gaussian_filter
 
 from naivete.arrays import Array, Floats
+from naivete.core.palette import COLOURS, SPARE
 from naivete.evaluation.mistakes import Mistake
-from naivete.plot.maps import DIVERGING
 from naivete.report.figures import picture
 from naivete.terms.pixels.pixels import is_drawing
 from naivete.training.methods.images import ImageModel
@@ -21,6 +21,8 @@ class ClassMaps(NamedTuple):
     code: int
     likelihood: str
     log_odds: str
+    # Of what speaks for the class, and against it.
+    colours: tuple[str, str]
 
 
 def class_maps(model: ImageModel, example: Array | None) -> list[ClassMaps]:
@@ -28,11 +30,16 @@ def class_maps(model: ImageModel, example: Array | None) -> list[ClassMaps]:
     codes = np.sort(np.argsort(-model.class_weights, kind="stable")[:MAX_CLASSES]).tolist()
     likelihoods, odds = model.likelihood_maps(), _centred(model.log_odds_maps())
     greys = colormaps["gray_r" if example is None or is_drawing(example) else "gray"]
+
+    def sides(code: int) -> tuple[str, str]:
+        return (COLOURS[code], COLOURS[1 - code]) if len(model.labels) == 2 else SPARE[:2]
+
     return [
         ClassMaps(
             code,
             picture(likelihoods[..., code] / likelihoods.max(), greys),
-            picture(odds[..., code], DIVERGING),
+            picture(odds[..., code], _diverging(*sides(code))),
+            sides(code),
         )
         for code in codes
     ]
@@ -49,9 +56,13 @@ def mistake_pictures(mistake: Mistake, wrong: str, right: str) -> list[str]:
         maps, position = model.evidence_maps(images)[0], model.labels.index
         evidence = maps[..., position(mistake.predicted)] - maps[..., position(mistake.actual)]
         # Neighbouring pixels pull both ways, and only their sum tells the reader anything.
-        colours = LinearSegmentedColormap.from_list("", [right, "white", wrong])
+        colours = _diverging(wrong, right)
         drawn.append(picture(_centred(gaussian_filter(evidence, len(image) / 70)), colours))
     return drawn
+
+
+def _diverging(high: str, low: str) -> Colormap:
+    return LinearSegmentedColormap.from_list("", [low, "white", high])
 
 
 def _centred(values: Floats) -> Floats:
