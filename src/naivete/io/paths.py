@@ -3,7 +3,7 @@
 import glob
 import os
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from naivete.errors import InputError
@@ -17,13 +17,20 @@ def is_visible(name: str) -> bool:
 
 
 def find_files(folder: Path) -> list[Path]:
-    """Return the visible files under a folder in order of name, entering each folder once."""
-    files, seen, waiting = [], set(folder.resolve().parents), deque([folder])
+    """Return the visible files under a folder in order of name."""
+    files = (file for _, found in _walk(folder) for file in found)
+    return sorted(files, key=lambda file: file.parts)
+
+
+def _walk(folder: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Yield each visible folder with its files, once however many links lead to it."""
+    seen, waiting = set(folder.resolve().parents), deque([folder])
     while waiting:
         current = waiting.popleft()
         if current.resolve() in seen:
             continue
         seen.add(current.resolve())
+        files = []
         try:
             entries = sorted(os.scandir(current), key=lambda entry: entry.name)
         except OSError as error:
@@ -36,7 +43,16 @@ def find_files(folder: Path) -> list[Path]:
                 waiting.append(path)  # Last, so that a folder goes by its own name if it can.
             elif path.is_dir():
                 waiting.appendleft(path)
-    return sorted(files, key=lambda file: file.parts)
+        yield current, files
+
+
+def _matches(pattern: str) -> list[str]:
+    """The library's own ** follows links round in circles, and all but never ends."""
+    above, stars, below = pattern.partition("**/")
+    if not stars or above[-1:] not in ("", "/"):
+        return glob.glob(pattern)  # noqa: PTH207 (may be absolute)
+    folders = (folder for top in _matches(above or ".") for folder, _ in _walk(Path(top)))
+    return [m for folder in folders for m in _matches(f"{glob.escape(str(folder))}/{below}")]
 
 
 def expand(patterns: Sequence[PathLike]) -> list[Path]:
@@ -45,7 +61,7 @@ def expand(patterns: Sequence[PathLike]) -> list[Path]:
     for pattern in [os.fspath(pattern) for pattern in patterns]:
         if pattern == "-" or Path(pattern).exists():
             paths.append(Path(pattern))
-        elif matches := glob.glob(pattern, recursive=True):  # noqa: PTH207 (may be absolute)
+        elif matches := _matches(pattern.replace(os.sep, "/")):
             # A link may lead to the same file again, by a longer path.
             shortest = {Path(m).resolve(): m for m in sorted(matches, key=len, reverse=True)}
             paths += map(Path, sorted(shortest.values()))
