@@ -1,6 +1,7 @@
 """Mail in files and folders, through `read_mail` and the commands."""
 
 import gzip
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -141,3 +142,8 @@ def test_a_filter_may_start_from_one_message():
     for row in range(50):
         model.partial_fit(frame[row : row + 1], frame["class"][row : row + 1])
     assert model.score(frame[50:], frame["class"][50:]) > 0.9
+
+
+def test_an_mbox_in_a_zip_archive_is_cut_into_messages():
+    Path("box").write_bytes(b"From a Mon Jan  1 00:00:00 2024\nSubject: Hi\n\nHello\n\n" * 3)
+    assert len(naivete.read_mail(shutil.make_archive("box", "zip", base_dir="box"))) == 3

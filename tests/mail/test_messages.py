@@ -129,3 +129,13 @@ def test_padding_does_not_hide_a_body(padding):
         base64.b64encode(b"Buy now"),
     )
     assert read(message)["body"] == "Buy now"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    "kind", ["text/plain", "text", "TEXT/HTML x", "multipart/mixed; boundary=z"]
+)
+def test_a_body_with_a_faulty_type_and_no_charset_is_read(kind, encoding):
+    found = read(f"Subject: Hi\nContent-Type: {kind}\n\nviele Grüße\n".encode(encoding))
+    assert found["body"] == "viele Grüße"
+    assert found["headers"] == f"content-type: {kind.partition(';')[0]}"

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
-from naivete.io.readers.streams import HEAD_BYTES, MAX_ROW_BYTES, unpacked
+from naivete.io.readers.streams import COMPRESSED, HEAD_BYTES, MAX_ROW_BYTES, unpacked
 from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile
 from naivete.io.readers.text_folder import CLASS, FILE, path_text
 
@@ -26,7 +26,7 @@ _OWN_NAME = ""
 _MESSAGE_NAME = re.compile(r"(?i)\.eml(\.(gz|bz2|xz|zst))?$")
 _MBOX_NAME = re.compile(r"(?i)\.(mbox|mbx)(\.(gz|bz2|xz|zst))?$")
 _INDEX_NAME = re.compile(r"\.msf$|^dovecot|^table_of_contents$")
-_PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_PACKED = re.compile(COMPRESSED + rb"|PK\x03\x04")
 _PADDING = b"\xef\xbb\xbf\r\n"
 # Not every writer escapes a body's "From ", so the line must look the part, with a header next.
 _ENVELOPE = rb"(?:\S*|[^\n]{0,300} \d\d?:\d\d[^\n]{0,50})\r?\n(?=[!-9;-~]{1,100}:)"
@@ -167,7 +167,7 @@ class Mail(TableFile):
         )
 
     def _read(self, held: list[_Message], start: int, progress: float, request: Request) -> RawRows:
-        from naivete.io.readers.message import split_messages  # ArrowFile do without its libraries.
+        from naivete.io.readers.message import split_messages  # Tables do without its libraries.
 
         messages, labels, names = zip(*held, strict=True)
         columns = split_messages(messages, FIELDS) if min(request.types) < len(FIELDS) else {}
@@ -183,7 +183,7 @@ def _split(file: MailFile) -> Iterator[tuple[bytes, float]]:
     with open(file.path, "rb", buffering=0) as small:  # noqa: PTH123 (quicker for many files)
         size = os.fstat(small.fileno()).st_size
         data = small.read(min(size, PIECE_BYTES))
-    if len(data) == size and not data.startswith(_PACKED):
+    if len(data) == size and not _PACKED.match(data):
         yield from _cut(file, _with_line_feeds(data), iter(()))
         return
     with unpacked(file.path, file.name) as (stream, raw):

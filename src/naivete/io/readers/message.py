@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from email.encoders import encode_base64
 from email.errors import MessageError
+from email.message import Message
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -50,10 +52,7 @@ def split_messages(messages: Sequence[bytes], names: Sequence[str]) -> dict[str,
     """Return the columns of the messages, under the `names` for what `_fields` returns."""
     messages = [_PADDED_ENCODING.sub(b"64", data) for data in messages]
     parsed = parse_many(list(messages), mode="lazy", threads=1)
-    rows = [
-        _fields(_mended(data) if isinstance(mail, ParseError) else mail)
-        for data, mail in zip(messages, parsed, strict=True)
-    ]
+    rows = list(map(_row, messages, parsed))
     columns = {}
     for name, cells in zip(names, zip(*rows, strict=True), strict=True):
         columns[name] = pa.array(cells, pa.string())
@@ -62,18 +61,48 @@ def split_messages(messages: Sequence[bytes], names: Sequence[str]) -> dict[str,
     return columns
 
 
+def _row(data: bytes, mail: PyLazyMail | ParseError) -> tuple[str, ...]:
+    if isinstance(mail, ParseError):
+        return _fields(_mended(data))
+    if _is_misread(data, mail):
+        return *_fields(mail)[:3], *_fields(_mended(data))[3:]
+    return _fields(mail)
+
+
+def _is_misread(data: bytes, mail: PyLazyMail) -> bool:
+    """The library finds no text under a faulty type, and takes text of no charset for Western."""
+    if not (mail.text_plain or mail.text_html):
+        return all(part.mimetype.startswith("text") for part in mail.attachments)
+    return not data.isascii() and _is_utf8(data) and b"charset" not in data.lower()
+
+
+def _is_utf8(data: bytes) -> bool:
+    return "\ufffd" not in data.decode(errors="replace")
+
+
 def _mended(data: bytes) -> PyLazyMail:
     """Parse a malformed message with what Python's slow and lenient parser makes of it."""
     try:
         message = email.message_from_bytes(data)
         for part in message.walk():
             if not part.is_multipart():
-                part.set_payload(part.get_payload(decode=True))
-                del part["Content-Transfer-Encoding"]
-                encode_base64(part)
+                _mend_part(part)
         return parse_email(message.as_bytes(), mode="lazy")
     except (ParseError, MessageError, RecursionError, ValueError, LookupError):
         return parse_email(b"\n" + data, mode="lazy")  # All of it is a body.
+
+
+def _mend_part(part: Message) -> None:
+    content: Any = part.get_payload(decode=True)
+    # A multipart that has no parts is shown as text.
+    if part.get_content_maintype() in ("text", "multipart") and not part.get_filename():
+        charset = part.get_content_charset("utf-8" if _is_utf8(content) else "windows-1252")
+        subtype = "html" if "html" in part.get_content_subtype() else "plain"
+        del part["Content-Type"]
+        part["Content-Type"] = f"text/{subtype}; charset={charset}"
+    part.set_payload(content)
+    del part["Content-Transfer-Encoding"]
+    encode_base64(part)
 
 
 def _fields(mail: PyLazyMail, may_be_report: bool = True) -> tuple[str, ...]:

@@ -21,6 +21,7 @@ from naivete.wording import listing, quote
 BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 16
 MAX_ROW_BYTES = 64 << 20
+COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd"
 _NOT_ASCII = re.compile(rb"\w{0,12}[\x80-\xff][\w\x80-\xff]{0,20}")
 
 # Given some lines and whether they start inside a quoted cell, says whether they end inside one.
@@ -88,7 +89,7 @@ def _detected_encoding(data: bytes) -> str:
     found = chardet.detect(
         data,
         max_bytes=len(data),
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252"],
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"],
         no_match_encoding="utf-8",
     )
     return codecs.lookup(found["encoding"] or "utf-8").name.removesuffix("-sig")
