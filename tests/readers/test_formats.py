@@ -4,6 +4,7 @@ import gzip
 import json
 import pickle
 import sqlite3
+import uuid
 from datetime import datetime
 
 import openpyxl
@@ -230,6 +231,10 @@ def sqlite_file():
         "SPSS": b"$FL2@(#) SPSS DATA FILE" + bytes(99),
         "SQLite": sqlite_file(),
         "idx": gzip.compress(b"\0\0\x08\x01\0\0\0\x01\x07"),
+        "Orange table": "x\ty\nred blue\ta b\n\tclass\nred\ta\n",
+        "Matrix Market": "%%MatrixMarket matrix coordinate real general\n1 1 1\n1 1 2.0\n",
+        "SQL dump": "-- A dump\n\nCREATE TABLE t (x);\nINSERT INTO t VALUES (1);\n",
+        "Git LFS": "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n",
         "pickle": pickle.dumps(TABLE),
         "HTML": "<html><table><tr><td>1</td></tr></table></html>",
     }.items(),
@@ -246,3 +251,41 @@ def test_the_remedy_for_orange_works(tmp_path):
 
 def test_one_json_object_over_several_lines_is_a_row(tmp_path):
     assert cells(read(tmp_path, '{\n "x": 1.5,\n "y": "a"\n}\n')) == {"x": [1.5], "y": ["a"]}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table", "values"])
+def test_json_that_is_not_rows_is_refused(tmp_path, orient, indent):
+    text = pd.DataFrame({"x": [1.5, 2.5], "y": ["a", "b"]}).to_json(orient=orient, indent=indent)
+    with pytest.raises(InputError, match="JSON object"):
+        read(tmp_path, text, "data.json")
+
+
+def test_a_pattern_enters_each_folder_once(tmp_path):
+    (tmp_path / "a[1]").mkdir()
+    for name in ("top.csv", "a[1]/inner.csv"):
+        (tmp_path / name).write_text("x,y\n1,a\n")
+    for name in ("up", "back"):
+        (tmp_path / "a[1]" / name).symlink_to(tmp_path)
+    assert len(read_table(tmp_path / "**/*.csv")) == len(read_table(tmp_path / "**")) == 2
+
+
+def test_a_summary_sheet_is_passed_over(tmp_path):
+    rows = [["x", "y"], *([n, n % 2] for n in range(30))]
+    sheets = {"Summary": [["y", "count"], [0, 15], [1, 15]], "Data": rows}
+    assert len(read_table(workbook(tmp_path, sheets))) == 30
+
+
+def test_arff_as_weka_takes_it(tmp_path):
+    text = "@relation a b\n@attribute x numeric % cm\n@attribute y {a,b} % it\n@data\n1\ta\n2 b\n"
+    assert cells(read(tmp_path, text)) == {"x": [1, 2], "y": ["a", "b"]}
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "feather"])
+def test_identifiers_keep_their_spelling(tmp_path, suffix):
+    ids, hashes = [uuid.UUID(int=1), uuid.UUID(int=2)], [-(2**60), -(2**60) - 1]
+    table = pa.table({"id": pa.array([i.bytes for i in ids], pa.uuid()), "hash": hashes})
+    (pq.write_table if suffix == "parquet" else feather.write_feather)(table, tmp_path / "data")
+    spelled = {"id": list(map(str, ids)), "hash": list(map(str, hashes))}
+    assert cells(read_table(tmp_path / "data")) == spelled
+    assert cells(read(tmp_path, pd.DataFrame(spelled).to_csv(index=False))) == spelled

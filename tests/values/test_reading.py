@@ -1,5 +1,6 @@
 """A cell is read as in training, matched as a person would match it, or refused by name."""
 
+import json
 import warnings
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -60,8 +61,10 @@ def test_the_model_remembers_how_its_file_was_written(trained, tmp_path):
     assert [model.predict_proba_one(row)[1] for row in rows] == pytest.approx(expected[:, 1])
     for row, p in zip(rows, expected[:, 1], strict=True):
         (tmp_path / "new.csv").write_text("n;day;w\n" + ";".join(row.values()))
-        (found,) = predictions(trained, tmp_path / "new.csv")
-        assert float(found["p_1"]) == pytest.approx(p, abs=1e-5)
+        (tmp_path / "new.json").write_text(json.dumps(row))
+        for name in ("new.csv", "new.json"):
+            (found,) = predictions(trained, tmp_path / name)
+            assert float(found["p_1"]) == pytest.approx(p, abs=1e-5)
 
 
 def test_a_frame_from_read_table_remembers_too(trained, tmp_path):
@@ -254,3 +257,34 @@ def test_long_whole_numbers_stay_apart(is_named, tmp_path):
 def test_all_folds_read_a_column_alike():
     cells, labels = ["1", "2"] * 20 + ["more"], [0, 1] * 20 + [1]
     assert naivete.evaluate(NaiveBayes(plain=True), {"x": cells}, labels).accuracy > 0.95
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%a %b %d %H:%M:%S %Y",
+        "%a %b %d %H:%M:%S +0000 %Y",
+        "%a %b %d %Y %H:%M:%S GMT+0000 (UTC)",
+        "%d/%b/%Y:%H:%M:%S +0000",
+        "%d%b%Y:%H:%M:%S",
+        "%Y%m%dT%H%M%SZ",
+        "%Y-%b-%d  %H:%M",
+        "%B %dth, %Y at %I:%M %p",
+    ],
+)
+def test_times_as_programs_write_them(spelling):
+    times = pd.date_range("2024-03-04 10:30", periods=12, freq="29h")
+    spelled = plain(list(times.strftime(spelling)))
+    assert answer(spelled, times[5]) == pytest.approx(answer(plain(times), times[5]))
+
+
+def test_amounts_as_accountants_write_them():
+    spelled = plain([" $ (1,200.50)", "$   3.25", "₩4.5", "7.5 ₽"])
+    assert answer(spelled, 5) == answer(plain([-1200.5, 3.25, 4.5, 7.5]), 5)
+
+
+def test_a_mark_for_missing_holds_in_single_precision(tmp_path):
+    (tmp_path / "a.csv").write_text("x\n1.5\n2.5\n-99.9\n7.5\n9.5\n")
+    frame = naivete.read_table(tmp_path / "a.csv", missing=["-99.9"])
+    model = NaiveBayes(plain=True).fit(frame, list("aaabb"))
+    assert answer(model, np.float32(-99.9)) == answer(model, None)

@@ -19,7 +19,7 @@ from naivete.core.data.blocks import Name
 from naivete.core.values.free_text import sampled_rows
 from naivete.core.values.numbers import parse_numbers, try_cast
 from naivete.core.values.profile import Profile
-from naivete.core.values.times import FIRST_YEAR, MOMENT, parse_time, stored_style, style_of
+from naivete.core.values.times import FIRST_YEAR, match_moment, parse_time, stored_style, style_of
 from naivete.core.values.words import TRUTHS, trimmed
 from naivete.core.values.zones import zone_name
 from naivete.errors import InputError
@@ -246,7 +246,7 @@ class Inference:
     def _as_times(self, values: pa.Array) -> Verdict | None:
         """Return a verdict on a column that is largely dates, or wholly other times."""
         given, glimpse = self._given, _glimpse(values)
-        if 2 * sum(map(bool, map(MOMENT.fullmatch, glimpse))) >= len(glimpse):
+        if 2 * sum(map(bool, map(match_moment, glimpse))) >= len(glimpse):
             return self._as_moments(values)
         if any(parse_time(text, None) is None for text in glimpse):
             return None
@@ -276,7 +276,7 @@ class Inference:
         moments = [time for time in times if isinstance(time, datetime)]
         # An impossible date with a likely year is a slip, at which reading then stops.
         slips = [text for text, time in zip(texts, times, strict=True) if time is None]
-        slips = [text for text in slips if MOMENT.fullmatch(text) and _FULL_YEAR.search(text)]
+        slips = [text for text in slips if match_moment(text) and _FULL_YEAR.search(text)]
         if not is_forced and (not moments or len(moments) + len(slips) < 0.9 * len(texts)):
             note = f"Column {self._name} was read as words, because not all of its cells are dates."
             return self._words(note) if moments or slips else None
@@ -296,14 +296,14 @@ CODES_NOTE = "was read as codes, because of leading zeros or over 15 digits."
 
 def look_like_codes(cells: pa.Array) -> bool:
     """Return whether strings of digits would lose something as numbers, as 007 would."""
-    if not len(cells) or pc.ascii_is_decimal(cells).false_count:
+    if not len(cells) or pc.ascii_is_decimal(digits := pc.ascii_ltrim(cells, "-")).false_count:
         return False
-    lengths = pc.binary_length(cells)
+    lengths = pc.binary_length(digits)
     shortest, longest = (length.as_py() for length in pc.min_max(lengths).values())
     padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)).true_count
     # One padded cell among many is a slip of the pen.
     allowed = 0 if shortest == longest else len(cells) // 20
-    return bool(longest > EXACT_DIGITS or padded > allowed)
+    return bool(longest > EXACT_DIGITS or (padded > allowed and digits.equals(cells)))
 
 
 def merge_as_floats(column: Any) -> bool:

@@ -7,14 +7,14 @@ import pyarrow.compute as pc
 
 DecimalMark: TypeAlias = Literal[".", ","]
 
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = r"\p{Sc}"
 
 
 def _pattern(decimal: str, groups: str) -> str:
     whole = rf"(\d+|[1-9]\d{{0,2}}([{groups}]\d{{2,3}})*[{groups}]\d{{3}})"
     digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
-    amount = rf"({_CURRENCY} ?-?)?{digits}( ?({_CURRENCY}|%))?"
-    return rf"^([-+]?{amount}|\({amount}\)|{digits}-|[-+]?(?i:inf|infinity|nan))$"
+    amount = rf"({_CURRENCY} *-?)?{digits}( ?({_CURRENCY}|%))?"
+    return rf"^([-+]?{amount}|({_CURRENCY} *)?\({amount}\)|{digits}-|[-+]?(?i:inf|infinity|nan))$"
 
 
 # Without a known decimal mark, 1,234 could mean two things, and so means neither.

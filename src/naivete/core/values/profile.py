@@ -106,7 +106,10 @@ class Profile:
         if not self.missing or self.holds not in ("number", "time"):
             return []
         marks = to_numbers(pa.chunked_array([self._parse(pa.array(self.missing))]), "")
-        return list(marks[np.isfinite(marks)].tolist())
+        marks = marks[np.isfinite(marks)]
+        # A column of float32 holds -99.9 as another number.
+        singles = marks[marks % 1 != 0].astype(np.float32) if self.holds == "number" else []
+        return list(np.union1d(marks, singles).tolist())
 
     @property
     def arrow_type(self) -> pa.DataType:

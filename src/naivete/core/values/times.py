@@ -27,13 +27,20 @@ _MONTHS = {
 }
 _DAY = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d"
-    r"|\d\d?[- ][A-Za-z]{3,9}[- ](?:\d\d){1,2}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}"
+    r"|\d\d?(?:st|nd|rd|th)?[-/ ][A-Za-z]{3,9},?[-/ ](?:\d\d){1,2}|\d\d[A-Za-z]{3}(?:19|20)\d\d"
+    r"|[A-Za-z]{3,9}\.?[- ]\d\d?(?:st|nd|rd|th)?,?[- ]\d{4}|\d{4}[-/ ][A-Za-z]{3}[-/ ]\d\d?"
 )
 _CLOCK = (
     r"(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?(?:[ \u202f]?([AaPp])\.?[Mm]\.?)?"
     r"(?: ?([-+A-Z].*))?"
 )
-MOMENT = re.compile(rf"(?:[A-Z][a-z]{{2,8}}, )?({_DAY})(?:(?:T|,? ){_CLOCK})?", re.ASCII)
+_WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{0,6},? )?"
+_MOMENT = re.compile(rf"{_WEEKDAY}({_DAY})(?:(?:T|,? +|,? at |(?<=\d{{4}}):){_CLOCK})?", re.ASCII)
+# C's order, with the year last, and ISO 8601 without separators; and each in a usual spelling.
+_RESPELLINGS = {
+    re.compile(rf"{_WEEKDAY}([A-Z][a-z][a-z]) +(\d\d?) (\d\d:.*) (\d{{4}})"): r"\2 \1 \4 \3",
+    re.compile(r"(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)(.*)"): r"\1-\2-\3T\4:\5:\6\7",
+}
 _TIME_OF_DAY = re.compile(rf"(?=\d\d?:){_CLOCK}", re.ASCII)
 _SECONDS = r"(?P<seconds>\d{1,11}(?:\.\d+)?)"
 _DURATIONS = [
@@ -48,10 +55,20 @@ _DURATIONS = [
 ]
 
 
+def match_moment(text: str) -> re.Match[str] | None:
+    """Return the day and the clock's parts of what is spelled as a date, even an impossible one."""
+    if found := _MOMENT.fullmatch(text):
+        return found
+    for pattern, usual in _RESPELLINGS.items():
+        if found := pattern.fullmatch(text):
+            return _MOMENT.fullmatch(found.expand(usual))
+    return None
+
+
 def parse_time(text: str, order: DateOrder | None, first_year: int = FIRST_YEAR) -> Time | None:
     """Return what trimmed text spells, or None if it is no time, impossible or ambiguous."""
     try:
-        if found := MOMENT.fullmatch(text):
+        if found := match_moment(text):
             day, *clock = found.groups()
             return datetime.combine(_day(day, order, first_year), _clock(*clock))
         if (found := _TIME_OF_DAY.fullmatch(text)) and int(found[1]) < 24:
@@ -68,9 +85,9 @@ def parse_time(text: str, order: DateOrder | None, first_year: int = FIRST_YEAR)
 
 @lru_cache(maxsize=1 << 14)
 def _day(text: str, order: DateOrder | None, first_year: int) -> date:
-    first, second, year = re.findall(r"\w+", text.lower())
+    first, second, year = re.findall(r"\d+|[a-z]{3,}", text.lower())
     if len(first) == 4 and first.isdecimal():
-        return date(int(first), int(second), int(year))
+        return date(int(first), _MONTHS.get(second) or int(second), int(year))
     if first.isalpha():
         month, day = _MONTHS[first], int(second)
     elif second.isalpha():

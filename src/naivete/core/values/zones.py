@@ -17,6 +17,8 @@ import pyarrow.compute as pc
 # The abbreviations that mean one offset only.
 _HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "MDT": -6, "PST": -8, "PDT": -7}
 _HOURS |= {"CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
+_HOURS |= {"WET": 0, "WEST": 1, "SAST": 2, "MSK": 3, "HKT": 8, "SGT": 8, "AWST": 8, "AEST": 10}
+_HOURS |= {"AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10, "AKST": -9, "AKDT": -8, "BRT": -3}
 _OFFSET = re.compile(r"(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?(?: \(?[A-Za-z ]+\)?|\[.*\])?")
 # The table covers 1900 to 2100. Clocks are never changed twice in five days.
 _CHECKED = range(-2_208_988_800, 4_102_444_800, 5 * 86_400)

@@ -68,7 +68,8 @@ def is_stored(type_: pa.DataType) -> bool:
 def are_too_long(numbers: pa.Array) -> bool:
     """Return whether some whole number has more digits than float64 keeps."""
     is_number = pa.types.is_integer(numbers.type) or pa.types.is_floating(numbers.type)
-    return bool(is_number and (pc.max(numbers).as_py() or 0) >= 10**EXACT_DIGITS)
+    ends = pc.min_max(numbers).as_py().values() if is_number else ()
+    return any(abs(end or 0) >= 10**EXACT_DIGITS for end in ends)
 
 
 def stray_message(stray: StrayCellError, column: Column, profile: Profile, line: int | None) -> str:

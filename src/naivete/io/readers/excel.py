@@ -31,6 +31,8 @@ _OPEN_DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-ce
 class ExcelSheet(TableFile):
     """A sheet, held in memory."""
 
+    decimal = "."  # As `_spell` writes numbers.
+
     def __init__(
         self, content: bytes, name: str, options: ReadOptions, expected: Collection[str]
     ) -> None:
@@ -69,6 +71,7 @@ def _choose(sheets: list[CalamineSheet], expected: set[str]) -> CalamineSheet:
     ]
     headers = [set(max(top, key=lambda row: len(row) - row.count(""), default=[])) for top in tops]
     headers = [header - {""} for header in headers]
+    tallest = max((sheet.height for sheet in sheets), default=0)
 
     def fitness(place: int) -> tuple[int, bool, bool, bool]:
         top, sheet = tops[place], sheets[place]
@@ -81,7 +84,14 @@ def _choose(sheets: list[CalamineSheet], expected: set[str]) -> CalamineSheet:
         )
         found = max((len(expected.intersection(row)) for row in top), default=0)
         in_header = bool(expected & headers[place])
-        return found, in_header, not describes, sheet.height > 2 and sheet.width > 1
+        # Notes and summaries are short. So may be the rows for a model, whose columns are known.
+        is_aside = len(expected) < 2 and sheet.height <= min(TITLE_ROWS, tallest / 5)
+        return (
+            found,
+            in_header,
+            not describes,
+            sheet.height > 2 and sheet.width > 1 and not is_aside,
+        )
 
     return sheets[max(range(len(sheets)), key=fitness)]
 

@@ -11,7 +11,7 @@ from naivete.io.readers import loaders
 from naivete.io.readers.delimited import DelimitedFile
 from naivete.io.readers.libsvm import LibsvmFile
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.streams import HEAD_BYTES, TextFile, unpacked
+from naivete.io.readers.streams import COMPRESSED, HEAD_BYTES, TextFile, unpacked
 from naivete.io.readers.table_file import ArrowFile, TableFile
 
 IDX = rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x04]"
@@ -44,6 +44,11 @@ _REFUSED = {
     rb"(?i:\s*<(\?xml|!doctype html|html|table))": f"an XML or HTML document. {_EXPORT}",
     rb"\x89PNG|\xff\xd8\xff": "a picture. Give a folder with a sub-folder for each class.",
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar": "a 7z, RAR or tar archive. Unpack it first.",
+    rb"\x04\x22\x4d\x18|\x5d\0\0.\0|\x1f\x9d": "compressed with LZ4, LZMA or LZW. Unpack it first.",
+    COMPRESSED: "compressed twice. Unpack it once first.",
+    rb"%%MatrixMarket": f"a Matrix Market file. {_EXPORT}",
+    rb"(--[^\n]*\n|\s)*+(CREATE TABLE|PRAGMA \w+=|/\*!\d|SET \w+ =)": f"an SQL dump. {_EXPORT}",
+    rb"version https://git-lfs": "a Git LFS pointer. Fetch the data with: git lfs pull",
 }
 
 # Repeats are possessive (*+). Otherwise a file that does not match can take exponential time.
@@ -56,8 +61,8 @@ _WHOLE_JSON = r'\s*(\[\s*\{\s*["}]|\{ *\n)'
 # One line above may be a comment or a code fence, for which the error then names it.
 _JSON_LINES = r'\s*+([#/`].*\n)?(\[\s*)?\{\s*["}]'
 _ORANGE = (
-    r".*\n(.*\t)?(c|d|s|t|continuous|discrete|string|time)(\t.*)?\r?\n"
-    r"(?=.*\t)(\w++=\S*+|class|meta|ignore|weight|[cmiw]|[\t ])*+\r?\n"
+    r".*\n((.*\t)?(c|d|s|t|continuous|discrete|string|time)(\t.*)?|.*\t.*(?=\n\t*class\t*\n))\n"
+    r"(?=.*\t)(\w++=\S*+|class|meta|ignore|weight|[cmiw]|[\t ])*+\n"
 )
 
 
@@ -89,10 +94,11 @@ def _open_text(file: TextFile, options: ReadOptions, expected: Collection[str]) 
             f"{file.name} is not a table in a format that naivete reads. "
             "If it is text, name its encoding with --encoding, such as utf-16-le."
         )
-    if starts(_JSON_LINES):
+    is_array = ".json" in Path(file.name).suffixes and starts(r"\s*\[")
+    if is_array or starts(_JSON_LINES):
         from naivete.io.readers.json_lines import JsonLinesFile, read_whole
 
-        return read_whole(file) if starts(_WHOLE_JSON) else JsonLinesFile(file, options)
+        return read_whole(file) if is_array or starts(_WHOLE_JSON) else JsonLinesFile(file, options)
     if starts(_ARFF):
         return ArrowFile(file.name, partial(loaders.arff, file), labelled=True)
     if starts(_FASTTEXT) and not options.separator:

@@ -1,7 +1,7 @@
 """JSON objects as rows: one to a line, or all in one array."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -107,7 +107,13 @@ def read_whole(file: TextFile) -> TableFile:
     return ArrowFile.holding(file.name, pa.table(columns))
 
 
-def _keys(name: str, rows: Iterable[dict[str, Any]]) -> list[str]:
+def _keys(name: str, rows: Collection[dict[str, Any]]) -> list[str]:
+    cells = list(next(iter(rows)).values()) if len(rows) == 1 else []
+    if cells and 2 * sum(isinstance(cell, list | dict) for cell in cells) >= len(cells):
+        raise InputError(
+            f"{name} is one JSON object of lists or objects, and not rows. Save an array with an "
+            'object for each row, as pandas does with to_json(orient="records").'
+        )
     keys = list({key: None for row in rows for key in row})
     check_row_cells(name, len(keys))
     for key in keys:

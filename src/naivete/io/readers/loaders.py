@@ -17,7 +17,7 @@ from naivete.io.readers.table_file import PIECE_CELLS
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)( ,(?= ))?")
 # The library has no dates, cuts the fractions off integers, and wants a space after a keyword.
 _ARFF_TYPE = re.compile(
-    r"""(?i)(@\w+)\s+('.*?'|".*?"|[^\s{]+)\s*(?:(date)\b.*|(integer|real)\b.*)?"""
+    r"""(?i)(@\w+)\s+('.*?'|".*?"|[^\s{]+)\s*(?:(date)\b.*|(integer|real|numeric)\b.*)?"""
 )
 
 
@@ -69,7 +69,7 @@ def arff(file: TextFile) -> Iterator[tuple[pa.Table, float]]:
             progress, text = block.progress, block.text(file.name).removesuffix("\n")
             for line in map(str.strip, text.split("\n")):
                 number += 1
-                yield _ARFF_TYPE.sub(_plain_type, line, 1) if line.startswith("@") else line
+                yield _plain_line(line)
 
     try:
         content = library.load(lines(), return_type=library.DENSE_GEN)
@@ -83,6 +83,15 @@ def arff(file: TextFile) -> Iterator[tuple[pa.Table, float]]:
     except (library.ArffException, ValueError) as error:
         vars(error)["line"] = number  # The library words its message with this.
         raise InputError(f"{file.name}, line {number} is not valid ARFF: {error}") from None
+
+
+def _plain_line(line: str) -> str:
+    """The library takes fewer spellings than Weka does."""
+    if line[:9].lower() == "@relation":
+        return "@relation unused"
+    if line.startswith("@"):
+        return _ARFF_TYPE.sub(_plain_type, re.sub(r"(?<=})\s*%[^}]*$", "", line), 1)
+    return line if re.search("[,'\"{%]", line) else ",".join(line.split())
 
 
 def _plain_type(match: re.Match[str]) -> str:

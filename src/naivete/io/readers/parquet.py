@@ -11,7 +11,14 @@ import pyarrow.parquet as pq
 from naivete.core.values.words import WORDS
 from naivete.errors import InputError
 from naivete.io.readers.columns import is_stored
-from naivete.io.readers.table_file import Piece, RawRows, Request, TableFile, stored_names
+from naivete.io.readers.table_file import (
+    Piece,
+    RawRows,
+    Request,
+    TableFile,
+    stored_cells,
+    stored_names,
+)
 
 _BATCH_BYTES = 8 << 20
 _MAX_BATCH_ROWS = 1 << 17
@@ -43,7 +50,7 @@ class ParquetFile(TableFile):
             for batch in file.iter_batches(self._batch_rows, columns=list(names.values())):
                 rows = range(done + 1, done + 1 + batch.num_rows)
                 done += batch.num_rows
-                columns = {column: batch[name] for column, name in names.items()}
+                columns = {column: stored_cells(batch[name]) for column, name in names.items()}
                 yield partial(RawRows, columns, rows, done / self._rows)
 
     @contextmanager

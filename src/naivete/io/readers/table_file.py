@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from naivete.arrays import Array
+from naivete.core.data.arrow import to_arrow
 from naivete.core.values.numbers import DecimalMark
 from naivete.errors import InputError
 from naivete.parallel import tiles
@@ -87,7 +88,7 @@ class TableFile(ABC):
     # The positions of columns that it stores as numbers or dates, which have no spelling to learn.
     stored: Collection[int] = ()
     # The decimal mark that the format implies if the cells leave it open.
-    decimal: DecimalMark | None = "."
+    decimal: DecimalMark | None = None
     # What the user should know about how the file is read.
     notes: Sequence[str] = ()
 
@@ -115,7 +116,7 @@ class ArrowFile(TableFile):
     def pieces(self, request: Request) -> Iterator[Piece]:
         done = 0
         for table, progress in self._read():
-            columns = {place: table[self.names[place]].combine_chunks() for place in request.types}
+            columns = {place: stored_cells(table[self.names[place]]) for place in request.types}
             if len(table):
                 yield partial(RawRows, columns, range(done + 1, done + 1 + len(table)), progress)
             done += len(table)
@@ -133,6 +134,12 @@ def stored_names(schema: pa.Schema, name: str) -> list[str]:
     if len(set(names)) < len(names):
         raise InputError(f"{name} has several columns of one name. Rename them.")
     return names
+
+
+def stored_cells(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Return a typed column as one array. Arrow's functions do not take a UUID."""
+    cells = to_arrow(column) if column.type == pa.uuid() else column
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
 
 
 def check_row_cells(where: str, n_cells: int) -> None:
