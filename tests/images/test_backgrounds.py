@@ -45,14 +45,23 @@ def test_it_finds_the_things_and_nothing_else(model):
     assert model.score(np.vstack([THINGS, WALLS]), ["ring"] * 60 + ["background"] * 60) == 1
 
 
-def test_a_large_picture_may_expect_one_false_box_unless_it_holds_a_crowd():
+def test_a_cluttered_picture_may_expect_one_false_box_unless_it_holds_a_crowd():
     cascade = Cascade(Frame(20, 20, 1), *np.empty((3, 0)))
-    small, large = (cascade.levels(np.zeros((side, side), np.uint8)) for side in (900, 3500))
-    # Twelve million pixels give twelve false boxes over the threshold of 4.
-    alarms = 4 + 0.55 * np.log(12 / np.arange(1, 100))
-    assert cascade.allow_for_clutter(alarms, 4, small) == 4
-    assert np.sum(alarms > cascade.allow_for_clutter(alarms, 4, large)) <= 1
-    assert cascade.allow_for_clutter(np.append(alarms, [8] * 150), 4, large) == 4
+    # Twelve false boxes pass the threshold of 4.
+    alarms = 4 + 0.55 * np.log(12 / np.arange(1, 200))
+    assert cascade.allow_for_clutter(alarms - 1.5, 4) == 4
+    assert np.sum(alarms > cascade.allow_for_clutter(alarms, 4)) <= 1
+    assert cascade.allow_for_clutter(np.append(alarms, [8] * 150), 4) == 4
+
+
+def test_mining_sees_soft_copies_of_sharp_backgrounds():
+    frame, random = Frame(20, 20, 1), np.random.default_rng(0)
+    tables, floors = np.zeros((1, 256), np.float32), np.full(1, -9, np.float32)
+    cascade = Cascade(frame, np.array([[2, 3, 2, 1]]), tables, floors)
+    noise = list(random.integers(0, 256, (30, 40, 40), np.uint8))
+    windows = mine(cascade, noise, 10**5, random)[0].astype(float)
+    roughness = np.abs(np.diff(windows)).mean(axis=(1, 2)) / windows.std(axis=(1, 2))
+    assert 0.02 < np.mean(roughness < 0.4) < 0.3
 
 
 def test_mining_learns_what_only_looks_like_the_thing():

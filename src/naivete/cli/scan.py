@@ -75,7 +75,8 @@ def command(
         raise InputError(f"{model_path} was not trained on images, so it cannot scan.")
     named = None if positive is None else find_class(positive, model.labels)
     label = model.labels[model.sought_class(named)]
-    paths = picture_paths(patterns)
+    paths, notes = picture_paths(patterns)
+    note(*notes)
     check_output(output, [model_path, *paths])
     drawings = _drawing_paths(paths, Path(draw)) if draw else {}
     if positive is None and not isinstance(model.part, CascadePart):

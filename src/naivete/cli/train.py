@@ -118,7 +118,8 @@ def _train_against(background: Sequence[str], data: Data, method: Any, output: s
     from naivete.io.readers.pictures import picture_paths, picture_readers
     from naivete.training.detector.fit import train_detector
 
-    paths = picture_paths(background)
+    paths, notes = picture_paths(background)
+    note(*notes)
     check_model_output(output, paths)
     return train_detector(data.whole().labelled(), picture_readers(paths), method)
 

@@ -18,6 +18,8 @@ from naivete.io.readers.image_arrays import is_array_file, read_image_array, spl
 from naivete.io.readers.pictures import (
     folder_labels,
     is_picture,
+    passed_over,
+    pictures_in,
     read_pictures,
     usual_shape,
 )
@@ -139,13 +141,9 @@ def _open_pictures(sources: Sequence[Path], shape: tuple[int, int] | None) -> Im
     labels: list[str | None] = []
     others: list[Path] = []
     for source in sources:
-        files = find_files(source) if source.is_dir() else [source]
-        found = list(filter(is_picture, files))
-        if not found:
-            raise InputError(f"{source} holds no PNG, JPEG or other picture files.")
+        found = pictures_in(source, others)
         paths += found
         labels += folder_labels(source, found)
-        others += [file for file in files if not is_picture(file)]
     shape = shape or usual_shape(paths)
     images, resized = read_pictures(paths, shape)
     names = [str(path).encode(errors="backslashreplace").decode() for path in paths]
@@ -153,8 +151,7 @@ def _open_pictures(sources: Sequence[Path], shape: tuple[int, int] | None) -> Im
     data.is_unlabelled = not any(labels)
     if resized:
         data.remarks.append(f"Resized {resized:,} of the pictures to {shape[0]} x {shape[1]}.")
-    if others:
-        data.remarks.append(f"Passed over {len(others):,} other files, such as {others[0]}.")
+    data.remarks += passed_over(others)
     return data
 
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,9 @@ from naivete.errors import InputError
 from naivete.io.paths import expand, find_files
 from naivete.parallel import map_items
 from naivete.terms.pixels.pixels import as_image
+from naivete.wording import counted
 
-_SUFFIX = re.compile(r"(?i)\.(bmp|gif|jpe?g|p[bgp]m|png|tiff?|webp)")
+_SUFFIX = re.compile(r"(?i)\.(bmp|gif|jfif|jpe?g|p[bgp]m|png|tiff?|webp)")
 # Some of Pillow's other formats start outside programs.
 _FORMATS = ["BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP"]
 # Photographs are shrunk as they are read, so that a folder of them fits in memory.
@@ -46,16 +48,32 @@ def grey_pixels(picture: Any) -> Array:
     return as_image(picture)
 
 
-def picture_paths(patterns: Iterable[str | os.PathLike[str]]) -> list[Path]:
-    """Return the files that these name or match, and the pictures under those that are folders."""
+def picture_paths(patterns: Iterable[str | os.PathLike[str]]) -> tuple[list[Path], list[str]]:
+    """Return the files that these name or match, and the pictures under those that are folders.
+
+    A note tells of the folders' other files, which may be pictures of another format.
+    """
     paths: list[Path] = []
+    others: list[Path] = []
     for pattern in patterns:
         for source in [Path(pattern)] if Path(pattern).is_dir() else expand([pattern]):
-            found = list(filter(is_picture, find_files(source))) if source.is_dir() else [source]
-            if not found:
-                raise InputError(f"{source} holds no PNG, JPEG or other picture files.")
-            paths += found
-    return list(dict.fromkeys(paths))
+            paths += pictures_in(source, others) if source.is_dir() else [source]
+    return list(dict.fromkeys(paths)), passed_over(others)
+
+
+def pictures_in(source: Path, others: list[Path]) -> list[Path]:
+    """Return the pictures that a file is or a folder holds, and add the rest to `others`."""
+    files = find_files(source) if source.is_dir() else [source]
+    others += filterfalse(is_picture, files)
+    if found := list(filter(is_picture, files)):
+        return found
+    raise InputError(f"{source} holds no PNG, JPEG or other picture files.")
+
+
+def passed_over(others: Sequence[Path]) -> list[str]:
+    if not others:
+        return []
+    return [f"Passed over {counted(len(others), 'other file')}, such as {others[0]}."]
 
 
 def picture_readers(pictures: Any) -> list[Callable[[], Array]]:
@@ -67,7 +85,7 @@ def picture_readers(pictures: Any) -> list[Callable[[], Array]]:
     return [
         partial(grey_pixels, picture)
         for item in pictures
-        for picture in (picture_paths([item]) if isinstance(item, str | os.PathLike) else [item])
+        for picture in (picture_paths([item])[0] if isinstance(item, str | os.PathLike) else [item])
     ]
 
 
@@ -103,9 +121,7 @@ def read_image_folder(
 
     They are resized to `shape`, which is (height, width), or else to their usual size.
     """
-    paths = list(filter(is_picture, find_files(Path(folder))))
-    if not paths:
-        raise InputError(f"{folder} holds no PNG, JPEG or other picture files.")
+    paths = pictures_in(Path(folder), [])
     labels = folder_labels(Path(folder), paths)
     if None in labels:
         loose = paths[labels.index(None)]

@@ -22,7 +22,7 @@ LEVELS = 256
 # More pixels than this gave no better detector, and a slower one.
 _MAX_PIXELS = 28 * 28
 _MIN_SHRUNKEN_SIDE = 12
-_PIXELS_PER_FALSE_BOX, _THINGS_PER_FALSE_BOX = 1e6, 10
+_THINGS_PER_FALSE_BOX = 10
 # The log-odds over which false boxes fall by a factor of e.
 _TAIL = 0.6
 
@@ -141,13 +141,16 @@ class Cascade(Slider):
     def default_threshold(self, levels: Sequence[Level], offset: float) -> float:
         return self.threshold
 
-    def allow_for_clutter(self, scores: Floats, threshold: float, levels: Sequence[Level]) -> float:
-        """A large picture may expect one false box, or one for every few things that stand out."""
-        expected = max(1, math.prod(levels[0].shape) * self.first_scale**2 / _PIXELS_PER_FALSE_BOX)
+    def allow_for_clutter(self, scores: Floats, threshold: float) -> float:
+        """Leave about one false box in a picture, or one for every few things that stand out.
+
+        The near misses tell how many pass, which is many in a large or soft picture.
+        """
+        misses = np.sum((threshold - 2 * _TAIL < scores) & (scores <= threshold))
+        expected = max(1, misses / math.expm1(2))
         n_clear = int(np.sum(scores > threshold + _TAIL * math.log(expected)))
-        return threshold + _TAIL * math.log(
-            max(1, expected / max(1, n_clear / _THINGS_PER_FALSE_BOX))
-        )
+        allowed = max(1, n_clear / _THINGS_PER_FALSE_BOX)
+        return threshold + _TAIL * math.log(max(1, expected / allowed))
 
     def hits(self, pixels: Array, level: Level, threshold: float) -> tuple[Array, Array, Floats]:
         """Those under the threshold count too, since a group's evidence is pooled."""

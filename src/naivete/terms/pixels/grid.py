@@ -82,7 +82,7 @@ class GridSlider(Slider):
         _, _, scores = self.hits(self.pixels(Piece(level, 0, 0)), level, -math.inf)
         return max(against, float(scores.mean() + scores.std() * math.sqrt(2 * math.log(places))))
 
-    def allow_for_clutter(self, scores: Floats, threshold: float, levels: Sequence[Level]) -> float:
+    def allow_for_clutter(self, scores: Floats, threshold: float) -> float:
         """Many near misses mean that some false alarms pass, so the threshold rises with them."""
         misses = float(np.sum((threshold - _NEAR < scores) & (scores <= threshold)))
         return max(threshold, threshold - _NEAR + _TAIL * math.log(max(1, misses / _FALSE_BOXES)))

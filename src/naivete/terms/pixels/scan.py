@@ -76,7 +76,7 @@ class Slider(ABC):
         """Return the least score of a box. Scores plus `offset` are log-odds at even priors."""
 
     @abstractmethod
-    def allow_for_clutter(self, scores: Floats, threshold: float, levels: Sequence[Level]) -> float:
+    def allow_for_clutter(self, scores: Floats, threshold: float) -> float:
         """Return the default threshold anew, once the scores of a picture's boxes are known."""
 
     @abstractmethod

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
+from PIL import Image
 
 from naivete.arrays import Array, Floats
 from naivete.errors import InputError
@@ -20,6 +21,8 @@ from naivete.wording import counted
 Readers: TypeAlias = Sequence[Callable[[], Array]]
 # To make room for more pictures, none is shrunk to less than about this.
 _ENOUGH_PIXELS = 250_000
+# This share of the pictures is mined enlarged, by up to so many times.
+_SOFT_SHARE, _MAX_ZOOM = 0.15, 8
 
 
 class Backgrounds(NamedTuple):
@@ -132,10 +135,19 @@ def _pieces(
     cascade: Cascade, pictures: Sequence[Array], random: Generator
 ) -> Iterator[tuple[Level, Array]]:
     """Each round sees other scales, and so other windows."""
-    for picture in pictures:
+    for whole in pictures:
+        picture = _softened(whole, random) if random.random() < _SOFT_SHARE else whole
         scale = cascade.first_scale * SCALE_STEP ** random.random()
         for piece in cascade.pieces(pyramid(picture, scale, cascade.shape)):
             yield piece.level, cascade.pixels(piece)
+
+
+def _softened(picture: Array, random: Generator) -> Array:
+    """Enlarge a part to the picture's size. Else soft blobs, as out of focus, pass for things."""
+    sides = np.ceil(np.divide(picture.shape, _MAX_ZOOM ** random.uniform(0.3, 1))).astype(int)
+    top, left = random.integers(picture.shape - sides + 1)
+    part = Image.fromarray(picture[top : top + sides[0], left : left + sides[1]])
+    return np.asarray(part.resize(picture.shape[::-1], Image.Resampling.BICUBIC))
 
 
 def false_alarm_threshold(cascade: Cascade, pictures: Sequence[Array], rate: float) -> float:

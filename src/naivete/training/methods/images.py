@@ -165,6 +165,6 @@ class ImageModel(Model):
         if self.log_costs is not None:
             least += self.log_costs[1 - sought] - self.log_costs[sought]
         found = slider.find(levels, pixels.shape, least)
-        if search.threshold is None and levels:
-            least = slider.allow_for_clutter(found[:, 4], least, levels)
+        if search.threshold is None:
+            least = slider.allow_for_clutter(found[:, 4], least)
         return as_boxes(found[found[:, 4] > least], bias, search.pad, pixels.shape)
