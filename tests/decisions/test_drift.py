@@ -80,3 +80,11 @@ def test_the_exit_status_gates_a_job(model, tmp_path):
     failed = run("drift", saved, data, "--json", ok=False)
     assert (failed.exit_code, json.loads(failed.stdout)["drifted"]) == (3, ["age"])
     run("drift", saved, data, "--ignore", "age")
+
+
+def test_a_column_that_is_mostly_zero_drifts_when_the_rest_does():
+    random = np.random.default_rng(0)
+    paid = random.lognormal(size=(2, 6000)) * (random.random((2, 6000)) < 0.1)
+    model = NaiveBayes().fit({"paid": paid[0]}, paid[0] > 1)
+    assert model.drift({"paid": paid[1]}).attrs["drifted"] == []
+    assert model.drift({"paid": paid[1] * 1.5}).attrs["drifted"] == ["paid"]

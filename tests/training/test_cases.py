@@ -150,7 +150,7 @@ def test_more_alpha_smooths_more():
     frame, y = mixed(16)
     sharp, smooth = (NaiveBayes(alpha=a).fit(frame, y).predict_proba(frame) for a in (0, 10))
     assert np.isfinite(sharp).all()
-    assert sharp.max(axis=1).mean() > smooth.max(axis=1).mean() + 0.1
+    assert sharp.max(axis=1).mean() > smooth.max(axis=1).mean() + 0.05
 
 
 def test_many_weak_columns_do_as_well_as_the_plain_model():

@@ -234,3 +234,33 @@ def test_like_notes_are_summed_up():
     frame, y = mixed()
     model = NaiveBayes().fit(frame.assign(**{f"k{j}": 1 for j in range(40)}), y)
     assert len(model.notes_) == 1 and "'k4' and 35 more have one value" in model.notes_[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [
+        ("ref", np.arange(400) - (np.arange(400) % 10 == 0)),
+        ("ref", np.where(np.arange(400) == 7, np.nan, np.arange(400))),
+        ("id", np.arange(400.0)),
+    ],
+)
+def test_a_key_may_have_repeats_or_blanks_or_be_floats(name, key):
+    frame, y = mixed(400)
+    assert NaiveBayes().fit(frame.assign(**{name: key}), y).column_kinds_[name] == "ignore"
+
+
+@pytest.mark.parametrize("n_rows", [6, 16])
+def test_few_rows_of_one_column_in_ten_units_are_as_with_one(n_rows):
+    y = np.arange(200) % 2
+    one = np.random.default_rng(0).normal(y)[:, np.newaxis]
+    found = [
+        NaiveBayes().fit(X[:n_rows], y[:n_rows]).predict_proba(X)
+        for X in (one, one * np.arange(1.5, 11))
+    ]
+    np.testing.assert_allclose(*found, atol=0.02)
+
+
+@pytest.mark.parametrize("n_rows", [2, 4, 12])
+def test_a_few_rows_of_noise_are_no_worse_than_a_guess(n_rows):
+    X, y = np.random.default_rng(0).normal(size=(500, 30)), np.arange(500) % 2
+    assert log_loss(NaiveBayes().fit(X[:n_rows], y[:n_rows]), X[20:], y[20:]) < 0.73

@@ -114,3 +114,9 @@ def test_an_array_may_keep_or_drop_an_unknown_column(cancer):
     X = frame.to_numpy()[:, :5]
     blind = NaiveBayes().fit(X, y).without([1])
     assert_array_equal(blind.predict_proba(X), blind.predict_proba(np.delete(X, 1, axis=1)))
+
+
+def test_a_column_that_the_model_does_without_is_no_reason():
+    frame, y = mixed()
+    model = NaiveBayes().fit(frame, y).without(["b", "c", "colour"])
+    assert set(model.explain(frame).top(5).term) == {"a", "visits"}

@@ -43,13 +43,6 @@ def test_one_row_at_a_time():
     assert log_loss(updated(first, frame[40:], y[40:], 1), *test) < log_loss(first, *test) - 0.02
 
 
-def test_batches_of_one_class_do_no_harm():
-    (frame, y), test = mixed(4000), mixed(5000, seed=1)
-    first, order = NaiveBayes().fit(frame[:1000], y[:1000]), 1000 + np.argsort(y[1000:])
-    model = updated(first, frame.iloc[order], y[order], 500)
-    assert log_loss(model, *test) < log_loss(first, *test) + 0.01
-
-
 def test_new_categories_are_learned():
     frame, y = mixed(2000)
     model = NaiveBayes().fit(frame, y)
@@ -118,3 +111,13 @@ def test_unlabelled_rows_show_where_the_classes_lie():
         models = (NaiveBayes().fit(X[:40], y[:40], unlabeled=u) for u in (X[40:2040], None))
         gains.append(np.subtract(*[model.score(X[2040:], y[2040:]) for model in models]))
     assert np.mean(gains) > 0.01
+
+
+@pytest.mark.parametrize(("make", "last"), [(deep, False), (deep, True), (mixed, "yes")])
+def test_batches_sorted_by_class_do_no_harm(make, last):
+    (frame, y), (test, truth) = make(5000), make(10_000, seed=1)
+    first = NaiveBayes().fit(frame[:1000], y[:1000])
+    order = 1000 + np.argsort(y[1000:] == last, kind="stable")
+    model = updated(first, frame.iloc[order], y[order], 500)
+    assert abs(model.predict_proba(test)[:, 1].mean() - (truth == model.classes_[1]).mean()) < 0.03
+    assert log_loss(model, test, truth) < log_loss(first, test, truth) + 0.005

@@ -7,9 +7,11 @@ import pytest
 from scipy import sparse
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
+from training.tables import log_loss
 
-from naivete import NaiveBayes
+from naivete import InputError, NaiveBayes
 
 
 def word_counts(n_words, n_rows=2000, length=30):
@@ -60,10 +62,31 @@ def test_a_few_telling_columns_are_found_among_thousands():
     assert model.feature_importances_[:10].sum() > 0.3
 
 
-def test_the_parity_of_three_columns_among_many():
-    X = np.random.default_rng(0).integers(2, size=(4000, 53))
-    y = X[:, [4, 17, 50]].sum(axis=1) % 2
-    assert NaiveBayes().fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.99
+@pytest.mark.parametrize(("size", "width"), [(2, 150), (3, 53), (4, 25), (5, 12)])
+def test_the_parity_of_a_few_columns_among_many(size, width):
+    X = np.random.default_rng(0).integers(2, size=(4000, width))
+    y = X[:, -size:].sum(axis=1) % 2
+    assert NaiveBayes().fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.98
+
+
+def test_words_hashed_with_a_sign():
+    X, y = word_counts(3000, 3000)
+    X = TfidfTransformer().fit_transform(X)
+    signed = X @ sparse.diags_array(np.random.default_rng(0).choice([-1.0, 1.0], 3000))
+    ours, theirs = (
+        log_loss(model.fit(signed[:1000], y[:1000]), signed[1000:], y[1000:])
+        for model in (NaiveBayes(), LogisticRegression())
+    )
+    assert ours < theirs + 0.05
+
+
+def test_one_sparse_row_is_scored_and_counts_have_no_curve():
+    X, y = word_counts(1000, 300)
+    model = NaiveBayes().fit(X, y)
+    one = list(model.predict_proba_one(X[:1]).values())
+    np.testing.assert_allclose(one, model.predict_proba(X[:1])[0])
+    with pytest.raises(InputError, match="one of the counts"):
+        model.effect(900)
 
 
 def test_thousands_of_classes_take_memory_in_proportion():

@@ -97,6 +97,8 @@ class Explanation:
     _data: Any = field(repr=False)
     # Each term's part, and its position among that part's terms.
     _sources: Sequence[tuple[Part, int]] = field(repr=False)
+    # The columns that the model does without, which are never reasons.
+    _unknown: frozenset[Name] = field(repr=False)
 
     def top(self, n: int = 3, toward: Any = None) -> Any:
         """Return a pandas frame of each row's `n` strongest reasons for a class.
@@ -124,7 +126,8 @@ class Explanation:
             raise InputError(f"The number of reasons must be a whole number from 1, not {n!r}.")
         targets = self._targets(toward)
         items = {term: part.items(self._data) for term, (part, _) in enumerate(self._sources)}
-        whole = np.array([term for term, found in items.items() if found is None], np.intp)
+        known = (term for term, name in enumerate(self.terms) if name not in self._unknown)
+        whole = np.array([term for term in known if items[term] is None], np.intp)
         # Candidates are (row, term, item, strength), with each row's best whole terms among them.
         strengths = self._strength(self.evidence, targets[:, np.newaxis], rival)[:, whole]
         best = np.argsort(-strengths, axis=1, kind="stable")[:, :n]

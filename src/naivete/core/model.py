@@ -318,8 +318,9 @@ class Model(ABC):
     def _explain(self, view: TermView, prepared: Any, predicted: Array) -> Explanation:
         evidence, base = view.scores(prepared, len(self.classes), relative=True), self.base.copy()
         centre_on_median(evidence)
+        unknown = frozenset(self.unknown)
         return Explanation(
-            self.classes, view.terms, base, evidence, predicted, prepared, view.sources
+            self.classes, view.terms, base, evidence, predicted, prepared, view.sources, unknown
         )
 
     def explain_one(self, row: Any, top: int = 3) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.categories import MANY_NEW, UNSEEN, Categories, new_values_note
 from naivete.core.data.frames import as_table
 from naivete.core.data.schema import Schema, absent_columns
+from naivete.core.data.sparse import is_sparse
 from naivete.core.data.table import Table
 from naivete.core.effect import CURVE_BINS, effect_frame
 from naivete.core.explanation import Explanation
@@ -137,6 +138,11 @@ class TableModel(Model):
         """Return a frame of the change in log-odds toward a class at each value of a column."""
         if column in self.schema.names and column not in self.schema.used:
             raise InputError(f"Column {quote(column)} has no effect: the model leaves it out.")
+        if column in self.schema.of_kind("counts"):
+            raise InputError(
+                f"Column {quote(column)} has no curve: it is one of the counts, which form one "
+                "term. Use `explain`, or give it the kind 'binned'."
+            )
         part, weights = self.part_of(column), self.class_weights
         style = self.schema.style(column) if column in self.schema.names else "number"
         return effect_frame(part.binned(column, style, weights, CURVE_BINS), weights, toward)
@@ -188,7 +194,9 @@ class TableModel(Model):
         """Accept a mapping, a sequence in column order, or the text of a model of one column."""
         if type(row) is dict:
             return row
-        if hasattr(row, "items"):
+        if is_sparse(row):
+            row = row.toarray().ravel()
+        elif hasattr(row, "items"):
             return dict(row.items())
         if hasattr(row, "_asdict"):
             return dict(row._asdict())

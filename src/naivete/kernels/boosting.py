@@ -186,28 +186,38 @@ def apply_factors(leaves: Array, factors: Floats, chances: Floats) -> None:
 
 @kernel
 def best_parity(bits: Array, signs: Array, out: Array) -> float:
-    """Find the three lines of `bits` whose exclusive or goes most with `signs`.
+    """Find the `len(out)` lines of `bits` whose exclusive or goes most with `signs`.
 
     Returns their correlation, in standard deviations from none.
     """
-    n_words, best, mixed = len(signs), 0.0, np.empty(len(signs), np.uint64)
+    n_words, order, best = len(signs), len(out), 0.0
     n_bits, n_signs = 64.0 * n_words, 0.0
     for x in range(n_words):
         n_signs += _ones(signs[x])
-    for a in range(len(bits)):
-        for b in range(a):
+    # `mixed[depth]` is the exclusive or of the lines that were `chosen` before that depth.
+    mixed, chosen = np.zeros((order, n_words), np.uint64), np.zeros(order, np.int64)
+    depth = 0
+    while depth >= 0:
+        line = chosen[depth]
+        chosen[depth] += 1
+        if line + order - depth > len(bits):
+            depth -= 1
+        elif depth < order - 1:
             for x in range(n_words):
-                mixed[x] = bits[a, x] ^ bits[b, x]
-            for c in range(b):
-                count = both = np.uint64(0)
-                for x in range(n_words):
-                    count += _ones(mixed[x] ^ bits[c, x])
-                    both += _ones((mixed[x] ^ bits[c, x]) & signs[x])
-                # A lopsided triple is nearly one column, which other layers have seen.
-                if abs(count - n_bits / 2) < n_bits / 8:
-                    lead = abs(both - count * n_signs / n_bits)
-                    if lead > best:
-                        best, out[0], out[1], out[2] = lead, a, b, c
+                mixed[depth + 1, x] = mixed[depth, x] ^ bits[line, x]
+            depth += 1
+            chosen[depth] = line + 1
+        else:
+            count = both = np.uint64(0)
+            for x in range(n_words):
+                count += _ones(mixed[depth, x] ^ bits[line, x])
+                both += _ones((mixed[depth, x] ^ bits[line, x]) & signs[x])
+            lead = abs(both - count * n_signs / n_bits)
+            # A lopsided set is nearly one column, which other layers have seen.
+            if lead > best and abs(count - n_bits / 2) < n_bits / 8:
+                best = lead
+                for place in range(order):
+                    out[place] = chosen[place] - 1
     return float(best / np.sqrt(n_signs * (1 - n_signs / n_bits) / 4 + 1))
 
 

@@ -1,7 +1,7 @@
 """Drift: how far new rows lie from the counts that training left, column by column."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -29,6 +29,8 @@ MAX_PSI = 0.1
 # The chance that sampling alone raises an alarm in any column.
 FALSE_ALARMS = 0.001
 BANDS = 10
+# A number with this share of a column's cells, as zero may have, can hide a change in the others.
+COMMON_SHARE = 0.3
 SLICE_ROWS, SLICE_CELLS = 1 << 16, 1 << 22
 
 
@@ -38,6 +40,7 @@ class ColumnDrift:
 
     By chance alone, `psi` is about `noise` times a chi-squared variable of this `freedom`, and
     `shift`, which says how far the ranks of a column of numbers have moved, a standard score.
+    `rest` compares the numbers other than the commonest, which may hide a change in them.
     """
 
     column: Name
@@ -47,6 +50,15 @@ class ColumnDrift:
     freedom: int
     noise: float
     shift: float = 0.0
+    rest: "ColumnDrift | None" = None
+
+    def is_beyond(self, max_psi: float, chance: float) -> bool:
+        from scipy.special import chdtri
+
+        is_real = self.psi > self.noise * chdtri(max(1, self.freedom), chance)
+        if self.psi > max_psi and (is_real or self.shift**2 > chdtri(1, chance)):
+            return True
+        return self.rest is not None and self.rest.is_beyond(max_psi, chance)
 
 
 class Watch(Protocol):
@@ -82,18 +94,8 @@ class Drift:
 
     def drifted(self, max_psi: float = MAX_PSI) -> list[Name]:
         """Return the columns whose index is over `max_psi`, and beyond what chance explains."""
-        from scipy.special import chdtri
-
-        chance = FALSE_ALARMS / max(1, 2 * len(self.columns))
-        return [
-            own.column
-            for own in self.columns
-            if own.psi > max_psi
-            and (
-                own.psi > own.noise * chdtri(max(1, own.freedom), chance)
-                or own.shift**2 > chdtri(1, chance)
-            )
-        ]
+        n_tests = sum(2 if own.rest is None else 4 for own in self.columns)
+        return [c.column for c in self.columns if c.is_beyond(max_psi, FALSE_ALARMS / n_tests)]
 
     def records(self) -> list[dict[str, Any]]:
         return [{name: getattr(own, name) for name in FIELDS} for own in self.columns]
@@ -156,8 +158,8 @@ class _Levels:
         of_code = np.append([-1, -1], np.arange(len(table.counts)))
         return cls(table.term, table.counts.sum(axis=1), of_code, is_ordered=False)
 
-    def compare(self, by_code: Floats, n_trained: float) -> tuple[float, int, float]:
-        """Return the index over about ten bands, with one more for missing; and the shift."""
+    def compare(self, by_code: Floats, n_trained: float, n_rows: int) -> ColumnDrift:
+        """Take the index over about ten bands, with one more for missing."""
         unseen, missing, known = self.of_code[0], self.of_code[1], self.of_code[2:]
         new = np.bincount(known + 1, by_code[2:], len(self.trained) + 1)
         rest, new, trained = by_code[0] + new[0], new[1:], self.trained.copy()
@@ -174,9 +176,24 @@ class _Levels:
         is_rare &= not self.is_ordered
         rare = pairs[is_rare].sum(axis=0) + np.array([0, rest])
         bands = band_sums(even_bands(pairs[~is_rare, 0], BANDS), pairs[~is_rare])
-        counts = np.vstack([bands, rare, absent.round(6)])
-        shift = _rank_shift(bands) if self.is_ordered else 0.0
-        return *stability_index(counts[:, 0], counts[:, 1]), shift
+        psi, freedom = stability_index(*np.vstack([bands, rare, absent.round(6)]).T)
+        shares = (by_code[:2] / n_rows).tolist()
+        drift = ColumnDrift(
+            self.name, psi, shares[0], shares[1], freedom, _noise(n_trained, n_rows)
+        )
+        if not self.is_ordered:
+            return drift
+        return replace(drift, shift=_rank_shift(bands), rest=self._rest(pairs))
+
+    def _rest(self, pairs: Floats) -> ColumnDrift | None:
+        """Compare `pairs[level, trained or new]` without a level that holds much of the column."""
+        others = np.delete(pairs, pairs[:, 0].argmax(), axis=0)
+        sizes = others.sum(axis=0)
+        if not sizes.all() or sizes[0] > (1 - COMMON_SHARE) * pairs[:, 0].sum():
+            return None
+        bands = band_sums(even_bands(others[:, 0], BANDS), others)
+        psi, freedom = stability_index(*bands.T)
+        return ColumnDrift(self.name, psi, 0.0, 0.0, freedom, _noise(*sizes), _rank_shift(bands))
 
 
 class _Counted:
@@ -204,11 +221,7 @@ class _Counted:
 
     def columns(self, n_trained: float, n_rows: int) -> Iterator[ColumnDrift]:
         for place, levels in self.levels.items():
-            psi, freedom, shift = levels.compare(self.counts[place], n_trained)
-            unseen, missing = (self.counts[place][:2] / n_rows).tolist()
-            yield ColumnDrift(
-                levels.name, psi, unseen, missing, freedom, _noise(n_trained, n_rows), shift
-            )
+            yield levels.compare(self.counts[place], n_trained, n_rows)
 
 
 class _Moments:

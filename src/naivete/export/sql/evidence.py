@@ -59,7 +59,8 @@ class Evidence:
                 found[name] = self._for_every_class(steps)
         schema = self.scoring.schema
         order = [*(schema.names if schema else self.scoring.columns), *found]
-        return {name: found[name] for name in order if name in found}
+        known = found.keys() - set(schema.unknown if schema else ())
+        return {name: found[name] for name in order if name in known}
 
     def _whole_terms(self, part: Part, read: forms.ColumnScores) -> forms.ColumnScores:
         """Give back what the base took from each column, and list those that say nothing."""

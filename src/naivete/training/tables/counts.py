@@ -1,5 +1,6 @@
 """Smoothed tables of counts, made once without each fold and once with all rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,6 +21,7 @@ from naivete.training.targets import Targets, other_folds
 
 # Each class borrows this many rows from all classes, which matters only to the smallest.
 BLEND = 1.0
+COMPARED_SCORES = 400
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,19 @@ class HeldOutTables:
         used = weights != 0
         factors = weights[used].astype(np.float32)
         add_scores(self.cells, self._places[used], self.tables, self.folds, factors, scores)
+
+    def redundancy(self) -> Floats:
+        """Return for each term the sum of its evidence's squared cosines with that of all terms.
+
+        A term with nine copies has ten. Few rows cannot tell terms apart, and so give more too.
+        """
+        cells = self.cells[:, : max(2, COMPARED_SCORES // self.tables.shape[2])]
+        evidence = self.tables[cells.clip(0) + self.grid.starts[: self.n_terms, np.newaxis], -1]
+        evidence = (evidence - evidence.mean(axis=2, keepdims=True)) * (cells >= 0)[..., np.newaxis]
+        lines = evidence.reshape(len(cells), math.prod(evidence.shape[1:]))[:, :COMPARED_SCORES]
+        lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-9
+        cosines = np.linalg.multi_dot([lines, lines.T, lines]) * lines
+        return np.asarray(cosines.sum(axis=1).clip(1), np.float64)
 
     def weighted(self, weights: Floats) -> Tables:
         """Return the tables of all rows, times `weights[term]`."""

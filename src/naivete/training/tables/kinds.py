@@ -13,9 +13,9 @@ from naivete.training.targets import Targets
 MIN_ROWS = 20
 MIN_COPIED_ROWS = 10
 # A key has a value of its own in this share of the rows.
-MIN_DISTINCT = 0.97
-# Whole numbers are keys if random draws would repeat this many times as often.
-FEWER_REPEATS = 10
+MIN_DISTINCT_NUMBERS, MIN_DISTINCT = 0.75, 0.97
+# Whole numbers are keys if random draws would repeat more often, by this many standard deviations.
+MIN_DEVIATIONS = 3.0
 MAX_CODE_COUNTS = 5_000_000
 MIN_ROWS_PER_CODE = 3
 KEY_NAME = re.compile(r"(^|[^A-Za-z])(id|Id|ID)$|[a-z](Id|ID)$")
@@ -32,16 +32,19 @@ def is_whole(values: Floats) -> bool:
 
 
 def is_numeric_key(name: str, values: Floats, sizes: Array) -> bool:
-    """Tell whether whole numbers nearly all differ, and count rows or are named as a key.
+    """Tell whether whole numbers mostly differ, and count rows or are named as a key.
 
     Each value stands for `sizes` rows.
     """
     ordered = np.sort(values[~np.isnan(values)])
     n_values, n_rows = np.count_nonzero(np.diff(ordered)) + 1, sizes @ ~np.isnan(values)
-    if n_values < max(MIN_ROWS, MIN_DISTINCT * n_rows):
+    if n_values < max(MIN_ROWS, MIN_DISTINCT_NUMBERS * n_rows):
         return False
-    by_chance = len(ordered) ** 2 / 2 / (float(ordered[-1]) - float(ordered[0]))
-    return bool(by_chance >= FEWER_REPEATS * (n_rows - n_values + 1) or KEY_NAME.search(name))
+    # Independent draws repeat least often if they are even over their range.
+    span = min(float(ordered[-1]) - float(ordered[0]) + 1, 2.0**64)
+    by_chance = n_rows + span * np.expm1(-n_rows / span)
+    most = by_chance - MIN_DEVIATIONS * np.sqrt(by_chance)
+    return bool(n_rows - n_values <= min(most, by_chance / 1.5) or KEY_NAME.search(name))
 
 
 def is_key(codes: Codes, n_categories: int, sizes: Array) -> bool:

@@ -21,7 +21,7 @@ from naivete.training.tables.counts import Counts
 from naivete.training.tables.forest import Forest
 from naivete.training.tables.judge import Judge
 from naivete.training.tables.pairs import PairSearch
-from naivete.training.tables.parity import find_parity
+from naivete.training.tables.parity import MAX_SOURCES, find_parity
 from naivete.training.tables.singles import SINGLES, Singles
 from naivete.training.tables.smoothing import smooth_joint
 from naivete.training.tables.stack import Stack
@@ -142,7 +142,7 @@ class Layers:
 
     def _fit_singles(self, hidden: Sequence[list[int]]) -> list[Member]:
         stack = self.stack
-        start = stack.untuned(1 / np.sqrt(min(len(self.singles.tables), 10) + 1))
+        start = stack.start()
         sample = stack.sample(lambda: stack.scores(start), start.n_terms, self.random)
         stacks = [stack.with_group(SINGLES, self.singles.hiding(h)) if h else stack for h in hidden]
         return [Member.fit(h, own, start, sample) for h, own in zip(hidden, stacks, strict=True)]
@@ -202,8 +202,10 @@ class Layers:
             return 1.0, None
         pool = self.singles.ranking[: config.tree_sources]
         first = members[0]
-        parity = find_parity(self.coded, pool, first.sample, first.residuals)
-        if not (parity or judge.last_share >= config.tree_sign):
+        has_sign = judge.last_share >= config.tree_sign
+        sizes = [3] if has_sign else [n for n in MAX_SOURCES if n <= self.allowed.max_order]
+        parity = find_parity(self.coded, pool, first.sample, first.residuals, sizes)
+        if not (parity or has_sign):
             return 1.0, None
         forest = Forest(self.coded, pool, self.allowed, parity, config, self.random)
         # Trees that start from a part of the model learn most of it anew, and blend well with it.

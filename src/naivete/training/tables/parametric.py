@@ -49,6 +49,8 @@ def gaussian_evidence(moments: LevelMoments) -> Array:
     rows, sums = rows + 0.1, sums + 0.1 * centre
     squares = np.maximum(squares + 0.1 * (centre**2 + variance) - sums**2 / rows, 0)
     means, pooled = sums / rows, _over_classes(squares) / total
+    # Each class's mean uses up a row, and the few that may be left cannot show a narrow spread.
+    pooled = np.maximum(pooled, variance / (1 + _over_classes(np.maximum(rows - 1.1, 0))))
     pooled_rows = _pooled_rows(rows[:, -1], squares[:, -1], pooled[:, -1])
     squares += pooled_rows * pooled + rows * (MIN_VARIANCE * variance + 1e-9)
     precision = (rows + pooled_rows) / squares

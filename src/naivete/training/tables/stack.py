@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from naivete.arrays import Array
+from naivete.arrays import Array, Floats
 from naivete.training.config import Config
 from naivete.training.sampled_softmax import MAX_CLASSES, SoftmaxSample, every_class, sample_softmax
 from naivete.training.stacker import Penalty, Stacker, Weights, new_leads
@@ -16,8 +16,8 @@ from naivete.training.targets import Targets
 # A budget of rows by classes by terms.
 MAX_EVIDENCE = 3_000_000
 MIN_STACKED_ROWS = 1000
-# With no fit, up to this many columns weigh 1 each. More of them mostly repeat each other.
-UNTUNED_COLUMNS = 10
+# More columns than this mostly repeat each other.
+FEW_COLUMNS = 10
 UNTUNED_GAUSSIAN = 0.25
 
 
@@ -39,14 +39,22 @@ class Stack:
     def with_group(self, name: str, tables: HeldOutTables) -> "Stack":
         return replace(self, groups={**self.groups, name: tables})
 
-    def untuned(self, share: float = 1.0) -> Weights:
-        """Return weights that need no fit."""
-        n_singles, weights = len(self.groups[SINGLES]), Weights.none(self.rows.n_classes)
-        single = share * min(1, UNTUNED_COLUMNS / max(1, n_singles)) ** 0.75
+    def untuned(self) -> Weights:
+        """Return weights that need no fit: columns whose evidence is alike share one vote."""
+        return self._weights(1 / self.groups[SINGLES].redundancy())
+
+    def start(self) -> Weights:
+        """Return weights from which to begin a fit."""
+        n_singles = len(self.groups[SINGLES])
+        single = min(1, FEW_COLUMNS / max(1, n_singles)) ** 0.75
+        return self._weights(np.full(n_singles, single / np.sqrt(min(n_singles, FEW_COLUMNS) + 1)))
+
+    def _weights(self, singles: Floats) -> Weights:
+        weights = Weights.none(self.rows.n_classes)
         for name in self.wholes:
-            own = single * UNTUNED_GAUSSIAN if name == GAUSSIAN else 0.0
+            own = singles.mean() * UNTUNED_GAUSSIAN if name == GAUSSIAN else 0.0
             weights = weights.extended(name, [1.0 if name in self.outside else own])
-        return weights.extended(SINGLES, np.full(n_singles, single))
+        return weights.extended(SINGLES, singles)
 
     def scores(self, weights: Weights) -> Array:
         """Return the held-out `scores[row, class]`."""

@@ -164,8 +164,11 @@ class Survey:
         return bool(found)
 
     def _holds_floats(self, name: Name) -> bool:
-        """A file's whole numbers are streamed as floats too, so there the type tells nothing."""
-        return not self.table.from_file and pa.types.is_floating(self.table.arrow(name).type)
+        """The type tells nothing in a file, or where a blank has turned integers into floats."""
+        if self.table.from_file or kinds.KEY_NAME.search(str(name)):
+            return False
+        is_float = pa.types.is_floating(self.table.arrow(name).type)
+        return bool(is_float and not np.isnan(self.numbers[name]).any())
 
     def _leave_out_idle(self) -> None:
         seen: dict[int, list[tuple[Name, Array]]] = {}

@@ -24,7 +24,7 @@ from naivete.training.tables.constraints import ColumnConstraints
 from naivete.training.tables.fallback import fit_fallbacks
 from naivete.training.tables.finish import TableDraft
 from naivete.training.tables.layers import Layers, Tuned
-from naivete.training.tables.sparse import row_digests, with_sparse_kinds
+from naivete.training.tables.sparse import row_digests, steadied, with_sparse_kinds
 from naivete.training.tables.survey import Survey
 from naivete.training.text.tune import tune_texts
 
@@ -61,7 +61,7 @@ def tune_table(sample: Sample, method: "NaiveBayesMethod", config: Config) -> Dr
     for part, evidence in tune_texts(drawn, columns, asked, method.alpha, config, seed, unlabeled):
         name = f"text {part.encoder.column!r}"
         texts[name], outside[name] = part, evidence
-    state = textbook_terms(batch, schema, FAMILIES)
+    state = [steadied(terms, batch.data) for terms in textbook_terms(batch, schema, FAMILIES)]
     if state:
         rows = _dealt(batch, coded, survey.distinct.unit)
         outside |= {t.name: t.held_out(rows, coded.rows.folds // 2, method.alpha) for t in state}

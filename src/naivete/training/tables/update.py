@@ -81,16 +81,20 @@ def _updated(
     after = before + labels.class_weights
     random = np.random.default_rng(abs(hash(float(after.sum()))))
     codes = all_cells(part.block(batch.data))
-    part = with_new_trees(part, codes, batch, others + log_shares(after), allowed, config, random)
+    # Drawn anchors are unlike real rows, and joint tables would learn that as the only class.
+    is_joint = len(batch) >= MIN_JOINT_ROWS and np.count_nonzero(labels.class_weights) > 1
+    if is_joint:
+        rest = others + log_shares(after)
+        part = with_new_trees(part, codes, batch, rest, allowed, config, random)
     grid = part.form.main.grid
     rehearsal = _rehearsal(part, codes, batch, others, before, random)
-    n_terms = len(grid.terms) if len(batch) >= MIN_JOINT_ROWS else grid.n_singles
+    n_terms = len(grid.terms) if is_joint else grid.n_singles
     terms = [
         t
         for t in range(n_terms)
         if t < grid.n_singles or not directions[list(grid.sources(t))].any()
     ]
-    steps, shift = _steps(part, rehearsal, terms, before, after, config)
+    steps = _steps(part, rehearsal, terms, before, after, config)
 
     new = rehearsal.new.count(rehearsal.cells[: grid.n_singles], grid.starts[: grid.n_singles + 1])
     counts = part.counts + new
@@ -106,7 +110,7 @@ def _updated(
     centred = tables.table - term_means(grid, tables.table, rows).repeat(np.diff(grid.starts), 0)
     importances = term_importances(Tables(grid, centred), rows, after)
     importances[n_terms:] = part.importances[n_terms:]
-    spread_constant(tables, constant + shift, importances)
+    spread_constant(tables, constant, importances)
     doubts = source_doubts(grid, importances, part.form.fallbacks, config)
     form = replace(part.form, main=tables, doubts=doubts)
     return replace(part, form=form, counts=counts, importances=importances)
@@ -160,16 +164,17 @@ def _steps(
     before: Floats,
     after: Floats,
     config: Config,
-) -> tuple[Floats, Floats]:
-    """Return the change of each cell, and of the constant when the priors become the new ones."""
+) -> Floats:
+    """Return the change of each cell."""
     grid, new, n_classes = part.form.main.grid, rehearsal.new, len(before)
     kept = padded_chances(rehearsal.scores + log_shares(before))
-    # A class that is mostly new starts from its new prior.
-    start = np.where(after > 2 * before, log_shares(after), log_shares(before))
+    is_doubled = bool((after > 2 * before).any())
+    # The classes' shares among batch and anchors, so that the steps need not learn those.
+    start = log_shares(after - (0 if is_doubled else 1 - config.update_memory) * before)
     chances, table = padded_chances(rehearsal.scores + start), np.zeros(part.form.main.table.shape)
     anchors, sources = replace(new, weights=rehearsal.anchors), part.encoder.sources
     unit = min(1.0, float(new.weights[new.weights > 0].mean()))
-    late = _late_terms(part, rehearsal, is_doubled=bool((after > 2 * before).any()))
+    late = _late_terms(part, rehearsal, is_doubled=is_doubled)
     for term in late * (LATE_ROUNDS - 1) + terms:
         span, leaves = grid.span(term), Leaves(rehearsal.cells[term], math.prod(grid.shapes[term]))
         expected, squares, found = leaves.sums(chances, new)
@@ -190,7 +195,7 @@ def _steps(
         steps = (sums[0] / (sums[1] + ridge)).clip(-MAX_STEP, MAX_STEP) * rate * (1 - 1 / n_classes)
         leaves.step(steps, chances)
         table[span] += steps[:, :n_classes]
-    return table, start - log_shares(after)
+    return table
 
 
 def _per_row(pulls: Floats, mass: Floats, few: float) -> Floats:
