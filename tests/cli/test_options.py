@@ -81,6 +81,12 @@ def test_monotonic(loans, given):
     assert steps(model, "income").max() < 1e-9 and steps(model, "age").min() > -1e-9
 
 
+def test_an_export_to_csv_is_a_scorecard(loans):
+    train("--ignore", "customer", "--max-order", 1)
+    run("export", "m.nb", "-o", "card.csv")
+    assert set(pd.read_csv("card.csv").column) == set(INPUTS)
+
+
 def test_monotonic_and_the_report_follow_the_positive_class(loans):
     options = "--ignore customer --monotonic income=+1 --positive no --threshold 0.3"
     done = run(*f"train loans.csv -t bad -o m.nb --report r.html {options}".split())

@@ -99,6 +99,11 @@ def test_scan_prints_and_draws_boxes(tmp_path):
     assert "Looking for class ring" in result.stderr
     assert Image.open("drawn/scene.png").getpixel((boxes[0].x_min, 70)) == (255, 255, 0)
     assert "another folder" in run("scan", "rings.nb", "scene.png", "--draw", ".", ok=False).stderr
+    (tmp_path / "drawn" / "phone.heic").touch()
+    assert (
+        "Passed over 1 other file, such as drawn/phone.heic"
+        in run("scan", "rings.nb", "drawn").stderr
+    )
 
 
 def test_training_against_backgrounds(tmp_path):

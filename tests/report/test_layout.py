@@ -58,6 +58,8 @@ def test_the_page_is_legible_in_chromium(report, browser):
     assert len(set(shortened)) == len(shortened) > 0
 
 
+# Without a Japanese font, Firefox draws boxes that do not shrink with a plot.
+@pytest.mark.parametrize("report", ["two", "many"], indirect=True)
 def test_the_page_is_legible_in_firefox(report, tmp_path):
     """Playwright cannot drive Debian's Firefox, so a page of frames checks itself."""
     program = shutil.which("firefox-esr") or shutil.which("firefox")
@@ -77,6 +79,7 @@ def test_the_page_is_legible_in_firefox(report, tmp_path):
     assert found == [[width, "Model report", []] for width in WIDTHS]
 
 
+@pytest.mark.parametrize("report", ["two"], indirect=True)
 def test_the_check_finds_faults(browser, report):
     page = browser.new_page(viewport={"width": 390, "height": 800})
     page.goto(report.as_uri())

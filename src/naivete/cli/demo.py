@@ -8,7 +8,7 @@ from sklearn.datasets import load_breast_cancer
 
 import naivete
 from naivete.cli.output import check_output
-from naivete.cli.terminal import note, say
+from naivete.cli.terminal import heading, note, say
 
 POSITIVE = "malignant"
 CURVE_POINTS = 9
@@ -38,7 +38,7 @@ def command(report: str) -> None:
         naivete.evaluate(naivete.NaiveBayes(plain=plain), tumours, diagnoses)
         for plain in (False, True)
     )
-    _heading("On held-out rows, in five folds")
+    heading("On held-out rows, in five folds")
     for name, own in ("the default model", result), ("textbook naive Bayes", textbook):
         say(f"  {name:22} {own.accuracy:.1%} accurate, log-loss {own.log_loss:.3f}")
 
@@ -52,13 +52,8 @@ def command(report: str) -> None:
     note("Next, your own data: naivete evaluate DATA.csv --target COLUMN --report report.html")
 
 
-def _heading(text: str) -> None:
-    say()
-    say(text, bold=True)
-
-
 def _print_curve(model: Any, column: Any) -> None:
-    _heading(f"What {column.name} adds to the log-odds of {POSITIVE}")
+    heading(f"What {column.name} adds to the log-odds of {POSITIVE}")
     effect = model.effect(column.name, toward=POSITIVE).dropna(subset="high")
     values = column.quantile(np.linspace(0.02, 0.98, CURVE_POINTS)).to_numpy()
     curve = effect.evidence.to_numpy()[effect.high.searchsorted(values)]
@@ -70,6 +65,6 @@ def _print_curve(model: Any, column: Any) -> None:
 
 def _print_reasons(model: Any, tumours: Any, row: int) -> None:
     one = tumours[row : row + 1]
-    _heading(f"Why row {row} is {model.predict_proba(one)[0, 1]:.0%} likely to be {POSITIVE}")
+    heading(f"Why row {row} is {model.predict_proba(one)[0, 1]:.0%} likely to be {POSITIVE}")
     for reason in model.explain(one).reasons(4):
         say(f"  {reason}")
