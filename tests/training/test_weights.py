@@ -94,14 +94,16 @@ def customers(seed):
     return np.hstack([fixed[ids], random.normal(size=(2100, 2))]), y, ids
 
 
-def test_a_customers_rows_are_found_and_held_out_together():
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_a_customers_rows_are_found_and_held_out_together(noise):
     (X, y, _), (new, truth, _) = customers(0), customers(1)
+    X = X + noise * np.random.default_rng(0).normal(size=X.shape)
     assert log_loss(NaiveBayes().fit(X, y), new, truth) < 0.63
 
 
 def test_groups_keep_rows_together_that_only_the_user_knows_to_be_related():
     (X, y, ids), (new, truth, _) = customers(0), customers(1)
-    X = X + 0.05 * np.random.default_rng(0).normal(size=X.shape)
+    X = X + 0.2 * np.random.default_rng(0).normal(size=X.shape)
     grouped, renamed = (NaiveBayes().fit(X, y, groups=g) for g in (ids, [f"c{-i}" for i in ids]))
     assert log_loss(grouped, new, truth) < 0.63 < log_loss(NaiveBayes().fit(X, y), new, truth)
     assert_allclose(grouped.predict_proba(new), renamed.predict_proba(new))

@@ -52,7 +52,7 @@ def code_sample(
     encoder, binned, codes = _encode(survey, monotone, config)
     keys, groups = fingerprints([*codes, *survey.others], len(distinct)), labels.groups
     if not len(groups) and config.relatives:
-        groups = find_groups(codes, keys, labels)
+        groups = find_groups(codes, len(binned.values), keys, labels)
     affordable = MAX_FOLD_COUNTS // max(1, MIN_LEVELS * len(codes) * labels.n_classes)
     places, rows = deal(distinct, keys, groups, int(np.clip(affordable, 2, config.folds)), random)
     codes = codes.take(places, axis=1)
