@@ -20,6 +20,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 
+from naivete.errors import InputError
 from naivete.kernels import cache, intrinsics
 from naivete.kernels.interrupts import signals_deferred
 from naivete.kernels.jit import HELPERS, Kernel
@@ -81,6 +82,8 @@ def announce() -> None:
 
 def dispatcher(kernel: Kernel) -> Callable[..., Any]:
     """Return numba's form of a kernel."""
+    if numba.config.DISABLE_JIT:
+        raise InputError("This job needs compiled code. Unset NUMBA_DISABLE_JIT.")
     compiled = _jit(kernel.function, kernel.is_exact, nogil=True)
     compiled._cache = _Cache(kernel.name)
     with suppress(AttributeError):

@@ -1,7 +1,6 @@
 """Read whole files into memory."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, get_args
@@ -38,8 +37,7 @@ def read_table(
     `separator`, `quotes`, `header`, `decimal`, `dates`, `sheet`, `skip`, `missing` and
     `not_missing`. The frame's `attrs["notes"]` lists what was left out or assumed.
     """
-    sources = [source] if isinstance(source, str | os.PathLike) else source
-    files = Files(sources, ReadOptions(**options))
+    files = Files(source, ReadOptions(**options))
     forced = {files.find(name): type_ for name, type_ in (types or {}).items()}
     if wrong := [type_ for type_ in forced.values() if type_ not in get_args(ColumnType)]:
         raise InputError(
@@ -75,7 +73,7 @@ def read_mail(source: PathLike | Sequence[PathLike]) -> "pandas.DataFrame":
     The columns subject, sender, headers, body, links and attachments are what a
     model learns from. It leaves out `class`, which is the sub-folder or mailbox, and `file`.
     """
-    files = Files([source] if isinstance(source, str | os.PathLike) else source, are_mail=True)
+    files = Files(source, are_mail=True)
     reader = Reader(files, [Column(name, "raw") for name in files.names])
     frame = pa.Table.from_batches(reader, reader.schema).to_pandas()
     frame.attrs[READING] = json.dumps(mail.KINDS | {CLASS: "ignore"})

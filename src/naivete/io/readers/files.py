@@ -1,6 +1,7 @@
 """Turn paths, patterns and `-` into the sources of one table."""
 
 import copy
+import os
 import re
 import shutil
 import sys
@@ -34,7 +35,7 @@ class Files:
 
     def __init__(
         self,
-        patterns: Sequence[PathLike],
+        patterns: PathLike | Sequence[PathLike],
         options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
         expected: Collection[str] = (),
         are_mail: bool = False,
@@ -44,7 +45,7 @@ class Files:
         self.sources: list[TableFile] = []
         self.sizes: list[int] = []
         self._folder_columns: set[str] = set()
-        given = expand(patterns)
+        given = expand([patterns] if isinstance(patterns, str | os.PathLike) else patterns)
         self._is_alone = len(given) == 1
         for path in given:
             if str(path) == "-":

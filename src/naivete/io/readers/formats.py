@@ -20,7 +20,6 @@ _WORKBOOK = rb"PK\x03\x04|\xd0\xcf\x11\xe0"
 _LOADERS: dict[bytes, Callable[[bytes], Any]] = {
     rb"ARROW1\0\0|FEA1\0": loaders.feather,
     rb"\xff\xff\xff\xff.{3}\0": loaders.arrow_stream,
-    _PARQUET: loaders.parquet,
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": loaders.stata,
     rb"\0{12}\xc2\xea\x81\x60": loaders.sas,
 }
@@ -72,10 +71,10 @@ def open_file(path: Path, name: str, options: ReadOptions, expected: Collection[
         head = stream.read(HEAD_BYTES)
         starts = partial(re.match, string=head, flags=re.DOTALL)
         # Each format's library is imported only when a file needs it: start-up time counts.
-        if starts(_PARQUET) and stream is raw:
+        if starts(_PARQUET):
             from naivete.io.readers.parquet import ParquetFile
 
-            return ParquetFile(path, name)
+            return ParquetFile(path if stream is raw else head + stream.read(), name)
         if starts(_WORKBOOK):
             from naivete.io.readers.excel import ExcelSheet
 

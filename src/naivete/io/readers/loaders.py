@@ -31,12 +31,6 @@ def arrow_stream(content: bytes) -> pa.Table:
     return pa.ipc.open_stream(content).read_all()
 
 
-def parquet(content: bytes) -> pa.Table:
-    from pyarrow.parquet import ParquetFile
-
-    return ParquetFile(pa.BufferReader(content)).read()
-
-
 def stata(content: bytes) -> pa.Table:
     from pandas import read_stata
 

@@ -29,8 +29,8 @@ class ParquetFile(TableFile):
 
     typed = True
 
-    def __init__(self, path: Path, name: str) -> None:
-        self.name, self._path = name, path
+    def __init__(self, source: Path | bytes, name: str) -> None:
+        self.name, self._source = name, source
         with self._open([]) as file:
             schema = file.schema_arrow
             self._rows = file.metadata.num_rows
@@ -55,9 +55,10 @@ class ParquetFile(TableFile):
 
     @contextmanager
     def _open(self, words: list[str]) -> Iterator[pq.ParquetFile]:
+        source = pa.BufferReader(self._source) if isinstance(self._source, bytes) else self._source
         try:
             with pq.ParquetFile(
-                self._path, read_dictionary=words, pre_buffer=False, buffer_size=1 << 20
+                source, read_dictionary=words, pre_buffer=False, buffer_size=1 << 20
             ) as file:
                 yield file
         except (pa.ArrowException, OSError) as error:

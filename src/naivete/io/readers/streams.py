@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any
 
@@ -22,6 +23,8 @@ BLOCK_BYTES = 8 << 20
 HEAD_BYTES = 1 << 16
 MAX_ROW_BYTES = 64 << 20
 COMPRESSED = rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd"
+# What comes with a table in an archive.
+_ABOUT = re.compile(r"(?i)(^|/)(readme|licen[cs]e)[^/]*$|\.(md|names|pdf)$")
 _NOT_ASCII = re.compile(rb"\w{0,12}[\x80-\xff][\w\x80-\xff]{0,20}")
 
 # Given some lines and whether they start inside a quoted cell, says whether they end inside one.
@@ -52,16 +55,12 @@ def unpacked(path: Path, name: str) -> Iterator[tuple[Any, IO[bytes]]]:
             yield _only_member(raw, name) if is_zip else xopen(raw, "rb", threads=0), raw
         except InputError:
             raise
-        except zipfile.BadZipFile as error:
-            raise InputError(
-                f"{name} is not a workbook or a ZIP archive that can be read, and may be "
-                f"truncated: {error}"
-            ) from None
         except UnicodeError as error:
             raise InputError(f"{name}: {error}. Name its encoding with --encoding.") from None
         except Exception as error:  # Each format's library has errors of its own.
             raise InputError(
-                f"{name} is damaged, or truncated by a copy that was cut short: {error}"
+                f"{name} cannot be read, and may be damaged, or truncated by a copy that was cut "
+                f"short: {error}"
             ) from None
 
 
@@ -71,6 +70,7 @@ def _only_member(raw: IO[bytes], name: str) -> IO[bytes]:
     if {"[Content_Types].xml", "mimetype"}.intersection(members):  # A workbook.
         raw.seek(0)
         return raw
+    members = list(filterfalse(_ABOUT.search, members)) or members
     if len(members) != 1:
         raise InputError(
             f"{name} is a ZIP archive of {len(members):,} files: {listing(members, 5)}. "
