@@ -7,6 +7,7 @@ import sqlite3
 import uuid
 from datetime import datetime
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pyarrow as pa
@@ -15,7 +16,10 @@ import pytest
 from cli.running import predictions, run
 from pyarrow import feather
 from readers.reading import cells, read, zipped
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file
 
+from naivete import NaiveBayes
 from naivete.errors import InputError
 from naivete.io.readers.api import read_table
 
@@ -201,6 +205,21 @@ def test_libsvm(tmp_path):
     assert read_table([tmp_path / "train", tmp_path / "narrow"]).shape == (5, 4)
     with pytest.raises(InputError, match="line 7 is not a LIBSVM"):
         read(tmp_path, rows + "1 2=3\n")
+
+
+def test_a_wide_libsvm_file_trains_as_its_sparse_matrix(tmp_path):
+    matrix = sparse.random(200, 25_000, 0.002, "lil", random_state=0)
+    labels = np.arange(200) % 2
+    matrix[:, -1] = labels[:, np.newaxis]
+    matrix = (matrix.tocsr() * 8).ceil()
+    files = [str(tmp_path / name) for name in ("a.svm", "b.svm")]
+    for name, rows in zip(files, (slice(120), slice(120, None)), strict=True):
+        dump_svmlight_file(matrix[rows], labels[rows], name, zero_based=False)
+    run("train", *files, "-o", tmp_path / "m.nb")
+    found = [float(row["p_1"]) for row in predictions(tmp_path / "m.nb", *files)]
+    assert found == pytest.approx(
+        NaiveBayes().fit(matrix, labels).predict_proba(matrix)[:, 1], 1e-4
+    )
 
 
 def test_fasttext(tmp_path):

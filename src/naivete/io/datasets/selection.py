@@ -13,6 +13,7 @@ from naivete.core.table_model import TableModel
 from naivete.core.values.profile import Profile
 from naivete.errors import InputError
 from naivete.io.datasets.base import ColumnChoices
+from naivete.io.datasets.sparse import table_data
 from naivete.io.datasets.tables import Selection, TableData
 from naivete.io.readers import mail
 from naivete.io.readers.columns import COLUMN_TYPES, Column, ColumnType
@@ -61,7 +62,9 @@ def for_training(
     )
     notes = [f"Left out the columns {listing(extra)}, which {files.name} lacks."] if extra else []
     kinds, time = dict(sorted(kinds.items())), _time_column(files, choices.time, {})
-    return TableData(files, Selection(inputs, label, weight, kept, kinds, notes, group, time), None)
+    return table_data(
+        files, Selection(inputs, label, weight, kept, kinds, notes, group, time), None
+    )
 
 
 def for_unlabeled(patterns: Sequence[str], labelled: TableData) -> TableData:
@@ -73,7 +76,7 @@ def for_unlabeled(patterns: Sequence[str], labelled: TableData) -> TableData:
     for name, column in labelled.settled_inputs().items():
         if name in sources:
             inputs[name] = replace(column, name=sources[name])
-    return TableData(files, Selection(inputs, notes=notes), None)
+    return table_data(files, Selection(inputs, notes=notes), None)
 
 
 def for_model(
@@ -106,7 +109,7 @@ def for_model(
             inputs[name] = Column(str(name))  # It may get its first values now.
     if not any(inputs.values()):  # The model ignores this column, but it counts the rows.
         inputs[schema.names[0]] = Column(files.names[0], "raw")
-    return TableData(files, replace(selection, inputs=inputs, notes=notes), model.labels)
+    return table_data(files, replace(selection, inputs=inputs, notes=notes), model.labels)
 
 
 def _model_column(model: TableModel, name: Name, kind: str, source: str) -> Column:

@@ -93,10 +93,8 @@ class TableData(Data):
         """Return all the rows at once, or a uniform draw of about `share` of them."""
         parts = self.retrying(lambda: list(self.shown("Reading", share)))
         first = parts[0]
-        columns = zip(*(part.inputs.columns for part in parts), strict=True)
-        n_rows = sum(len(part.inputs) for part in parts)
         return Chunk(
-            replace(first.inputs, n_rows=n_rows, columns=list(map(pa.chunked_array, columns))),
+            self._joined([part.inputs for part in parts]),
             first.labels and pa.chunked_array([part.labels for part in parts]),
             first.weights and pa.chunked_array([part.weights for part in parts]),
             list(map(pa.chunked_array, zip(*(part.kept for part in parts), strict=True))),
@@ -138,6 +136,10 @@ class TableData(Data):
                 raise
             self._integer_labels = False
         return self.retrying(work)
+
+    def _joined(self, tables: list[Table]) -> Table:
+        columns = map(pa.chunked_array, zip(*(table.columns for table in tables), strict=True))
+        return replace(tables[0], n_rows=sum(map(len, tables)), columns=list(columns))
 
     def _split(self, batch: pa.RecordBatch) -> Chunk:
         arrays, chosen = iter(batch.columns), self._selection

@@ -2,10 +2,10 @@
 
 import re
 from array import array
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
+from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from naivete.errors import InputError
@@ -30,8 +30,10 @@ class LibsvmFile(TableFile):
     unit, target = "line", "label"
 
     def __init__(self, file: TextFile, expected: Collection[str]) -> None:
+        from scipy.sparse import csr_array  # Other formats start sooner without it.
+
         self.name, self._labels, self._lines = file.name, [], []
-        indices, values, self._starts = array("I"), array("d"), [0]
+        indices, values, starts = array("I"), array("d"), [0]
         for block in file.blocks(BLOCK_BYTES):
             text = _UNUSED.sub("", block.text(file.name))
             for line, words in enumerate(map(str.split, text.split("\n")), block.first_line):
@@ -47,25 +49,27 @@ class LibsvmFile(TableFile):
                 if words:
                     self._labels.append(words[0])
                     self._lines.append(line)
-                    self._starts.append(len(values))
+                    starts.append(len(values))
         wanted = [int(name[1:]) for name in expected if re.fullmatch(r"f\d+", name)]
         first = min(1, min(indices, default=1), *wanted)
         last = max(0, max(indices, default=0), *wanted)
         check_row_cells(self.name, last - first + 2)
-        self._places, self._values = np.asarray(indices) - first, np.asarray(values)
+        self._matrix = csr_array((values, indices, starts), (len(self._lines), last + 1))
         self.names = [f"f{index}" for index in range(first, last + 1)] + ["label"]
         self.stored = range(len(self.names) - 1)
 
+    def matrix(self, names: Sequence[str], rows: slice = slice(None)) -> Any:
+        """Return some of the numbered columns as a sparse matrix."""
+        return self._matrix[rows][:, [int(name[1:]) for name in names]]
+
     def pieces(self, request: Request) -> Iterator[Piece]:
         # Each column of each piece costs some Python, so a piece has a fair number of rows.
-        for start, stop in tiles(0, len(self._lines), max(200, PIECE_CELLS // len(self.names))):
-            yield partial(self._fill, start, stop, request)
+        for start, stop in tiles(0, len(self._lines), max(200, PIECE_CELLS // len(request.types))):
+            yield partial(self._fill, slice(start, stop), request)
 
-    def _fill(self, start: int, stop: int, request: Request) -> RawRows:
-        bounds = self._starts[start : stop + 1]
-        entries, dense = slice(bounds[0], bounds[-1]), np.zeros((len(self.stored), stop - start))
-        rows = np.repeat(np.arange(stop - start), np.diff(bounds))
-        dense[self._places[entries], rows] = self._values[entries]
-        columns = [*dense, self._labels[start:stop]]
-        chosen = {place: pa.array(columns[place]) for place in request.types}
-        return RawRows(chosen, self._lines[start:stop], stop / len(self._lines))
+    def _fill(self, rows: slice, request: Request) -> RawRows:
+        places = [place for place in request.types if place in self.stored]
+        dense = self.matrix([self.names[place] for place in places], rows).T.toarray("C")
+        columns = dict(zip(places, map(pa.array, dense), strict=True))
+        columns[len(self.stored)] = pa.array(self._labels[rows])
+        return RawRows(columns, self._lines[rows], rows.stop / len(self._lines))

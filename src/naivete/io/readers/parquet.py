@@ -19,6 +19,7 @@ from naivete.io.readers.table_file import (
     stored_cells,
     stored_names,
 )
+from naivete.parallel.allowance import allowed_threads
 
 _BATCH_BYTES = 8 << 20
 _MAX_BATCH_ROWS = 1 << 17
@@ -47,7 +48,9 @@ class ParquetFile(TableFile):
         words = [names[column] for column, type_ in request.types.items() if type_ == WORDS]
         done = 0
         with self._open(words) as file:
-            for batch in file.iter_batches(self._batch_rows, columns=list(names.values())):
+            for batch in file.iter_batches(
+                self._batch_rows, columns=list(names.values()), use_threads=allowed_threads() > 1
+            ):
                 rows = range(done + 1, done + 1 + batch.num_rows)
                 done += batch.num_rows
                 columns = {column: stored_cells(batch[name]) for column, name in names.items()}
