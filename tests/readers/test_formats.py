@@ -308,3 +308,7 @@ def test_identifiers_keep_their_spelling(tmp_path, suffix):
     spelled = {"id": list(map(str, ids)), "hash": list(map(str, hashes))}
     assert cells(read_table(tmp_path / "data")) == spelled
     assert cells(read(tmp_path, pd.DataFrame(spelled).to_csv(index=False))) == spelled
+
+
+def test_a_comma_in_a_json_string_marks_thousands(tmp_path):
+    assert cells(read(tmp_path, '{"x": "1,234"}\n{"x": "2,500"}\n')) == {"x": [1234, 2500]}

@@ -235,3 +235,13 @@ def test_partitions_agree_on_how_cells_are_written():
     assert model.column_kinds_ == {"day": "gaussian", "size": "categorical"}
     expected = NaiveBayes(plain=True).fit(frame[["day", "size"]], frame.label)
     assert_close(model.predict_proba(frame[:3]), expected.predict_proba(frame)[:3])
+
+
+@pytest.mark.parametrize(
+    "cells", [["-", "-", "1.5", "2.5"], ["01:10:00", "02:10:00", "26:00:00", "30:00:00"]]
+)
+def test_a_partition_that_shows_little_follows_the_others(cells):
+    frame = pd.DataFrame({"x": cells, "y": [0, 1, 0, 1]})
+    found = naivete.distributed.fit(NaiveBayes(plain=True), dd.from_pandas(frame, 2), "y")
+    expected = NaiveBayes(plain=True).fit(frame[["x"]], frame["y"]).model_.schema
+    assert found.model_.schema.all_profiles == expected.all_profiles

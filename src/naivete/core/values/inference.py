@@ -58,6 +58,8 @@ class Verdict:
     doubt: str | None = None
     # Numbers in bare digits, which later cells may show to be codes.
     digits: bool = False
+    # Words such as "-", which would mean missing beside numbers or times.
+    only_marks: bool = False
 
     @property
     def shows_spelling(self) -> bool:
@@ -81,9 +83,15 @@ def stored_profile(arrow_type: pa.DataType, name: Name, given: Profile) -> Profi
 def agreed(verdicts: Iterable[Verdict | None]) -> Verdict | None:
     """Return the verdict on a column from those on its parts: words, if any part has words."""
     found = list(filter(None, verdicts))
+    found = [verdict for verdict in found if not verdict.only_marks] or found
     if len({verdict.profile.holds for verdict in found}) > 1:
         return Verdict(Profile("string"))
-    return max(found, key=lambda v: (v.shows_spelling, bool(v.doubt)), default=None)
+    # A duration of under a day passes for a time of day.
+    return max(
+        found,
+        key=lambda v: (v.shows_spelling, bool(v.doubt), v.profile.style == "duration"),
+        default=None,
+    )
 
 
 class Inference:
@@ -121,7 +129,8 @@ class Inference:
         values = trimmed(cells, given.missing_values).drop_null()
         if len(values) == 0:
             has_words = trimmed(cells, given.missing_words).null_count < len(cells)
-            return self._words() if has_words and given.holds == "empty" else None
+            is_open = has_words and given.holds == "empty"
+            return replace(self._words(), only_marks=True) if is_open else None
         if given.holds == "number":
             return self._number_spelling(values)[0]
         if given.holds == "time":

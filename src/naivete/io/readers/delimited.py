@@ -60,7 +60,7 @@ class _LateLines(Sequence[int]):
 class DelimitedFile(TableFile):
     """A text file with one row of cells to a line."""
 
-    unit = "line"
+    unit, spells_numbers = "line", True
 
     def __init__(self, file: TextFile, options: ReadOptions, expected: Collection[str]) -> None:
         self.name, self._file, self._options = file.name, file, options

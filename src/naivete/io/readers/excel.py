@@ -31,7 +31,7 @@ _OPEN_DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-ce
 class ExcelSheet(TableFile):
     """A sheet, held in memory."""
 
-    decimal = "."  # As `_spell` writes numbers.
+    spells_numbers = True
 
     def __init__(
         self, content: bytes, name: str, options: ReadOptions, expected: Collection[str]

@@ -45,6 +45,7 @@ _REFUSED = {
     rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar": "a 7z, RAR or tar archive. Unpack it first.",
     rb"\x04\x22\x4d\x18|\x5d\0\0.\0|\x1f\x9d": "compressed with LZ4, LZMA or LZW. Unpack it first.",
     COMPRESSED: "compressed twice. Unpack it once first.",
+    rb"!BDN": "an Outlook data file. Export its mail as mbox or .eml files.",
     rb"%%MatrixMarket": f"a Matrix Market file. {_EXPORT}",
     rb"(--[^\n]*\n|\s)*+(CREATE TABLE|PRAGMA \w+=|/\*!\d|SET \w+ =)": f"an SQL dump. {_EXPORT}",
     rb"version https://git-lfs": "a Git LFS pointer. Fetch the data with: git lfs pull",

@@ -54,7 +54,7 @@ class _Partition(TableFile):
     def __init__(self, file: TableFile, cells: Mapping[str, str]) -> None:
         self._file, self._cells = file, cells
         self.name, self.names = file.name, [*file.names, *cells]
-        self.unit, self.typed = file.unit, file.typed
+        self.unit, self.typed, self.spells_numbers = file.unit, file.typed, file.spells_numbers
         self.stored, self.decimal = file.stored, file.decimal
         own = [f"Read the column {quote(key)} from the folders' names." for key in cells]
         self.notes, self.target = [*file.notes, *own], file.target

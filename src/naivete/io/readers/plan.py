@@ -96,6 +96,8 @@ def _settle(
         decimal = None
     elif own.doubt:  # Separators and formats tell what a point means, but less surely a comma.
         decimal = decimal or shown.decimal or source.decimal
+    elif column.trained and not source.spells_numbers:
+        decimal = own.profile.decimal or options.decimal or shown.decimal or source.decimal
     else:
         decimal = own.profile.decimal or decimal or source.decimal or shown.decimal
     dates = options.dates or shown.dates if held == "time" else None

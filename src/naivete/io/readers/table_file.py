@@ -88,7 +88,9 @@ class TableFile(ABC):
     # The positions of columns that it stores as numbers or dates, which have no spelling to learn.
     stored: Collection[int] = ()
     # The decimal mark that the format implies if the cells leave it open.
-    decimal: DecimalMark | None = None
+    decimal: DecimalMark | None = "."
+    # Whether it writes numbers as strings. If not, a model knows better what a string's mark is.
+    spells_numbers = False
     # What the user should know about how the file is read.
     notes: Sequence[str] = ()
 
