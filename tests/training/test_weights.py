@@ -135,3 +135,15 @@ def test_random_state_gives_another_model_that_is_as_good():
     assert (first.predict_proba(frame) == again.predict_proba(frame)).all()
     assert (first.predict_proba(frame) != second.predict_proba(frame)).any()
     assert log_loss(first, *test) == pytest.approx(log_loss(second, *test), abs=0.02)
+
+
+def test_a_record_that_is_common_in_all_classes_does_not_upset_weights():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(6000, 20))
+    y = X.sum(axis=1) / 3 + random.logistic(size=6000) > 0
+    X[::15] = -9
+    even, uneven = (
+        log_loss(NaiveBayes().fit(X[:3000], y[:3000], weights), X[3000:], y[3000:])
+        for weights in (None, random.integers(1, 5, 3000))
+    )
+    assert uneven < even + 0.015

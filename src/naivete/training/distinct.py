@@ -63,7 +63,8 @@ def find_distinct(columns: Sequence[Array], labels: Labels, *, is_varied: bool =
         if len(rows) > FEW_ROWS and (len(columns) > 1 or is_varied):
             sizes //= _common_factors(sizes, first.codes, n_classes)[first.codes]
         some = [] if is_varied else [column[rows] for column in columns[:MAX_COLUMNS]]
-        sizes[_are_copies(sizes, contents[rows], some, first)] = 1
+        if (is_copy := _are_copies(sizes, contents[rows], some, first)).any():
+            sizes[is_copy] = _matched(sizes, contents[rows])[is_copy]
     each, limits = _trimmed(weights / sizes, sizes, first)
     # Kish's effective sample size, with care for the largest numbers.
     relative = each / each.max()
@@ -115,6 +116,16 @@ def _are_copies(sizes: Array, contents: Array, columns: Sequence[Array], labels:
         expected = totals[codes[suspects]] * _chances(columns, weights, codes, suspects)
         is_unlikely[suspects] = sizes[suspects] > SURPRISE * expected
     return copies()
+
+
+def _matched(sizes: Array, contents: Array) -> Array:
+    """Return how many rows each set of copies counts as: one, unless other classes have it too.
+
+    A record of only blanks or codes is common in all classes, and held out whole it would mislead.
+    """
+    places = np.unique(contents, return_inverse=True)[1]
+    rivals = np.bincount(places, sizes)[places] - sizes
+    return np.asarray((np.minimum(sizes, rivals) // np.median(sizes)).clip(1), np.int64)
 
 
 def _chances(columns: Sequence[Array], weights: Floats, codes: Codes, rows: Array) -> Floats:
