@@ -201,3 +201,8 @@ def test_adult_is_as_good_as_boosted_trees(data):
     model = NaiveBayes().fit(frame[:39_000], y[:39_000])
     assert model.score(frame[39_000:], y[39_000:]) > 0.865
     assert log_loss(model, frame[39_000:], y[39_000:]) < 0.29
+
+
+def test_twenty_rows_of_a_clear_category_are_believed():
+    model = NaiveBayes().fit({"g": list("aabb")}, [1, 0, 1, 0], sample_weight=[1, 9, 9, 1])
+    assert 0.1 < model.predict_proba({"g": ["a"]})[0, 1] < 0.25

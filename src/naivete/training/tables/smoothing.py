@@ -8,6 +8,7 @@ from naivete.training.tables.counts import Counts
 
 TRIAL_TERMS = 3
 MIN_ALPHA = 1e-3
+ROWS_PER_PSEUDO_COUNT = 8
 
 
 def smooth_singles(
@@ -16,9 +17,10 @@ def smooth_singles(
     """Return the best smoothing for each single column, and what the column then gains."""
     choices = np.zeros((len(config.widths), len(is_ordered), 3))
     choices[..., 0] = np.array(config.widths)[:, None]
-    choices[..., 2] = np.where(
-        is_ordered, config.number_pseudo_count, np.array(config.pseudo_counts)[:, None]
-    )
+    # No weight is fitted to a few rows, and so none could make up for too much smoothing.
+    most = max(config.number_pseudo_count, counts.rows.totals.sum() / ROWS_PER_PSEUDO_COUNT)
+    pseudo_counts = np.minimum(config.pseudo_counts, most)[:, None]
+    choices[..., 2] = np.where(is_ordered, config.number_pseudo_count, pseudo_counts)
     choices[..., 2] *= max(alpha, MIN_ALPHA)
     gains = np.array([counts.gains(counts.evidence(choice)) for choice in choices])
     best = (gains - config.roughness_cost * np.arange(len(choices))[:, None]).argmax(axis=0)
