@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import pickle
 import re
 import resource
@@ -235,3 +236,13 @@ def test_a_model_that_is_read_without_its_estimator_serves_json():
     for call in served.predict_one, served.explain_one:
         with pytest.raises(InputError):
             call(row | {"shift": 10**400})
+
+
+def test_a_model_can_come_through_a_pipe(tmp_path):
+    model = NaiveBayes(plain=True).fit({"x": ["a", "b"]}, [0, 1])
+    model.save(tmp_path / "m.nb")
+    source, sink = os.pipe()
+    os.write(sink, (tmp_path / "m.nb").read_bytes())
+    os.close(sink)
+    with os.fdopen(source):
+        assert naivete.load(f"/dev/fd/{source}").predict_one({"x": "b"}) == 1

@@ -270,6 +270,7 @@ def test_the_remedy_for_orange_works(tmp_path):
 
 def test_one_json_object_over_several_lines_is_a_row(tmp_path):
     assert cells(read(tmp_path, '{\n "x": 1.5,\n "y": "a"\n}\n')) == {"x": [1.5], "y": ["a"]}
+    assert cells(read(tmp_path, '{"x": 1.5, "tags": []}')) == {"x": [1.5], "tags": ["[]"]}
 
 
 @pytest.mark.parametrize("indent", [None, 2])

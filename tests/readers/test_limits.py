@@ -70,3 +70,8 @@ def test_pixels_in_a_picture(tmp_path, side):
     Image.new("1", (side, side)).save(tmp_path / "a.png")
     with pytest.raises(InputError, match="limit of 70,000,000 pixels"):
         read_picture(tmp_path / "a.png")
+
+
+def test_json_objects_that_each_have_their_own_keys(tmp_path):
+    with pytest.raises(InputError, match="9,000 keys in 9,000 objects"):
+        read(tmp_path, "".join(f'{{"word{n}": 1}}\n' for n in range(9000)))

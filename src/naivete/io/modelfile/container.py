@@ -67,12 +67,14 @@ def _verified(path: Path) -> tuple[int, int, Array]:
                 f"{path} has format version {version}, which is newer than this naivete reads "
                 f"({FORMAT_VERSION}). Upgrade naivete."
             )
-        size = os.fstat(file.fileno()).st_size
+        piped = None if file.seekable() else bytearray(preamble + file.read())
+        size = len(piped) if piped else os.fstat(file.fileno()).st_size
         if size != length or not PREAMBLE.size + CHECKSUM_BYTES <= size <= MAX_FILE_BYTES:
             problem = "it is truncated" if size < length else "its length is wrong"
             raise _damaged(path, f"{problem} ({size:,} bytes, where {length:,} were written)")
-        file.seek(0)
-        content = np.fromfile(file, np.uint8)
+        if not piped:
+            file.seek(0)
+        content = np.frombuffer(piped, np.uint8) if piped else np.fromfile(file, np.uint8)
     body = content[:-CHECKSUM_BYTES]
     if hashlib.sha256(body.data).digest() != content[-CHECKSUM_BYTES:].tobytes():
         raise _damaged(path, "its checksum does not match, so it was altered after it was saved")

@@ -17,12 +17,11 @@ from naivete.core.values.names import Names, fold_name
 from naivete.errors import InputError
 from naivete.io.readers.layout import TITLE_ROWS, find_layout
 from naivete.io.readers.options import ReadOptions
-from naivete.io.readers.table_file import Piece, Request, TableFile
+from naivete.io.readers.table_file import MAX_CELLS, MIN_FILLED, Piece, Request, TableFile
 from naivete.wording import listing, quote
 
-MAX_CELLS = 50_000_000
 # A sheet that is mostly empty has a stray cell, and costs as much as a full one.
-MAX_SPARSE_CELLS, MIN_FILLED = 5_000_000, 0.05
+MAX_SPARSE_CELLS = 5_000_000
 
 _EXCEL_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 _OPEN_DOCUMENT_TAG = re.compile(rb"<table:(table|table-row|(?:covered-)?table-cell)([ /][^>]*)?>")

@@ -13,6 +13,8 @@ from naivete.errors import InputError
 from naivete.io.readers.options import ReadOptions
 from naivete.io.readers.streams import BLOCK_BYTES, TextBlock, TextFile
 from naivete.io.readers.table_file import (
+    MAX_CELLS,
+    MIN_FILLED,
     ArrowFile,
     Piece,
     RawRows,
@@ -109,13 +111,18 @@ def read_whole(file: TextFile) -> TableFile:
 
 def _keys(name: str, rows: Collection[dict[str, Any]]) -> list[str]:
     cells = list(next(iter(rows)).values()) if len(rows) == 1 else []
-    if cells and 2 * sum(isinstance(cell, list | dict) for cell in cells) >= len(cells):
+    if cells and all(isinstance(cell, list | dict) for cell in cells):
         raise InputError(
             f"{name} is one JSON object of lists or objects, and not rows. Save an array with an "
             'object for each row, as pandas does with to_json(orient="records").'
         )
     keys = list({key: None for row in rows for key in row})
     check_row_cells(name, len(keys))
+    if len(rows) * len(keys) > max(MAX_CELLS, sum(map(len, rows)) / MIN_FILLED):
+        raise InputError(
+            f"{name} has {len(keys):,} keys in {len(rows):,} objects, which is over the limit of "
+            f"{MAX_CELLS:,} mostly empty cells. Save sparse data as LIBSVM."
+        )
     for key in keys:
         if _spell(key) != key:
             raise InputError(f"{name} has a key that is not valid Unicode: {key[:60]!a}.")

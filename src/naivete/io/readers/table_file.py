@@ -16,6 +16,8 @@ from naivete.parallel import tiles
 
 PIECE_CELLS = 1 << 20
 MAX_ROW_CELLS = 100_000
+# For what is laid out whole in memory; and the share of cells below which that is mostly empty.
+MAX_CELLS, MIN_FILLED = 50_000_000, 0.05
 
 
 @dataclass(frozen=True)
