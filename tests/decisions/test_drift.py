@@ -88,3 +88,9 @@ def test_a_column_that_is_mostly_zero_drifts_when_the_rest_does():
     model = NaiveBayes().fit({"paid": paid[0]}, paid[0] > 1)
     assert model.drift({"paid": paid[1]}).attrs["drifted"] == []
     assert model.drift({"paid": paid[1] * 1.5}).attrs["drifted"] == ["paid"]
+
+
+def test_far_off_rows_in_one_sample_raise_no_alarm_in_the_plain_model():
+    debts = np.random.default_rng(0).pareto(0.8, size=(20, 1000))
+    model = NaiveBayes(plain=True).fit({"debt": debts[0]}, np.arange(1000) % 2)
+    assert not any(model.drift({"debt": own}).attrs["drifted"] for own in debts[1:])

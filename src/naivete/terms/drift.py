@@ -39,7 +39,7 @@ class ColumnDrift:
     """`unseen` and `missing` are shares of the new rows.
 
     By chance alone, `psi` is about `noise` times a chi-squared variable of this `freedom`, and
-    `shift`, which says how far the ranks of a column of numbers have moved, a standard score.
+    `shift`, which says how far a column's mean or mean rank has moved, a standard score.
     `rest` compares the numbers other than the commonest, which may hide a change in them.
     """
 
@@ -263,15 +263,18 @@ class _Moments:
                 np.array([n_old, max(0.0, round(n_trained - n_old, 6))]),
                 np.array([n_new, n_rows - n_new]),
             )
-            noise = _noise(n_trained, n_rows)
+            noise, shift = _noise(n_trained, n_rows), 0.0
             if n_old > 1 and n_new > 1:
-                apart, excess = self._divergence(j, *(self.sums[1:, j] / n_new).tolist())
+                moments = (self.sums[1:, j] / n_new).tolist()
+                apart, excess = self._divergence(j, *moments)
+                spread = max(1.0, moments[1] - moments[0] ** 2)
+                shift = moments[0] / (spread * _noise(n_old, n_new)) ** 0.5
                 # Bands would give no more than for two samples that have none in common.
                 most, _ = stability_index(np.array([n_old, 0]), np.array([0, n_new]))
                 scale = most / max(apart, most)
                 psi, freedom = psi + scale * apart * n_new / n_rows, freedom + 2
                 noise = scale * excess * _noise(n_old, n_new)
-            yield ColumnDrift(name, psi, 0.0, 1 - n_new / n_rows, freedom, noise)
+            yield ColumnDrift(name, psi, 0.0, 1 - n_new / n_rows, freedom, noise, shift)
 
     def _divergence(self, j: int, *moments: float) -> tuple[float, float]:
         """Return it, and how many times more a heavy tail lets it vary by chance."""
@@ -286,8 +289,8 @@ class _Moments:
             return shift**2, 1.0
         kurtosis = fourth - 4 * shift * third + 6 * shift**2 * second - 3 * shift**4
         apart = (variance + 1 / variance - 2 + shift**2 * (1 + 1 / variance)) / 2
-        # A few far-off training rows, which a sample may lack, can make most of the variance.
-        return apart, max(1.0, (kurtosis / variance**2 - 1) / 2) / min(1.0, variance)
+        # A few far-off rows, which the other sample may lack, can make most of the variance.
+        return apart, max(1.0, (kurtosis / variance**2 - 1) / 2) ** 2 * max(variance, 1 / variance)
 
 
 class _Bag:
