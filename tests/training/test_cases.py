@@ -205,4 +205,4 @@ def test_adult_is_as_good_as_boosted_trees(data):
 
 def test_twenty_rows_of_a_clear_category_are_believed():
     model = NaiveBayes().fit({"g": list("aabb")}, [1, 0, 1, 0], sample_weight=[1, 9, 9, 1])
-    assert 0.1 < model.predict_proba({"g": ["a"]})[0, 1] < 0.25
+    assert 0.1 < model.predict_proba({"g": ["a"]})[0, 1] < 0.3

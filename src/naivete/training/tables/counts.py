@@ -22,6 +22,8 @@ from naivete.training.targets import Targets, other_folds
 # Each class borrows this many rows from all classes, which matters only to the smallest.
 BLEND = 1.0
 COMPARED_SCORES = 400
+# The mean evidence in a class of few rows is largely luck.
+DOUBTFUL_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ class HeldOutTables:
         factors = weights[used].astype(np.float32)
         add_scores(self.cells, self._places[used], self.tables, self.folds, factors, scores)
 
-    def redundancy(self) -> Floats:
+    def redundancy(self, labels: Codes) -> Floats:
         """Return for each term the sum of its evidence's squared cosines with that of all terms.
 
         A term with nine copies has ten. Few rows cannot tell terms apart, and so give more too.
@@ -63,6 +65,10 @@ class HeldOutTables:
         cells = self.cells[:, : max(2, COMPARED_SCORES // self.tables.shape[2])]
         evidence = self.tables[cells.clip(0) + self.grid.starts[: self.n_terms, np.newaxis], -1]
         evidence = (evidence - evidence.mean(axis=2, keepdims=True)) * (cells >= 0)[..., np.newaxis]
+        # What the class explains is no redundancy, as far as its rows can show its mean.
+        are_mates = np.equal.outer(labels[: cells.shape[1]], labels[: cells.shape[1]])
+        sizes = are_mates.sum(axis=1, keepdims=True, dtype=np.float32)
+        evidence -= (are_mates / sizes * (sizes - 1) / (sizes + DOUBTFUL_ROWS)) @ evidence
         lines = evidence.reshape(len(cells), math.prod(evidence.shape[1:]))[:, :COMPARED_SCORES]
         lines /= np.linalg.norm(lines, axis=1, keepdims=True) + 1e-9
         cosines = np.linalg.multi_dot([lines, lines.T, lines]) * lines

@@ -8,7 +8,7 @@ from naivete.training.tables.counts import Counts
 
 TRIAL_TERMS = 3
 MIN_ALPHA = 1e-3
-ROWS_PER_PSEUDO_COUNT = 8
+ROWS_PER_PSEUDO_COUNT = 4
 
 
 def smooth_singles(

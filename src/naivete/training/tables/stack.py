@@ -41,7 +41,7 @@ class Stack:
 
     def untuned(self) -> Weights:
         """Return weights that need no fit: columns whose evidence is alike share one vote."""
-        return self._weights(1 / self.groups[SINGLES].redundancy())
+        return self._weights(1 / self.groups[SINGLES].redundancy(self.rows.labels))
 
     def start(self) -> Weights:
         """Return weights from which to begin a fit."""
