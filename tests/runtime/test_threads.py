@@ -13,7 +13,7 @@ from runtime.processes import output, start
 from threadpoolctl import threadpool_limits
 
 import naivete
-from naivete.parallel import map_ranges, shared_property, tiles
+from naivete.parallel import map_items, map_ranges, shared_property, thread_count, tiles
 from naivete.parallel.allowance import allowed_threads, cgroup_quota
 
 
@@ -28,12 +28,10 @@ def free(monkeypatch):
 
 
 def test_threadpoolctl(free, monkeypatch):
-    def threads_used():
-        return set(map_ranges(lambda *_: threading.current_thread(), 100, 1e9))
-
     with threadpool_limits(1):
-        assert threads_used() == {threading.current_thread()}
-    assert threading.current_thread() not in threads_used()
+        assert map_ranges(lambda *_: threading.get_ident(), 100, 1e9) == [threading.get_ident()]
+    meeting = threading.Barrier(2, timeout=60)
+    assert sorted(map_ranges(lambda *_: meeting.wait(), 2, 1e9)) == [0, 1]
     monkeypatch.setenv("NAIVETE_THREADS", "5")
     with threadpool_limits(1):
         assert allowed_threads() == 5
@@ -84,6 +82,16 @@ def test_cgroup_quotas(tmp_path, membership, files, cores):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert cgroup_quota(tmp_path / "cgroup", tmp_path) == cores
+
+
+def test_results_keep_their_order_and_an_error_leaves_threads_usable(monkeypatch):
+    monkeypatch.setenv("NAIVETE_THREADS", "3")
+    for bad in 0, 7:
+        with pytest.raises(ZeroDivisionError):
+            map_items(lambda item, bad=bad: 1 / (item - bad), range(9), 1e9)
+    assert thread_count(1e9) == 3
+    inner = map_items(lambda item: (item, thread_count(1e9)), range(50), 1e9)
+    assert inner == [(item, 1) for item in range(50)]
 
 
 def test_threads_build_a_table_once(monkeypatch):
