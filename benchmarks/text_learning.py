@@ -58,7 +58,7 @@ def main(protocol):
         ]
     figures["mean"] = np.mean(list(figures.values()), axis=0)
     for name, (one, ten, mended, rest, seconds, few, more) in figures.items():
-        cells = f"{mended:.0%}", f"{100 * rest:+.1f}", duration(seconds)
+        cells = f"{mended:.0%}", f"{100 * rest:+z.1f}", duration(seconds)
         show = row if name == "mean" else detail
         show(name, f"{one:.1%}", f"{ten:.1%}", *cells, f"{few:.1%}", f"{more:.1%}")
 

@@ -38,8 +38,11 @@ def test_parquet(tmp_path):
     assert cells(read_table(tmp_path / "no-suffix")) == TABLE
 
 
-def test_parquet_of_lists(tmp_path):
-    pq.write_table(pa.table({"v": [[1], [2]]}), tmp_path / "a.parquet")
+@pytest.mark.parametrize("n_rows", [2, 300])
+def test_parquet_of_lists_and_bytes(tmp_path, n_rows):
+    pq.write_table(pa.table({"v": [b"abc"] * n_rows}), tmp_path / "a.parquet")
+    assert read_table(tmp_path / "a.parquet")["v"].tolist() == ["abc"] * n_rows
+    pq.write_table(pa.table({"v": [[1]] * n_rows}), tmp_path / "a.parquet")
     with pytest.raises(InputError, match=r"'v'.*list"):
         read_table(tmp_path / "a.parquet")
 

@@ -29,7 +29,7 @@ from naivete.wording import quote
 FIELDS = ("column", "value", "low", "high", "rows", "points")
 MAX_BANDS = 15
 # Bands are joined while that adds less than this to the mean squared error of the log-odds.
-MIN_ERROR = 1e-4
+MIN_ERROR = 2e-5
 # Rarer categories than this many are not listed, and fall under "(other)".
 MAX_LISTED = 100
 # A Gaussian is first cut into this many bins.

@@ -84,7 +84,8 @@ class CategoryTerms(Terms):
     @classmethod
     def of(cls, batch: Batch, kind: str, names: Sequence[Name]) -> "CategoryTerms":
         count = partial(ValueCounts.of, batch.data, labels=batch.labels)
-        counts = map_items(count, names, 10 * len(batch) * len(names))
+        # Short columns spend their time in Python, where a second thread only waits.
+        counts = map_items(count, names, 10 * len(batch) * len(names) if len(batch) > 5000 else 0)
         return cls(dict(zip(names, counts, strict=True)))
 
     @property

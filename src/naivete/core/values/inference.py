@@ -122,7 +122,7 @@ class Inference:
         given = self._given
         if len(cells) <= _SHORT and given.holds != "time" and (plain := self._as_plain(cells)):
             return plain
-        if len(cells) > 4 * _GLIMPSE and given.holds == "empty" and self._are_surely_words(cells):
+        if len(cells) > _GLIMPSE and given.holds == "empty" and self._are_surely_words(cells):
             return self._words()
         cells = decoded(cells)
         cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
@@ -154,15 +154,18 @@ class Inference:
         return Verdict(self._with("number").profile, digits="-" not in text)
 
     def _are_surely_words(self, cells: Any) -> bool:
-        """Spare a long column of categories or texts a closer look."""
+        """Spare a column of categories or texts a closer look."""
+        held = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        if held not in (pa.string(), pa.large_string(), pa.string_view()):
+            return False
         if cells.nbytes > 4 * _LONG * len(cells):
             return True
         rows = np.linspace(0, len(cells) - 1, _GLIMPSE, dtype=np.int64).tolist()
-        words = [word for row in rows if (word := (cells[row].as_py() or "").strip())]
-        words = [word for word in words if word not in self._given.missing_values]
-        counts = Counter(words)
+        counts = Counter((cells[row].as_py() or "").strip() for row in rows)
+        for word in ("", *self._given.missing_values):
+            counts.pop(word, None)
         n_values = sum(count for word, count in counts.items() if _may_be_a_value(word))
-        return len(words) >= 10 and n_values < 0.25 * len(words)
+        return counts.total() >= 10 and n_values < 0.25 * counts.total()
 
     def _with(self, type_: Any, **fields: Any) -> Verdict:
         """Only what bears on the type is kept."""
