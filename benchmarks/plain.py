@@ -1,5 +1,6 @@
 """The plain model on frames, and the calls that scikit-learn lacks: python benchmarks/plain.py"""
 
+import os
 import pickle
 import tempfile
 from functools import partial
@@ -121,6 +122,7 @@ def read_pickle(path):
 
 
 if __name__ == "__main__":
+    os.environ["NAIVETE_COMPILE"] = "always"  # A first call is timed by startup.py.
     mixed_tables()
     with tempfile.TemporaryDirectory() as scratch:
         other_calls(Path(scratch))
