@@ -72,7 +72,7 @@ def mixed_tables():
             (other.predict_proba, (frame,), model.predict_proba, (X,)),
             (other.predict_proba, (first,), model.predict_proba_one, (record,)),
         ]
-        cells = [cell(seconds(partial(f, *a), 0.05, 1), partial(g, *b)) for f, a, g, b in pairs]
+        cells = [cell(seconds(partial(f, *a), 0.05), partial(g, *b)) for f, a, g, b in pairs]
         (row if name.startswith(IN_MANUAL) else detail)(name, *cells)
 
 
