@@ -91,8 +91,8 @@ def test_several_tags_for_a_text(plain):
     ("dtype", "names"), [(np.float32, ["a", "b", "c"]), (np.float64, [3, 5, 7])]
 )
 def test_skl2onnx_converts_a_pipeline(estimator, dtype, names):
-    import skl2onnx
-
+    # Its release 1.20 does not import beside scikit-learn 1.10.
+    skl2onnx = pytest.importorskip("skl2onnx", exc_type=ImportError)
     naivete.register_skl2onnx()
     X, y = load_iris(return_X_y=True)
     X, y = X.round().astype(dtype), np.array(names)[y]
