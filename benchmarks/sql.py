@@ -17,7 +17,6 @@ import pyarrow as pa
 from timing import detail, duration, header, row
 
 from naivete import NaiveBayes
-from naivete.export.sql import to_sql
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared" / "data"
@@ -56,7 +55,7 @@ def load(database, held, n_rows):
 def measure(database, model, held, n_rows):
     """Return the length of the query, the rows a second, and the largest gap to Python."""
     start = time.perf_counter()
-    query = to_sql(model.model_.scoring, "t", database.dialect, keep="position")
+    query = model.to_sql("t", database.dialect, keep="position")
     built = time.perf_counter()
     database.connection.execute(f"CREATE TABLE scored AS {query}")
     rate = n_rows / (time.perf_counter() - built)

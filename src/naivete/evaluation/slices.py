@@ -8,12 +8,12 @@ import numpy as np
 from naivete.arrays import Floats
 from naivete.core.batch import Batch
 from naivete.core.data.arrow import as_text, factorize, is_missing, to_arrow
+from naivete.core.encoders.columns import MISSING_TEXT
 from naivete.errors import InputError
 from naivete.evaluation.scored import Scored
 from naivete.evaluation.thresholds import ratio
 
 MAX_VALUES = 1000
-BLANK = "(missing)"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Slices:
             raise InputError(f"There are {len(rows):,} rows but {len(places):,} values for `by`.")
         names = [_spell(value) for value in values[: 10 * MAX_VALUES].to_pylist()]
         if (places < 0).any():
-            names.append(BLANK)
+            names.append(MISSING_TEXT)
         numbers = [self._numbers.setdefault(name, len(self._numbers)) for name in names]
         if len(self._numbers) > MAX_VALUES or len(values) > 10 * MAX_VALUES:
             raise InputError(
@@ -82,7 +82,7 @@ class Slices:
 
 
 def _spell(value: Any) -> str:
-    return BLANK if is_missing(value) else as_text(value).strip() or BLANK
+    return MISSING_TEXT if is_missing(value) else as_text(value).strip() or MISSING_TEXT
 
 
 def _rates(confusion: Floats, positive: int | None) -> list[float | None]:

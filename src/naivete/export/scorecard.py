@@ -17,7 +17,7 @@ from naivete.core.data.blocks import Name
 from naivete.core.data.categories import MISSING, UNSEEN, Categories
 from naivete.core.data.table import Table
 from naivete.core.encoders.cells import CellEncoder
-from naivete.core.encoders.columns import CategoryCodes
+from naivete.core.encoders.columns import MISSING_TEXT, CategoryCodes
 from naivete.core.encoders.measures import DAY, Cycle, Measure
 from naivete.core.explanation import class_place
 from naivete.core.forms.tables import Additive
@@ -34,7 +34,7 @@ MIN_ERROR = 2e-5
 MAX_LISTED = 100
 # A Gaussian is first cut into this many bins.
 FINE_BINS = 200
-OTHER, BLANK, JOINER = "(other)", "(missing)", " | "
+OTHER, JOINER = "(other)", " | "
 
 
 @dataclass(frozen=True)
@@ -207,7 +207,9 @@ def _numbers(
         values = read(table)
         return np.where(np.isnan(values), -1, cuts.searchsorted(values))
 
-    return CardColumn(measure.name, [*bands, Band(BLANK, float(rows[1]), float(evidence[1]))], find)
+    return CardColumn(
+        measure.name, [*bands, Band(MISSING_TEXT, float(rows[1]), float(evidence[1]))], find
+    )
 
 
 def _round_cut(measure: Measure, below: float, cut: float, above: float) -> float:
@@ -243,6 +245,6 @@ def _categories(name: Name, known: Categories, evidence: Floats, rows: Floats) -
         JOINER.join(as_text(known.values[code]) for code in np.sort(listed[numbers == band]))
         for band in range(other)
     ]
-    facts = zip([*names, OTHER, BLANK], _means(by_code, evidence, rows), strict=True)
+    facts = zip([*names, OTHER, MISSING_TEXT], _means(by_code, evidence, rows), strict=True)
     bands = [Band(value, *own) for value, own in facts]
     return CardColumn(name, bands, lambda table: by_code[known.encode(table.arrow(name)) - UNSEEN])

@@ -23,6 +23,7 @@ WORK_PER_THREAD = 600_000
 # tile is small beside its part of the input.
 FEW_THREADS = 6
 WORK_PER_FURTHER_THREAD = 30_000_000
+SHORT_COLUMN = 5000
 
 
 class _Worker(threading.local):
@@ -69,6 +70,13 @@ def map_items(task: Callable[[Item], Result], items: Sequence[Item], work: float
         finally:
             _worker.abandoned = None
         return [own[n] if n in own else futures[n].result() for n in range(len(items))]
+
+
+def map_columns(
+    task: Callable[[Item], Result], columns: Sequence[Item], n_rows: int
+) -> list[Result]:
+    """Short columns spend their time in Python, where a second thread only waits."""
+    return map_items(task, columns, 10 * n_rows * len(columns) if n_rows > SHORT_COLUMN else 0)
 
 
 def map_ranges(

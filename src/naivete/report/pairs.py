@@ -7,7 +7,7 @@ import numpy as np
 
 from naivete.core.bands import band_sums
 from naivete.core.batch import Batch
-from naivete.core.data.blocks import Name
+from naivete.core.data.blocks import Name, all_cells
 from naivete.core.data.labels import unite_classes
 from naivete.core.part import TermTable
 from naivete.core.table_model import TableModel
@@ -47,11 +47,11 @@ def pair_grids(
     truth = model.classes.searchsorted(every[places[rows.labels.codes]])
     counts = np.zeros((len(rows), n_classes))
     counts[np.arange(len(rows)), truth] = rows.weights
-    codes = part.block(model.prepare(rows.data)).tile(0, len(rows)).dense().window()
+    codes = all_cells(part.block(model.prepare(rows.data)))
 
     def side(source: int, limit: int) -> tuple[Side, np.ndarray]:
         table = part.table(part.terms[source], model.class_weights)
-        levels = main.grid.levels(main.grid.terms[source][0])[codes[source] + 2]
+        levels = main.grid.own_levels(source)[codes[source] + 2]
         bands = np.append(level_bands(table, limit), -1)[levels]
         return Side(table.term, coarser(table, limit).values), bands
 

@@ -21,7 +21,7 @@ from naivete.core.part import Part, TermTable
 from naivete.core.statistics.fold import difference, never_learned, placed
 from naivete.core.statistics.levels import LevelCounts, code_sizes
 from naivete.core.terms import Terms, unite_names
-from naivete.parallel import map_items
+from naivete.parallel import map_columns
 from naivete.records import record, require, require_array
 from naivete.terms.discrete import positive
 from naivete.terms.numbers import NumberPart, level_table
@@ -84,8 +84,7 @@ class CategoryTerms(Terms):
     @classmethod
     def of(cls, batch: Batch, kind: str, names: Sequence[Name]) -> "CategoryTerms":
         count = partial(ValueCounts.of, batch.data, labels=batch.labels)
-        # Short columns spend their time in Python, where a second thread only waits.
-        counts = map_items(count, names, 10 * len(batch) * len(names) if len(batch) > 5000 else 0)
+        counts = map_columns(count, names, len(batch))
         return cls(dict(zip(names, counts, strict=True)))
 
     @property

@@ -1,4 +1,4 @@
-"""NamePool as a database tells them apart."""
+"""Names as a database tells them apart."""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""TableSums of many tables, in few digits and few look-ups.
+"""Sums of many tables, in few digits and few look-ups.
 
 The default model's numbers are whole multiples of a step, so they are written as integers. Those of
 several classes share one 64-bit word, in which they add up side by side.

@@ -102,7 +102,7 @@ class Layers:
             stack = self._with_terms(self.stack, allowed.named, []) if allowed.named else self.stack
             joint = np.zeros(len(allowed.named or ()))
             self._keep_tested(np.arange(len(self.rows)), np.zeros(1), 1.0)
-            return self._tuned(stack, self.stack.untuned().extended(PAIRS, joint), None, ())
+            return self._tuned(stack, self.stack.untuned.extended(PAIRS, joint), None, ())
         judge = Judge(self.rows, list(map(self.rows.are_in, hidden)), config)
         # One member has seen nearly all rows, and can be the model. Several only judge.
         members = self._fit_singles(hidden if len(hidden) == 1 else [*hidden, []])
@@ -116,7 +116,7 @@ class Layers:
         # Weights fitted to a few dozen rows are largely luck.
         untuned = min(1.0, config.min_stacked_rows / n_rows) ** 2
         factor = judge.shrinkage() if config.shrinkage and trees is None else 1.0
-        weights = weights.scaled(factor).mixed(self.stack.untuned(), untuned)
+        weights = weights.scaled(factor).mixed(self.stack.untuned, untuned)
         held = np.concatenate([np.flatnonzero(own) for own in judge.helds])
         self._keep_tested(held, factor * (judge.scores - judge.log_priors), untuned)
         tuned = self._tuned(
@@ -127,7 +127,7 @@ class Layers:
     def _keep_tested(self, held: Array, evidence: Array, untuned: float) -> None:
         """Mix in the `untuned` share as the model does. Rows that are bound to be missed count."""
         if untuned > MIN_UNTUNED:
-            own = self.stack.scores(self.stack.untuned())[held] - np.log(self.rows.priors)
+            own = self.stack.scores(self.stack.untuned)[held] - np.log(self.rows.priors)
             evidence = (1 - untuned) * evidence + untuned * own
         self.tested = evidence, self.coded.rows.take(held)
 

@@ -9,7 +9,7 @@ from naivete.arrays import Array, Codes, Floats
 from naivete.core.encoders.grid import Axis
 from naivete.kernels.bins import cut_sorted, group_bins
 from naivete.kernels.cells import find_bins
-from naivete.parallel import map_items
+from naivete.parallel import map_columns
 from naivete.training.config import Config
 
 # Categories times classes. The rarest categories past this share one level.
@@ -120,8 +120,7 @@ def cut_numbers(columns: list[Floats], n_rows: int, n_classes: int, config: Conf
         find_bins(columns[column][np.newaxis], edges, starts, codes[column : column + 1])
         return edges, *positions[:, :n_bins]
 
-    # Short columns spend their time in Python, where a second thread only waits.
-    cuts = map_items(cut, range(len(columns)), 10 * codes.size if n_rows > 5000 else 0)
+    cuts = map_columns(cut, range(len(columns)), n_rows)
     edges, positions, values = ([own[field] for own in cuts] for field in range(3))
     return Binned(edges, positions, values, limits, codes)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -39,8 +40,9 @@ class Stack:
     def with_group(self, name: str, tables: HeldOutTables) -> "Stack":
         return replace(self, groups={**self.groups, name: tables})
 
+    @cached_property
     def untuned(self) -> Weights:
-        """Return weights that need no fit: columns whose evidence is alike share one vote."""
+        """Weights that need no fit: columns whose evidence is alike share one vote."""
         return self._weights(1 / self.groups[SINGLES].redundancy(self.rows.labels))
 
     def start(self) -> Weights:

@@ -68,7 +68,7 @@ class Dialect(ABC):
         return exp.replace_placeholders(_parsed(template, self.name), x=column, **others)
 
     def name_key(self, name: str) -> bytes:
-        """NamePool with the same key are one name to the database."""
+        """Names with the same key are one name to the database."""
         return name.encode().lower()
 
     def double(self, value: float) -> Sql:
