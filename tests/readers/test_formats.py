@@ -293,6 +293,14 @@ def test_a_pattern_enters_each_folder_once(tmp_path):
     assert len(read_table(tmp_path / "**/*.csv")) == len(read_table(tmp_path / "**")) == 2
 
 
+@pytest.mark.parametrize("pattern", ["**/*", "**/*.csv"])
+def test_a_pattern_that_matches_a_folder_and_its_files_reads_them_once(tmp_path, pattern):
+    (tmp_path / "parts.csv/more").mkdir(parents=True)
+    for number, name in enumerate(["top.csv", "parts.csv/0.csv", "parts.csv/more/1.csv"]):
+        (tmp_path / name).write_text(f"x,y\n{number},a\n")
+    assert sorted(read_table(tmp_path / pattern)["x"]) == [0, 1, 2]
+
+
 def test_a_summary_sheet_is_passed_over(tmp_path):
     rows = [["x", "y"], *([n, n % 2] for n in range(30))]
     sheets = {"Summary": [["y", "count"], [0, 15], [1, 15]], "Data": rows}

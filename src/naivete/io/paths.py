@@ -64,7 +64,9 @@ def expand(patterns: Sequence[PathLike]) -> list[Path]:
         elif matches := _matches(pattern.replace(os.sep, "/")):
             # A link may lead to the same file again, by a longer path.
             shortest = {Path(m).resolve(): m for m in sorted(matches, key=len, reverse=True)}
-            paths += map(Path, sorted(shortest.values()))
+            # A folder stands for all that it holds, which the pattern may match as well.
+            found = dict.fromkeys(map(Path, sorted(shortest.values())))
+            paths += [path for path in found if found.keys().isdisjoint(path.parents)]
         else:
             raise InputError(f"There is no file {pattern}.")
     return paths
